@@ -1,0 +1,31 @@
+// Package runopts owns the options of one run. Package sim exports the few
+// that a program needs; the command line sets the rest through this type.
+package runopts
+
+import (
+	"io"
+	"time"
+
+	"github.com/ctrlsim/ctrlsim/internal/trace"
+)
+
+// Options selects one run of a scenario and what is kept of it.
+type Options struct {
+	Seed    int64
+	Variant string
+	// Set overrides params; each value is YAML.
+	Set map[string]string
+	// Trace receives the event stream as JSON Lines.
+	Trace io.Writer
+	// Observe sees every event but logs, in order, while the run waits.
+	Observe func(*trace.Event)
+	// Until ends the run early. Only the invariants are then judged.
+	Until *time.Duration
+	// Dump receives the cluster's objects at the end, as YAML documents.
+	Dump io.Writer
+	// Backend is empty for the simulated cluster, or Envtest.
+	Backend string
+}
+
+// Envtest is the backend with a real API server, in real time.
+const Envtest = "envtest"

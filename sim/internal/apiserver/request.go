@@ -1,0 +1,97 @@
+// Package apiserver owns the simulated Kubernetes API server. It knows nothing
+// of scenarios or of latency: a request is answered at once, on the caller's
+// goroutine, and the same requests at the same times give the same bytes.
+package apiserver
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
+	"github.com/ctrlsim/ctrlsim/sim/internal/chance"
+)
+
+// Object is an API object in its JSON form, with integers as int64. One that
+// the server hands out is shared, and must not be modified.
+type Object = map[string]any
+
+// User is who sends a request.
+type User struct {
+	Name   string
+	Groups []string
+}
+
+// Request is one API request.
+type Request struct {
+	User User
+	// Verb is get, list, watch, create, update, patch, delete or deletecollection.
+	Verb string
+	// Resource is zero for discovery and other requests that have only a Path.
+	Resource    schema.GroupVersionResource
+	Namespace   string
+	Name        string
+	Subresource string
+	Path        string
+	Query       url.Values
+	// Header holds Content-Type, Accept, User-Agent, Authorization and the Impersonate headers.
+	Header http.Header
+	Body   []byte
+	// Watcher takes the events of a watch: those that open it during Serve, and
+	// later ones as they are stored. It must not block or call the server.
+	Watcher func(WatchEvent)
+}
+
+// WatchEvent is one event of a watch.
+type WatchEvent struct {
+	// Frame is the event as it goes on the wire. It must not be modified.
+	Frame []byte
+	// Last says that the server ends the watch here; Frame may then be empty.
+	Last bool
+}
+
+// Response is the answer to a Request.
+type Response struct {
+	Status int
+	Header http.Header
+	Body   []byte
+	// Object is the single object in Body, if there is one and Err is nil.
+	Object Object
+	// Err is the *errors.StatusError in Body, when Status is 400 or more.
+	Err error
+	// Stop ends a watch. It is nil unless a watch was opened.
+	Stop func()
+	// Unmodelled names what the request asked for that the simulator cannot
+	// model. The run must not go on.
+	Unmodelled string
+}
+
+// Change is one write that reached the store.
+type Change struct {
+	// Kind is the version that Old and New are in.
+	Kind *catalog.Kind
+	// Old is nil for a creation, and New for a deletion.
+	Old, New    Object
+	Subresource string
+}
+
+// Options sets a server up.
+type Options struct {
+	// Key seeds UIDs and generated names.
+	Key chance.Key
+	// CRDs are served from the start. They must not be modified afterwards.
+	CRDs []*apiextensionsv1.CustomResourceDefinition
+	// OnChange sees each change in order, with the context of its request,
+	// before Serve returns. It may read from the server, but not write.
+	OnChange func(context.Context, Change)
+	// Webhook sends a review to the manager's webhook server. It may block,
+	// and other requests may be served meanwhile.
+	Webhook func(ctx context.Context, path string, body []byte) (status int, reply []byte, err error)
+	// Deny refuses what RBAC would allow.
+	Deny func(User, *Request) bool
+	// EnforceOwnerReferences turns the OwnerReferencesPermissionEnforcement plugin on.
+	EnforceOwnerReferences bool
+}

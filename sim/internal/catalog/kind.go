@@ -1,0 +1,55 @@
+// Package catalog owns the kinds that a system knows, built in or from CRDs:
+// their names, their scope and their fields.
+package catalog
+
+import (
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Kind is one served version of a kind. It is never modified once made.
+type Kind struct {
+	schema.GroupVersionKind
+	// Resource is the plural name in URLs and RBAC rules.
+	Resource   string
+	Singular   string
+	ShortNames []string
+	Namespaced bool
+	// Status and Scale say which subresources the kind has.
+	Status bool
+	Scale  bool
+	// CRD is nil for a built-in kind.
+	CRD *apiextensionsv1.CustomResourceDefinition
+}
+
+// GroupResource returns the kind's group and plural name.
+func (k *Kind) GroupResource() schema.GroupResource {
+	return schema.GroupResource{Group: k.Group, Resource: k.Resource}
+}
+
+// Shape is the JSON type of a field.
+type Shape int
+
+// The shapes of a field.
+const (
+	// Open is a field of which nothing is known: anything may stand in or under it.
+	Open Shape = iota
+	Struct
+	Map
+	List
+	String
+	Integer
+	Number
+	Boolean
+	// Scalar is a string or a number, such as a quantity.
+	Scalar
+)
+
+// Field describes one place in an object. Fields may form a cycle.
+type Field struct {
+	Shape Shape
+	// Fields holds the members of a Struct.
+	Fields map[string]*Field
+	// Elem describes the values of a Map or a List.
+	Elem *Field
+}
