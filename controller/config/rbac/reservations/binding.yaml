@@ -1,0 +1,12 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: ctrlsim-reservations
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: ctrlsim-reservations
+subjects:
+  - kind: ServiceAccount
+    name: ctrlsim-manager
+    namespace: ctrlsim-system

@@ -1,0 +1,12 @@
+// Package scenarios gathers the reference controller's systems, each with its
+// service models, flawed designs and embedded scenarios.
+package scenarios
+
+import (
+	"github.com/ctrlsim/ctrlsim/sim"
+)
+
+// All returns the reference systems, in the order in which their scenarios run.
+func All() []sim.System {
+	return []sim.System{}
+}
