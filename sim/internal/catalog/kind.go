@@ -18,9 +18,17 @@ type Kind struct {
 	// Status and Scale say which subresources the kind has.
 	Status bool
 	Scale  bool
+	// CreateOnly marks a kind that is a question or an order, such as a
+	// TokenReview or a Binding: it is answered, and never stored.
+	CreateOnly bool
 	// CRD is nil for a built-in kind.
 	CRD *apiextensionsv1.CustomResourceDefinition
+
+	schemaFields func() *Field
 }
+
+// QualifiedName returns the name that fits this kind alone: "Pod", "Deployment.apps".
+func (k *Kind) QualifiedName() string { return k.GroupKind().String() }
 
 // GroupResource returns the kind's group and plural name.
 func (k *Kind) GroupResource() schema.GroupResource {
