@@ -80,6 +80,8 @@ type Restart struct {
 type Fault struct {
 	// Service is empty for the API server. Path is a path.Match pattern.
 	Service, Operation, Path string
+	// Operations are those of the service.
+	Operations []string
 	// Verbs are API verbs.
 	Verbs           []string
 	Kind            *catalog.Kind
