@@ -3,8 +3,11 @@
 package runopts
 
 import (
+	"context"
 	"io"
 	"time"
+
+	"k8s.io/client-go/rest"
 
 	"github.com/ctrlsim/ctrlsim/internal/trace"
 )
@@ -23,6 +26,12 @@ type Options struct {
 	Until *time.Duration
 	// Dump receives the cluster's objects at the end, as YAML documents.
 	Dump io.Writer
+	// Probe reconciles every known request once more after the end, to look for
+	// a lost wake-up.
+	Probe bool
+	// Drive is a test that plays the scenario's part. It runs on virtual time
+	// with an administrator's client configuration, and the run ends when it returns.
+	Drive func(context.Context, *rest.Config)
 	// Backend is empty for the simulated cluster, or Envtest.
 	Backend string
 }

@@ -1,0 +1,111 @@
+package trace
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+	"unicode/utf8"
+)
+
+// Clock words a virtual time or duration, to the millisecond: "26m0.03s", "2h", "5ms".
+func Clock(d time.Duration) string {
+	if d.Abs() >= time.Millisecond {
+		d = d.Round(time.Millisecond)
+	}
+	text := d.String()
+	if strings.HasSuffix(text, "m0s") {
+		text = strings.TrimSuffix(text, "0s")
+	}
+	if strings.HasSuffix(text, "h0m") {
+		text = strings.TrimSuffix(text, "0m")
+	}
+	return text
+}
+
+// Describe gives one line for people, beginning with the event's time.
+func (e *Event) Describe() string {
+	return Clock(e.At) + " " + strings.Join(strings.Fields(e.words()), " ")
+}
+
+func (e *Event) words() string {
+	switch e.Type {
+	case TypeManagerStart:
+		return e.Actor + " started"
+	case TypeManagerStop:
+		return e.Actor + " stopped: " + clip(e.Message)
+	case TypeChange:
+		return e.changeWords()
+	case TypeCall:
+		return e.callWords()
+	case TypeEnqueue:
+		text := fmt.Sprintf("%s queued %s (%s %s", e.Controller, e.Object, e.Cause, e.Trigger)
+		if e.Delay > 0 {
+			text += " in " + Clock(e.Delay)
+		}
+		return strings.TrimSpace(text) + ")"
+	case TypeReconcileStart:
+		return fmt.Sprintf("%s began to reconcile %s", e.Controller, e.Object)
+	case TypeReconcileEnd:
+		return fmt.Sprintf("%s reconciled %s: %s", e.Controller, e.Object, e.Outcome.words())
+	case TypeSample, TypeCheck:
+		return fmt.Sprintf("%s %s = %v", e.Type, e.Name, e.Value)
+	default:
+		return string(e.Type) + " " + clip(e.Message)
+	}
+}
+
+func (e *Event) changeWords() string {
+	who := e.Actor
+	if e.Controller != "" {
+		who = e.Controller
+	}
+	text := fmt.Sprintf("%s %s %s", who, e.Change.Op, e.Object)
+	if diff := e.diff(); e.Change.Op == "updated" && len(diff) > 0 {
+		encoded, _ := json.Marshal(diff) // it was decoded from JSON
+		text += ": " + clip(string(encoded))
+	}
+	return text
+}
+
+func (e *Event) callWords() string {
+	call := e.Call
+	text := fmt.Sprintf("%s called %s %s", e.Actor, call.Service, call.Operation)
+	if call.Service == "" {
+		text = fmt.Sprintf("%s sent %s %s %s", e.Actor, call.Operation, e.Object, call.Subresource)
+	}
+	text = strings.TrimSpace(text)
+	if call.Status == 0 {
+		text += ": gave up"
+	} else {
+		text += fmt.Sprintf(": %d %s", call.Status, clip(call.Error))
+	}
+	if call.Fault != "" {
+		text += " (fault: " + call.Fault + ")"
+	}
+	return text
+}
+
+func (o *Outcome) words() string {
+	switch {
+	case o == nil:
+		return "ok"
+	case o.Error != "":
+		return "error: " + clip(o.Error)
+	case o.RequeueAfter > 0:
+		return "again in " + Clock(o.RequeueAfter)
+	case o.Requeue:
+		return "again with backoff"
+	default:
+		return "ok"
+	}
+}
+
+// clip keeps a line readable when a user's text is long.
+func clip(text string) string {
+	const longest = 200
+	if utf8.RuneCountInString(text) <= longest {
+		return text
+	}
+	return string([]rune(text)[:longest]) + "..."
+}
