@@ -3,9 +3,10 @@
 package rbac
 
 import (
+	"fmt"
+	"maps"
 	"slices"
 
-	"fmt"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -17,7 +18,6 @@ import (
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 	"k8s.io/component-helpers/auth/rbac/validation"
-	"maps"
 )
 
 // Authorizer follows the roles and bindings in a store. It is not safe for concurrent use.
@@ -143,7 +143,7 @@ func (a *Authorizer) Rules(u user.Info, namespace string) ([]rbacv1.PolicyRule, 
 			maps.Copy(bindings, a.grants[grantee{group: true, name: group, namespace: scope}])
 		}
 		for _, name := range slices.Sorted(maps.Keys(bindings)) {
-			granted, found := a.roleRules(bindings[name], scope)
+			granted, found := a.RoleRules(bindings[name], scope)
 			if !found {
 				missing = append(missing, notFound(bindings[name]))
 			}
@@ -163,7 +163,8 @@ func notFound(ref rbacv1.RoleRef) error {
 	return fmt.Errorf("clusterrole.%s %q not found", rbacv1.GroupName, ref.Name)
 }
 
-func (a *Authorizer) roleRules(ref rbacv1.RoleRef, namespace string) (rules []rbacv1.PolicyRule, found bool) {
+// RoleRules returns the rules of the role that a binding in namespace refers to.
+func (a *Authorizer) RoleRules(ref rbacv1.RoleRef, namespace string) (rules []rbacv1.PolicyRule, found bool) {
 	if ref.Kind != "Role" {
 		namespace = ""
 	}
