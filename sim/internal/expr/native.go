@@ -1,0 +1,69 @@
+package expr
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/common/types/traits"
+	kubecel "k8s.io/apiserver/pkg/cel"
+)
+
+// native turns a CEL value into the Go value that a scenario file could hold.
+// It shares nothing with its argument.
+func native(value ref.Val) (any, error) {
+	switch v := value.(type) {
+	case types.Null:
+		return nil, nil
+	case types.Bool, types.Int, types.String, types.Duration, types.Timestamp:
+		return v.Value(), nil
+	case types.Double:
+		if math.IsNaN(float64(v)) || math.IsInf(float64(v), 0) {
+			return nil, fmt.Errorf("the result is %v, which is not a number that can be used", float64(v))
+		}
+		return float64(v), nil
+	case types.Uint:
+		return native(v.ConvertToType(types.IntType))
+	case kubecel.Quantity:
+		return v.String(), nil
+	case *types.Err:
+		return nil, v
+	case *types.Optional:
+		if !v.HasValue() {
+			return nil, errors.New("the optional has no value; give it a default with .orValue(...)")
+		}
+		return native(v.GetValue())
+	case traits.Lister:
+		list := []any{}
+		for it := v.Iterator(); it.HasNext() == types.True; {
+			item, err := native(it.Next())
+			if err != nil {
+				return nil, err
+			}
+			list = append(list, item)
+		}
+		return list, nil
+	case traits.Mapper:
+		return nativeMap(v)
+	default:
+		return nil, fmt.Errorf("a value of type %s cannot be used here", value.Type().TypeName())
+	}
+}
+
+func nativeMap(m traits.Mapper) (map[string]any, error) {
+	result := map[string]any{}
+	for _, key := range sortedKeys(m) {
+		name, ok := key.(types.String)
+		if !ok {
+			return nil, fmt.Errorf("the keys of a map must be strings here, and %v is not", key)
+		}
+		item, err := native(m.Get(key))
+		if err != nil {
+			return nil, err
+		}
+		result[string(name)] = item
+	}
+	return result, nil
+}
