@@ -3,10 +3,13 @@
 package scenarios
 
 import (
+	"github.com/ctrlsim/ctrlsim/scenarios/reservations"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 
 // All returns the reference systems, in the order in which their scenarios run.
 func All() []sim.System {
-	return []sim.System{}
+	return []sim.System{
+		reservations.System(),
+	}
 }

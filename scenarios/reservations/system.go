@@ -1,0 +1,48 @@
+// Package reservations simulates the reference controller's reservations system:
+// its scenarios, the flawed designs that they catch, and a measure of overload.
+package reservations
+
+import (
+	"context"
+	"embed"
+
+	"github.com/benbjohnson/clock"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/ctrlsim/ctrlsim/controller/config"
+	"github.com/ctrlsim/ctrlsim/controller/reservations"
+	"github.com/ctrlsim/ctrlsim/scenarios/internal/design"
+	"github.com/ctrlsim/ctrlsim/sim"
+)
+
+//go:embed *.yaml
+var files embed.FS
+
+// System returns the system. A scenario's config holds the controller's
+// settings, and may name a flawed design under `design`.
+func System() sim.System {
+	return sim.System{
+		Name:      "reservations",
+		Scheme:    config.Scheme(),
+		CRDs:      config.CRDs("reservations"),
+		RBAC:      config.RBAC("reservations"),
+		Scenarios: files,
+		Measures:  map[string]func() sim.Measure{"overloadedHosts": newOverloadedHosts},
+		Setup:     setup,
+	}
+}
+
+func setup(_ context.Context, mgr manager.Manager, env *sim.Env) error {
+	cfg := struct {
+		reservations.Settings
+		Design string `json:"design"`
+	}{Settings: reservations.DefaultSettings()}
+	if err := env.Config(&cfg); err != nil {
+		return err
+	}
+	replace, err := design.Choose(cfg.Design, designs(mgr.GetClient()), cfg.Validate())
+	if err != nil {
+		return err
+	}
+	return reservations.SetupWithManager(mgr, cfg.Settings, clock.New(), replace)
+}
