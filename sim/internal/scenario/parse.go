@@ -2,9 +2,13 @@ package scenario
 
 import (
 	"errors"
+	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
-	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
+	"github.com/ctrlsim/ctrlsim/sim/internal/manifest"
+	"github.com/ctrlsim/ctrlsim/sim/internal/yamldoc"
 )
 
 // ErrManifests matches the error of Parse for a file that holds API objects
@@ -14,31 +18,120 @@ var ErrManifests = errors.New("the file holds API objects, not a scenario")
 // Files reads a file beside the scenario.
 type Files func(relativePath string) ([]byte, error)
 
-// File is one scenario as it was written, with all its variants.
+// File is one scenario as it was written, with all its variants. It may be used
+// from several goroutines.
 type File struct {
 	Name, Description, System string
 	Pos                       input.Pos
+	// Seed is for a run that is given none.
+	Seed int64
+
+	root  *node
+	files Files
 }
 
-// Input is what a system and the command line add to a File.
-type Input struct {
-	Variant  string
-	Set      map[string]string
-	Catalog  *catalog.Catalog
-	Models   []string
-	Measures []string
+// Parse returns the scenarios of a file, one for each document that is not
+// empty. It finds the mistakes that need no system to be seen.
+func Parse(file string, data []byte, files Files) ([]*File, error) {
+	docs, err := yamldoc.Parse(file, data)
+	if err != nil {
+		return nil, err
+	}
+	if len(docs) > 0 && !slices.ContainsFunc(docs, func(n *node) bool { return !isManifest(n) }) {
+		return nil, docs[0].Pos.Errorf("%w: that has apiVersion %s and kind %s", ErrManifests, apiVersion, kindName)
+	}
+	var parsed []*File
+	taken := map[string]int{}
+	for _, root := range docs {
+		if err := checkDocument(root); err != nil {
+			return nil, err
+		}
+		if err := claim(taken, "scenario", root.Get("name")); err != nil {
+			return nil, err
+		}
+		seed := int64(1)
+		if n := root.Get("seed"); n != nil {
+			if seed, err = parseInteger(n); err != nil {
+				return nil, n.Pos.Errorf("seed: %w", err)
+			}
+		}
+		parsed = append(parsed, &File{
+			Name:        text(root.Get("name")),
+			Description: strings.TrimSpace(text(root.Get("description"))),
+			System:      text(root.Get("system")),
+			Pos:         root.Pos,
+			Seed:        seed,
+			root:        root,
+			files:       files,
+		})
+	}
+	return parsed, nil
 }
 
-var errUnbuilt = errors.New("scenarios cannot be read yet")
+// isManifest tells an API object from a scenario, even from one whose
+// apiVersion or kind has a slip in it.
+func isManifest(n *node) bool {
+	if manifest.Check(n) != nil || text(n.Get("kind")) == kindName {
+		return false
+	}
+	return n.Get("metadata") != nil || firstOf(n, "name", "duration", "timeline") == nil
+}
 
-// Parse returns the scenarios of a file.
-func Parse(file string, data []byte, files Files) ([]*File, error) { return nil, errUnbuilt }
+func checkDocument(root *node) error {
+	if root.Kind != yamldoc.Map {
+		return root.Pos.Errorf("expected a scenario, which is a map with apiVersion and kind, found %s", root.Describe())
+	}
+	if isManifest(root) {
+		return root.Pos.Errorf("this %s is not a scenario: put it under a step's apply", text(root.Get("kind")))
+	}
+	// The version comes first, since another one may have other keys.
+	for _, name := range []string{"apiVersion", "kind"} {
+		if n := root.Get(name); n != nil {
+			if err := scenarioShape.member(name).check(n, name, final); err != nil {
+				return err
+			}
+		}
+	}
+	if err := scenarioShape.check(without(root, "variants"), "a scenario", written); err != nil {
+		return err
+	}
+	if n := root.Get("params"); n != nil && n.Scalar() {
+		return n.Pos.Errorf("params: expected a map, found %s", n.Describe())
+	}
+	for _, e := range entries(root.Get("params")) {
+		if err := checkParamName(e.Key); err != nil {
+			return err
+		}
+	}
+	return checkVariants(root)
+}
 
-// Variants names the variants, "default" first.
-func (f *File) Variants() []string { return nil }
+// claim takes a scenario's or a variant's name, which must be new and fit on a line.
+func claim(taken map[string]int, what string, name *node) error {
+	if strings.TrimSpace(name.Text) == "" || strings.ContainsFunc(name.Text, unicode.IsControl) {
+		return name.Pos.Errorf("%s name %q: a name is one line of text", what, name.Text)
+	}
+	if line, twice := taken[name.Text]; twice {
+		return name.Pos.Errorf("duplicate %s name %q (the first is on line %d)", what, name.Text, line)
+	}
+	taken[name.Text] = name.Pos.Line
+	return nil
+}
 
-// Params names the params.
-func (f *File) Params() []string { return nil }
+// Params names the params, in the file's order.
+func (f *File) Params() []string { return keysOf(f.root.Get("params")) }
 
-// Plan gives one variant.
-func (f *File) Plan(in Input) (*Plan, error) { return nil, errUnbuilt }
+func keysOf(n *node) []string {
+	var all []string
+	for _, e := range entries(n) {
+		all = append(all, e.Key.Text)
+	}
+	return all
+}
+
+// without copies a map, less some keys.
+func without(n *node, keys ...string) *node {
+	rest := *n
+	rest.Entries = slices.DeleteFunc(slices.Clone(n.Entries), func(e yamldoc.Entry) bool { return slices.Contains(keys, e.Key.Text) })
+	return &rest
+}

@@ -12,7 +12,7 @@ import (
 // []any or map[string]any. That is YAML 1.1, where `no` is false and 010 is 8.
 func (n *Node) JSON() (any, error) {
 	switch n.Kind {
-	case Null:
+	case Null, Pending:
 		return nil, nil
 	case Text:
 		return n.Text, nil

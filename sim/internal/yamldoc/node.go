@@ -20,12 +20,16 @@ const (
 	Text
 	List
 	Map
+	// Pending stands for a value that is yet to be computed. Parse gives none.
+	Pending
 )
 
 // Node is one value. Aliases share nodes, so a node is never modified.
 type Node struct {
 	Pos  input.Pos
 	Kind Kind
+	// Computed marks a value that came from an expression, not from the file.
+	Computed bool
 	// Text is a scalar as it was written, without quotes and escapes.
 	Text    string
 	Items   []*Node
@@ -65,6 +69,8 @@ func (n *Node) Describe() string {
 		return "a list"
 	case Map:
 		return "a map"
+	case Plain:
+		return text
 	default:
 		return strconv.Quote(text)
 	}

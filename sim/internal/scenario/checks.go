@@ -1,0 +1,106 @@
+package scenario
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/yamldoc"
+)
+
+var findingKinds = []string{
+	"hot-loop", "backoff-bypassed", "fight", "stuck-deletion", "starved-queue",
+	"forbidden", "panic", "lost-wakeup", "blocked",
+}
+
+var (
+	findingsShape  = &shape{form: formMap, noun: "finding kind", enum: findingKinds, elem: oneOf("level", "fail", "warn", "allow")}
+	convergedShape = either(aCEL, structOf(
+		key{"when!", aCEL, "The condition."},
+		key{"ignoreBlips", aSpan, "The longest stretch of false that does not count."},
+		key{"recoveryFrom", aSpan, "The time from which recovery is counted."},
+	))
+)
+
+const convergedCheck = "converged"
+
+func (r *reader) readChecks(root *node) {
+	p := r.plan
+	p.Findings = textMap(root.Get("findings"))
+	if n := root.Get(convergedCheck); n != nil {
+		p.Converged = r.converged(n)
+	}
+	invariants := map[string]bool{}
+	for _, e := range entries(root.Get("invariants")) {
+		p.Invariants, invariants[e.Key.Text] = append(p.Invariants, r.check(e)), true
+	}
+	for _, e := range entries(root.Get("expect")) {
+		if invariants[e.Key.Text] {
+			r.fail(e.Key, "duplicate check name %q: an invariant has it too", e.Key.Text)
+		}
+		p.Expect = append(p.Expect, r.check(e))
+	}
+}
+
+func (r *reader) converged(n *node) *Converged {
+	if n.Scalar() {
+		return &Converged{When: source(n)}
+	}
+	c := &Converged{When: source(n.Get("when")), IgnoreBlips: span(n.Get("ignoreBlips"))}
+	if c.IgnoreBlips >= r.plan.Duration && c.IgnoreBlips > 0 {
+		r.fail(n.Get("ignoreBlips"), "ignoreBlips is as long as the run, so nothing would count")
+	}
+	if from := n.Get("recoveryFrom"); from != nil {
+		if c.RecoveryFrom = new(span(from)); *c.RecoveryFrom > r.plan.Duration {
+			r.fail(from, "recoveryFrom: %s is after the end of the run (duration is %s)", from.Text, r.plan.Duration)
+		}
+	}
+	return c
+}
+
+func (r *reader) check(e yamldoc.Entry) Check {
+	switch name := e.Key.Text; {
+	case name == "" || strings.ContainsFunc(name, unicode.IsControl):
+		r.fail(e.Key, "check name %q: a name is one line of text", name)
+	case name == convergedCheck && r.plan.Converged != nil, r.plan.Findings[name] == "fail",
+		strings.HasPrefix(name, "timeline["), strings.HasPrefix(name, "reactions["):
+		r.fail(e.Key, "duplicate check name %q: the simulator gives a check of its own that name", name)
+	}
+	return Check{Name: e.Key.Text, Expr: source(e.Value)}
+}
+
+// readFails holds a variant's `fails` against the checks that it has.
+func (r *reader) readFails(list *node) {
+	if list == nil || list.Kind == yamldoc.Null {
+		return
+	}
+	p := r.plan
+	var all []string
+	optional := map[string]bool{}
+	if p.Converged != nil {
+		all = append(all, convergedCheck)
+	}
+	for _, c := range slices.Concat(p.Invariants, p.Expect) {
+		all = append(all, c.Name)
+	}
+	for _, kind := range findingKinds {
+		if p.Findings[kind] == "fail" {
+			all = append(all, kind)
+		}
+	}
+	for _, s := range p.Timeline {
+		all, optional[s.Name] = append(all, s.Name), s.Optional
+	}
+	for _, reaction := range p.Reactions {
+		all, optional[reaction.Name] = append(all, reaction.Name), reaction.Optional
+	}
+	list = r.settle(list, "fails", variantShape.member("fails"))
+	for _, n := range items(list) {
+		if optional[n.Text] {
+			r.fail(n, "%s is optional, so it cannot fail", n.Text)
+		} else if slices.Contains(findingKinds, n.Text) && !slices.Contains(all, n.Text) {
+			r.fail(n, "%s is a check only with findings: {%[1]s: fail}", n.Text)
+		}
+	}
+	p.Fails = r.chosen(list, "check", all)
+}

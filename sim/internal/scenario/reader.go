@@ -1,0 +1,131 @@
+package scenario
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/ctrlsim/ctrlsim/internal/input"
+	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
+	"github.com/ctrlsim/ctrlsim/sim/internal/yamldoc"
+)
+
+// Input is what a system and the command line add to a File.
+type Input struct {
+	// Variant is "default" if empty.
+	Variant string
+	// Set overrides params; each value is YAML.
+	Set map[string]string
+	// Catalog has the system's kinds. Nil means the built-in ones.
+	Catalog *catalog.Catalog
+	// Models names the services that have a model, and Measures the measures
+	// that are defined in Go.
+	Models, Measures []string
+}
+
+var defaultStart = time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)
+
+// reader turns checked nodes into a Plan. It keeps the first error and reads
+// on, so what it returns after an error may be incomplete but is safe to use.
+type reader struct {
+	err    error
+	in     Input
+	plan   *Plan
+	params *params
+	files  *fileCache
+	// running is set on the copies that steps use during the run, which must
+	// leave the Plan alone.
+	running bool
+	// optional says whether the step being read may have no effect.
+	optional bool
+}
+
+func (r *reader) fail(n *node, format string, args ...any) { r.keep(n.Pos.Errorf(format, args...)) }
+
+// keep records err if it is the first, and reports whether all is still well.
+func (r *reader) keep(err error) bool {
+	if r.err == nil {
+		r.err = err
+	}
+	return r.err == nil
+}
+
+// Plan gives one variant, checked against the system.
+func (f *File) Plan(in Input) (*Plan, error) {
+	name := cmp.Or(in.Variant, defaultVariant)
+	variant, err := f.variant(name)
+	if err != nil {
+		return nil, err
+	}
+	given, err := merge(f.root.Get("params"), variant.Get("params"))
+	if err != nil {
+		return nil, err
+	}
+	params, err := resolveParams(given, in.Set)
+	if err != nil {
+		return nil, err
+	}
+	root, err := f.settled(params, variant)
+	if err != nil {
+		return nil, err
+	}
+	p := &Plan{
+		Name: f.Name, Description: f.Description, Variant: name,
+		Start: defaultStart, Duration: span(root.Get("duration")),
+		Params: params.values, Catalog: in.Catalog,
+		Config: settings{root.Get("config"), "config"}, Env: textMap(root.Get("env")),
+		Undeclared: map[string]input.Pos{},
+	}
+	if p.Catalog == nil {
+		p.Catalog = catalog.New(nil)
+	}
+	if start := root.Get("start"); start != nil {
+		p.Start, _ = parseTime(start.Text)
+	}
+	r := &reader{in: in, plan: p, params: params, files: &fileCache{read: f.files, from: f.Pos.File}}
+	if p.Duration == 0 {
+		r.fail(root.Get("duration"), "duration: a run must last longer than zero")
+	}
+	for _, e := range entries(root.Get("env")) {
+		if e.Key.Text == "" || strings.ContainsAny(e.Key.Text, "=\x00") || strings.Contains(e.Value.Text, "\x00") {
+			r.fail(e.Key, "env: %q cannot be an environment variable", e.Key.Text)
+		}
+	}
+	r.readServices(root.Get("services"))
+	steps := r.compileSteps(f.root.Get("timeline"))
+	r.addAppliedKinds(steps)
+	r.readCluster(root.Get("cluster"))
+	r.readTimeline(steps)
+	r.readReactions(f.root.Get("reactions"))
+	r.readMeasures(root, given)
+	r.readChecks(root)
+	r.readFails(variant.Get("fails"))
+	if r.err != nil {
+		return nil, r.err
+	}
+	p.Digest = r.digest(root, f.root)
+	return p, nil
+}
+
+// settled gives the variant's sections that depend on nothing but params,
+// filled in and checked.
+func (f *File) settled(params *params, variant *node) (*node, error) {
+	base, err := params.expand(without(f.root, "params", "timeline", "reactions", "variants"), scenarioShape)
+	if err != nil {
+		return nil, err
+	}
+	over, err := params.expand(without(variant, "name", "description", "params", "fails"), variantShape)
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range over.Entries {
+		if e.Value.Kind == yamldoc.Null && base.Get(e.Key.Text) == nil {
+			over = without(over, e.Key.Text) // a heading with nothing under it
+		}
+	}
+	root, err := merge(base, over)
+	if err != nil {
+		return nil, err
+	}
+	return root, scenarioShape.check(root, "a scenario", final)
+}

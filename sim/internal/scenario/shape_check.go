@@ -1,0 +1,125 @@
+package scenario
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ctrlsim/ctrlsim/internal/input"
+	"github.com/ctrlsim/ctrlsim/sim/internal/yamldoc"
+)
+
+// stage says how far a node has come, and so how much can be asked of it.
+type stage int
+
+const (
+	// final is a value with everything filled in.
+	final stage = iota
+	// written may still hold ${...}.
+	written
+	// overlay is a variant's part: it may also be incomplete, and hold nulls.
+	overlay
+)
+
+// check finds the first thing in n, the value of the key name, that does not fit s.
+func (s *shape) check(n *node, name string, at stage) error {
+	if n.Kind == yamldoc.Pending || at == overlay && n.Kind == yamldoc.Null ||
+		at != final && s.form != formLiteral && hasExpression(n) {
+		return nil
+	}
+	s = s.fit(n)
+	switch {
+	case !s.takes(n) && n.Kind == yamldoc.Null:
+		return n.Pos.Errorf("%s has no value: expected %s%s", name, s, commaHint(name))
+	case !s.takes(n):
+		return n.Pos.Errorf("%s: expected %s, found %s", name, s, n.Describe())
+	case s.form == formStruct, s.form == formMap:
+		return s.checkEntries(n, name, at)
+	case s.form == formList:
+		if at == overlay {
+			at = written // a list replaces the base's as a whole
+		}
+		for _, item := range n.Items {
+			if item.Kind == yamldoc.Null {
+				return item.Pos.Errorf("%s has an empty entry", name)
+			}
+			if err := s.elem.check(item, name, at); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	if err := s.checkScalar(n); err != nil {
+		return n.Pos.Errorf("%s: %w", name, err)
+	}
+	return nil
+}
+
+func (s *shape) checkEntries(n *node, name string, at stage) error {
+	complete := at != overlay
+	for _, e := range n.Entries {
+		member, key := s.member(e.Key.Text), e.Key.Text
+		switch {
+		case e.Key.Kind == yamldoc.Pending || at != final && hasExpression(e.Key):
+			complete = false
+			continue
+		case member == nil:
+			return e.Key.Pos.Errorf("%s%s", input.Unknown(cmp.Or(s.noun, "key"), key, s.names()), commaHint(key))
+		case s.enum != nil && !slices.Contains(s.enum, key):
+			return e.Key.Pos.Errorf("%s", input.Unknown(s.noun, key, s.enum))
+		}
+		if err := member.check(e.Value, key, at); err != nil {
+			return err
+		}
+	}
+	for _, k := range s.keys {
+		if complete && k.name != k.bare() && n.Get(k.bare()) == nil {
+			return n.Pos.Errorf("%s needs the key %q", name, k.bare())
+		}
+	}
+	return nil
+}
+
+// commaHint explains a key that is the tail of a value, cut off at a comma.
+func commaHint(key string) string {
+	if strings.ContainsAny(key, " )=") {
+		return "; inside {...}, a value with a comma needs quotes, and a colon needs a space after it"
+	}
+	return ""
+}
+
+func (s *shape) checkScalar(n *node) error {
+	var err error
+	switch s.form {
+	case formText:
+		if s.enum != nil && !slices.Contains(s.enum, n.Text) {
+			return errors.New(input.Unknown(s.noun, n.Text, s.enum))
+		}
+	case formCEL:
+		if strings.TrimSpace(n.Text) == "" {
+			return errors.New("the expression is empty")
+		}
+	case formBool:
+		_, err = parseBool(n)
+	case formTime:
+		_, err = parseTime(n.Text)
+	case formDuration:
+		_, err = parseSpan(n.Text)
+	case formInteger, formNumber:
+		if s.form == formInteger {
+			_, err = parseInteger(n)
+		}
+		v, notNumber := parseNumber(n)
+		if err == nil {
+			err = notNumber
+		}
+		if err == nil && v < s.min {
+			err = fmt.Errorf("%s is too small: the least is %.0f", n.Text, s.min)
+		} else if err == nil && v > s.max {
+			err = fmt.Errorf("%s is above the limit of %.0f", n.Text, s.max)
+		}
+	}
+	return err
+}
