@@ -21,6 +21,8 @@ func calculate(operator string, a, b ref.Val) ref.Val {
 	ta, tb := valueType(a), valueType(b)
 	var result ref.Val
 	switch {
+	case operator == operators.Divide && (tb == Int || tb == Double) && b.Equal(types.IntZero) == types.True:
+		return types.NewErr("division by zero")
 	case ta == Duration || tb == Duration:
 		result = calculateDurations(operator, a, b)
 	case ta == Quantity || tb == Quantity:
@@ -80,7 +82,7 @@ func calculateDurations(operator string, a, b ref.Val) ref.Val {
 	case isNumber && (operator == operators.Multiply || operator == operators.Divide):
 		if operator == operators.Divide {
 			if factor.Sign() == 0 {
-				return types.NewErr("division by zero")
+				return nil
 			}
 			factor.Inv(factor)
 		}
@@ -89,7 +91,7 @@ func calculateDurations(operator string, a, b ref.Val) ref.Val {
 	case x.ev != nil:
 		return types.WrapErr(errTimeFlow)
 	case both && operator == operators.Divide:
-		return types.Double(x.Duration.Duration).Divide(types.Double(y.Duration.Duration))
+		return calculate(operator, types.Double(x.Duration.Duration), types.Double(y.Duration.Duration))
 	default:
 		return standard(operator, a, b)
 	}

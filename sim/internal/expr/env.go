@@ -36,7 +36,7 @@ var baseEnv = sync.OnceValues(func() (*cel.Env, error) {
 		cel.Function(rangeFunc, cel.Overload(rangeFunc,
 			[]*cel.Type{cel.TypeParamType("A"), cel.DynType}, cel.TypeParamType("A"), cel.BinaryBinding(rangeOver))),
 	}
-	for _, t := range []Type{Int, Double, Duration, Quantity} {
+	for _, t := range []Type{Int, Double, Duration, Quantity, Map} {
 		name := historyFunc + t.String()
 		options = append(options, cel.Function(name, cel.Overload(name,
 			[]*cel.Type{cel.DynType, cel.StringType, cel.StringType, cel.DynType}, t.cel(), cel.FunctionBinding(askHistory))))

@@ -106,16 +106,22 @@ func (ev *evaluation) run() (ref.Val, error) {
 	if ev.steps > maxSteps {
 		err = errCost
 	}
-	if err != nil {
-		return nil, ev.program.Failure(ev.vars, err)
+	if err == nil {
+		return value, nil
 	}
-	return value, nil
+	if text := err.Error(); ev.program.scope.Final && (strings.HasPrefix(text, noSuchKey) || strings.HasSuffix(text, " by zero")) {
+		err = Absent(text)
+	}
+	return nil, ev.program.Failure(ev.vars, err)
 }
+
+// noSuchKey begins CEL's error for an absent field or key, which has no type of its own.
+const noSuchKey = "no such key: "
 
 // Failure returns bad input that names the expression, and the object that it failed on.
 func (p *Program) Failure(v Vars, err error) error {
 	hint := ""
-	if key, ok := strings.CutPrefix(err.Error(), "no such key: "); ok {
+	if key, ok := strings.CutPrefix(err.Error(), noSuchKey); ok {
 		hint = "; guard a key that may be absent with `in`, or write m[?k].orValue(...)"
 		if v.Self != nil {
 			hint = fmt.Sprintf("; guard a field that may be absent with has(), as in has(x.%[1]s), or write x.?%[1]s.orValue(...)", key)

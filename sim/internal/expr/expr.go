@@ -159,6 +159,11 @@ func (p *Program) Constant() bool {
 // Names returns the variables that the expression reads, sorted.
 func (p *Program) Names() []string { return slices.Sorted(maps.Keys(p.names)) }
 
+// Param returns the value of a name, if it is a param in this expression.
+func (p *Program) Param(name string) (any, bool) {
+	return p.scope.Params[name], p.scope.class(name) == classParam
+}
+
 // History returns the expression's calls of history functions.
 func (p *Program) History() []HistoryUse { return p.history }
 

@@ -73,6 +73,14 @@ func (r *resolver) history(e ast.Expr, bound locals) error {
 	if result == Unknown {
 		result = Double
 	}
+	switch {
+	case measure.Grows && about.result == Duration, measure.Grows && function == "peakRate":
+		return fmt.Errorf("%s has no meaning for the `wait` measure %s; use %[2]s itself, at or quantile", function, name)
+	case measure.Keyed && function == "quantile":
+		return fmt.Errorf("quantile has no meaning for %s, which has `by`", name)
+	case measure.Keyed && function == "at":
+		result = Map
+	}
 	r.program.history = append(r.program.history, HistoryUse{function, name})
 	e.SetKindCase(r.NewCall(e.ID(), historyFunc+result.String(), r.NewIdent(r.id(), evaluationVar),
 		r.NewLiteral(r.id(), types.String(function)), r.NewLiteral(r.id(), types.String(name)), argument))

@@ -1,0 +1,86 @@
+package judge
+
+import (
+	"time"
+
+	"github.com/ctrlsim/ctrlsim/internal/trace"
+	"github.com/ctrlsim/ctrlsim/sim/internal/expr"
+	"github.com/ctrlsim/ctrlsim/sim/internal/measure"
+	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
+)
+
+const convergedName = "converged"
+
+// converged follows the condition that must become true and stay true.
+type converged struct {
+	*condition
+	spec *scenario.Converged
+
+	judged, holds, everHeld bool
+	// falseFrom is the start of the present stretch of false.
+	falseFrom time.Duration
+	// since is the end of the last stretch of false that counts, and lasted its length.
+	since, lasted time.Duration
+}
+
+func (j *Judge) addConverged(scope expr.Scope) error {
+	if j.plan.Converged == nil {
+		return nil
+	}
+	followed, err := j.follow(j.plan.Converged.When, scope)
+	if err != nil {
+		return err
+	}
+	c := &converged{condition: followed, spec: j.plan.Converged}
+	c.onVerdict = func(holds bool, _ *trace.Event) bool {
+		if !c.judged || holds != c.holds {
+			c.flip(holds, j.now)
+			j.announce(convergedName, holds)
+		}
+		return true
+	}
+	j.converged = c
+	return nil
+}
+
+func (c *converged) flip(holds bool, now time.Duration) {
+	switch {
+	case !c.judged:
+	case !holds:
+		c.falseFrom = now
+	case !c.inBlip(now):
+		c.since, c.lasted = now, now-c.falseFrom
+	}
+	c.judged, c.holds, c.everHeld = true, holds, c.everHeld || holds
+}
+
+// inBlip reports whether the stretch of false up to now is too short to count.
+// The wait for the first truth is never a blip.
+func (c *converged) inBlip(now time.Duration) bool {
+	return c.everHeld && c.spec.IgnoreBlips > 0 && now-c.falseFrom <= c.spec.IgnoreBlips
+}
+
+// outcome gives nil if the run did not converge.
+func (c *converged) outcome(end time.Duration) (convergence, recovery *time.Duration) {
+	if !c.holds && !c.inBlip(end) {
+		return nil, nil
+	}
+	if from := c.spec.RecoveryFrom; from != nil {
+		return new(c.since), new(max(0, c.since-*from))
+	}
+	return new(c.since), new(c.lasted)
+}
+
+func (j *Judge) convergedCheck(passed bool) Check {
+	c := j.converged
+	if passed {
+		return Check{Name: convergedName, Passed: true}
+	}
+	s := j.storyOf(c.condition)
+	s.include(last(j.measures.Get(measure.Errors).Recent(), 2))
+	what := "it never held"
+	if c.everHeld {
+		what = "it has been false since " + trace.Clock(c.falseFrom)
+	}
+	return s.failure(convergedName, what)
+}

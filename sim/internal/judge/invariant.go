@@ -1,0 +1,45 @@
+package judge
+
+import (
+	"github.com/ctrlsim/ctrlsim/internal/trace"
+	"github.com/ctrlsim/ctrlsim/sim/internal/expr"
+)
+
+func (j *Judge) addInvariants(scope expr.Scope) error {
+	for _, spec := range j.plan.Invariants {
+		c, err := j.follow(spec.Expr, scope)
+		if err != nil {
+			return err
+		}
+		check := &Check{Name: spec.Name, Passed: true}
+		c.onVerdict = func(holds bool, cause *trace.Event) bool {
+			if !holds {
+				s := j.storyOf(c)
+				s.include(j.leadingTo(cause))
+				*check = s.failure(spec.Name, "it broke")
+				j.announce(spec.Name, false)
+			}
+			return holds
+		}
+		j.invariants = append(j.invariants, check)
+	}
+	return nil
+}
+
+// leadingTo returns the cause, after the last few events about its object or of its reconcile.
+func (j *Judge) leadingTo(cause *trace.Event) []*trace.Event {
+	if cause == nil {
+		return nil
+	}
+	var related []*trace.Event
+	for _, e := range j.recent.Events() {
+		sameObject := e.Object == cause.Object && e.Object.Name != ""
+		sameReconcile := e.Reconcile == cause.Reconcile && e.Reconcile != 0
+		// A write's change says more than its call.
+		succeeded := e.Type == trace.TypeCall && e.Call.Service == "" && e.Call.Status/100 == 2 && e.Call.Fault == ""
+		if e == cause || (sameObject || sameReconcile) && !succeeded {
+			related = append(related, e)
+		}
+	}
+	return last(related, storyEvents/2)
+}

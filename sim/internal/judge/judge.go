@@ -1,0 +1,160 @@
+// Package judge owns the verdict on a run. It feeds the event stream to the
+// measures and the detectors, judges the checks, and tells the engine when a
+// `when` step or a reaction is due.
+package judge
+
+import (
+	"time"
+
+	"github.com/ctrlsim/ctrlsim/internal/trace"
+	"github.com/ctrlsim/ctrlsim/sim/internal/detect"
+	"github.com/ctrlsim/ctrlsim/sim/internal/expr"
+	"github.com/ctrlsim/ctrlsim/sim/internal/measure"
+	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
+)
+
+type (
+	// Sources is what a Judge reads besides events.
+	Sources = measure.Sources
+	// GoMeasure is a measure that the system defines in Go.
+	GoMeasure = measure.GoMeasure
+	// Finding is trouble that no check asked about. It converts to sim.Finding.
+	Finding = detect.Finding
+)
+
+// Judge follows one run. It is not safe for concurrent use, and keeps some of
+// the events that it is given, which must not change afterwards.
+type Judge struct {
+	plan      *scenario.Plan
+	emit      func(*trace.Event)
+	measures  *measure.Set
+	detectors *detect.Set
+	recent    trace.Recent
+
+	conditions []*condition
+	converged  *converged
+	invariants []*Check
+	expect     []expectation
+	waiting    []*waitingStep
+	reactions  []*reaction
+	due        []Trigger
+	failures   []Check
+
+	now time.Duration
+	seq int64
+	// judged is the measures' version at which the conditions were last judged.
+	judged int64
+	// alarm is the earliest moment at which time alone may flip a condition, or zero.
+	alarm time.Duration
+	begun bool
+	// over is set once the run's own events have ended.
+	over bool
+}
+
+// New compiles every expression of the plan that is judged during or after a run.
+func New(plan *scenario.Plan, sources Sources) (*Judge, error) {
+	measures, err := measure.New(plan, sources)
+	if err != nil {
+		return nil, err
+	}
+	j := &Judge{plan: plan, emit: sources.Emit, measures: measures, detectors: detect.New(), recent: trace.NewRecent(storyReach)}
+	scope := expr.Scope{Params: plan.Params, Measures: map[string]expr.Measure{}}
+	for _, m := range measures.All() {
+		scope.Measures[m.Name] = m.Measure
+	}
+	for _, add := range []func(expr.Scope) error{j.addConverged, j.addInvariants, j.addExpect, j.addTriggers} {
+		if err := add(scope); err != nil {
+			return nil, err
+		}
+	}
+	return j, nil
+}
+
+// Observe takes the next event. An error is bad input, and stops the run.
+func (j *Judge) Observe(e *trace.Event) error {
+	if e.Type == trace.TypeLog || e.Type == trace.TypeSample || e.Type == trace.TypeCheck {
+		return nil
+	}
+	if e.Cause == trace.CauseProbe {
+		if err := j.end(e.At); err != nil {
+			return err
+		}
+	}
+	j.detectors.Observe(e)
+	if j.over {
+		return nil
+	}
+	if err := j.catchUp(e.At); err != nil {
+		return err
+	}
+	j.seq = e.Seq
+	j.recent.Add(e)
+	if err := j.measures.Observe(e); err != nil {
+		return err
+	}
+	if err := j.react(e); err != nil {
+		return err
+	}
+	return j.judgeChanged(e)
+}
+
+// Begin says that the steps at 0s are in. Checks count from here.
+func (j *Judge) Begin() error {
+	if err := j.measures.Begin(); err != nil {
+		return err
+	}
+	j.begun, j.judged = true, -1
+	return j.judgeChanged(nil)
+}
+
+// Advance says that time has passed without an event.
+func (j *Judge) Advance(now time.Duration) error {
+	if j.over || !j.begun {
+		return nil
+	}
+	if err := j.catchUp(now); err != nil {
+		return err
+	}
+	if err := j.measures.Advance(j.now); err != nil {
+		return err
+	}
+	return j.judgeChanged(nil)
+}
+
+// NextWake returns the time at which the Judge next wants Advance. Any event
+// may change it. A late call costs only the promptness of `when` steps: checks
+// are judged at the moments that were passed over.
+func (j *Judge) NextWake(now time.Duration) (time.Duration, bool) {
+	return max(j.alarm, now), j.alarm > 0 && !j.over
+}
+
+// end closes the measures and the conditions, once.
+func (j *Judge) end(now time.Duration) error {
+	if j.over {
+		return nil
+	}
+	j.over = true
+	if !j.begun {
+		if err := j.Begin(); err != nil {
+			return err
+		}
+	}
+	if err := j.catchUp(now); err != nil {
+		return err
+	}
+	if err := j.measures.Finish(j.now); err != nil {
+		return err
+	}
+	return j.judgeChanged(nil)
+}
+
+func (j *Judge) announce(name string, holds bool) {
+	if j.emit == nil {
+		return
+	}
+	e := &trace.Event{Seq: j.seq, At: j.now, Type: trace.TypeCheck, Name: name}
+	if holds {
+		e.Value = 1
+	}
+	j.emit(e)
+}

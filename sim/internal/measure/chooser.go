@@ -1,0 +1,118 @@
+package measure
+
+import (
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/ctrlsim/ctrlsim/internal/trace"
+	"github.com/ctrlsim/ctrlsim/sim/internal/expr"
+	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
+)
+
+// Chooser tells which objects of a kind a measure or a reaction is about.
+type Chooser struct {
+	objects scenario.Objects
+	scope   expr.Scope
+	where   *expr.Program
+	by      *expr.Program
+}
+
+// NewChooser compiles the `where` of objects.
+func NewChooser(objects scenario.Objects, params map[string]any) (*Chooser, error) {
+	return newChooser(scenario.Measure{Objects: objects}, params)
+}
+
+func newChooser(m scenario.Measure, params map[string]any) (*Chooser, error) {
+	c := &Chooser{objects: m.Objects, scope: expr.Scope{Params: params, Self: m.Objects.Kind.Fields()}}
+	if m.Type == "changed" {
+		c.scope.Old = c.scope.Self
+	}
+	var err error
+	if where := m.Objects.Where; where.Source != "" {
+		if c.where, err = expr.CompileCondition(where.Pos, where.Source, c.scope); err != nil {
+			return nil, err
+		}
+	}
+	if m.By.Source != "" {
+		if c.by, err = expr.Compile(m.By.Pos, m.By.Source, c.scope); err != nil {
+			return nil, err
+		}
+		if t := c.by.Type(); !isKey(t) && t != expr.Unknown && t != expr.Scalar {
+			return nil, c.by.Errorf("%w", notAKey(t))
+		}
+	}
+	return c, nil
+}
+
+func isKey(t expr.Type) bool { return t == expr.String || t == expr.Int || t == expr.Bool }
+
+func notAKey(t expr.Type) error {
+	return fmt.Errorf("`by` must give a string, an integer, or true or false, and not %s", t)
+}
+
+// Matches reports whether the object of that reference, which is vars.Self, is
+// chosen. The kind is the caller's to check. A nil object is never chosen.
+func (c *Chooser) Matches(ref trace.Ref, vars expr.Vars) (bool, error) {
+	o := &c.objects
+	if vars.Self == nil || o.Namespace != "" && o.Namespace != ref.Namespace || o.Name != "" && o.Name != ref.Name {
+		return false, nil
+	}
+	if !o.Selector.Empty() && !o.Selector.Matches(labelsOf(vars.Self)) {
+		return false, nil
+	}
+	if c.where == nil {
+		return true, nil
+	}
+	return c.where.Bool(vars)
+}
+
+// one returns a share of 1 under the object's key, or nothing if it is not chosen.
+func (c *Chooser) one(ref trace.Ref, vars expr.Vars) (share, error) {
+	if chosen, err := c.Matches(ref, vars); !chosen {
+		return share{}, err
+	}
+	s := once
+	if c.by == nil {
+		return s, nil
+	}
+	var err error
+	if s.key, err = c.by.Value(vars); err == nil && !isKey(expr.TypeOf(s.key)) {
+		err = c.by.Failure(vars, notAKey(expr.TypeOf(s.key)))
+	}
+	return s, err
+}
+
+// follow has each change of the chooser's kind observed.
+func (s *Set) follow(c *Chooser, observe observer) {
+	kind := c.objects.Kind.GroupKind()
+	s.byKind[kind] = append(s.byKind[kind], observe)
+}
+
+func nameOf(e *trace.Event) types.NamespacedName {
+	return types.NamespacedName{Namespace: e.Object.Namespace, Name: e.Object.Name}
+}
+
+// storedLabels shows an object's labels to a selector without copying them.
+type storedLabels map[string]any
+
+func labelsOf(object map[string]any) storedLabels {
+	metadata, _ := object["metadata"].(map[string]any)
+	labels, _ := metadata["labels"].(map[string]any)
+	return labels
+}
+
+func (l storedLabels) Lookup(key string) (string, bool) {
+	value, ok := l[key].(string)
+	return value, ok
+}
+
+func (l storedLabels) Has(key string) bool {
+	_, ok := l[key]
+	return ok
+}
+
+func (l storedLabels) Get(key string) string {
+	value, _ := l.Lookup(key)
+	return value
+}
