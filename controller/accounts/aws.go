@@ -1,0 +1,135 @@
+package accounts
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/aws-sdk-go-v2/service/organizations"
+	"github.com/aws/aws-sdk-go-v2/service/organizations/types"
+)
+
+// Organizations is the part of the AWS SDK's client that the system calls.
+type Organizations interface {
+	organizations.ListAccountsAPIClient
+	organizations.ListCreateAccountStatusAPIClient
+	CreateAccount(context.Context, *organizations.CreateAccountInput, ...func(*organizations.Options)) (*organizations.CreateAccountOutput, error)
+	DescribeCreateAccountStatus(context.Context, *organizations.DescribeCreateAccountStatusInput, ...func(*organizations.Options)) (*organizations.DescribeCreateAccountStatusOutput, error)
+	CloseAccount(context.Context, *organizations.CloseAccountInput, ...func(*organizations.Options)) (*organizations.CloseAccountOutput, error)
+}
+
+// NewOrganizations returns the SDK's client. Its retries wait for a share of
+// 1s, 2s and so on, which jitter gives as a number from 0 to 1. The SDK's own
+// back-off draws from a source that cannot be replaced.
+func NewOrganizations(cfg aws.Config, jitter func() float64) Organizations {
+	backoff := retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) {
+		ceiling := min(time.Second/2<<min(attempt, 6), retry.DefaultMaxBackoff)
+		return time.Duration(jitter() * float64(ceiling)), nil
+	})
+	return organizations.NewFromConfig(cfg, func(o *organizations.Options) {
+		o.Retryer = retry.NewStandard(func(o *retry.StandardOptions) { o.Backoff = backoff })
+	})
+}
+
+// createAccount makes one attempt, since AWS cannot tell a retry from a new request.
+func (s *shared) createAccount(ctx context.Context, name, email string) (*types.CreateAccountStatus, error) {
+	ctx, cancel := context.WithTimeout(ctx, s.Settings.RequestTimeout.Duration)
+	defer cancel()
+	out, err := s.AWS.CreateAccount(ctx, &organizations.CreateAccountInput{AccountName: &name, Email: &email},
+		func(o *organizations.Options) { o.Retryer = aws.NopRetryer{} })
+	if err != nil {
+		return nil, err
+	}
+	return present(out.CreateAccountStatus)
+}
+
+func (s *shared) describeRequest(ctx context.Context, id string) (*types.CreateAccountStatus, error) {
+	ctx, cancel := context.WithTimeout(ctx, s.Settings.RequestTimeout.Duration)
+	defer cancel()
+	out, err := s.AWS.DescribeCreateAccountStatus(ctx, &organizations.DescribeCreateAccountStatusInput{CreateAccountRequestId: &id})
+	if err != nil {
+		return nil, err
+	}
+	return present(out.CreateAccountStatus)
+}
+
+func present(status *types.CreateAccountStatus) (*types.CreateAccountStatus, error) {
+	if status == nil || status.Id == nil {
+		return nil, errors.New("AWS answered without a request's status")
+	}
+	return status, nil
+}
+
+// closeAccount succeeds if the account is closed already or has left the organization.
+func (s *shared) closeAccount(ctx context.Context, id string) error {
+	ctx, cancel := context.WithTimeout(ctx, s.Settings.RequestTimeout.Duration)
+	defer cancel()
+	_, err := s.AWS.CloseAccount(ctx, &organizations.CloseAccountInput{AccountId: &id})
+	if is[*types.AccountAlreadyClosedException](err) || is[*types.AccountNotFoundException](err) {
+		return nil
+	}
+	return err
+}
+
+// listRequests returns the requests in the given states, or all of them.
+func (s *shared) listRequests(ctx context.Context, states ...types.CreateAccountState) ([]types.CreateAccountStatus, error) {
+	var all []types.CreateAccountStatus
+	pages := organizations.NewListCreateAccountStatusPaginator(s.AWS, &organizations.ListCreateAccountStatusInput{States: states})
+	for pages.HasMorePages() {
+		ctx, cancel := context.WithTimeout(ctx, s.Settings.RequestTimeout.Duration)
+		page, err := pages.NextPage(ctx)
+		cancel()
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, page.CreateAccountStatuses...)
+	}
+	return all, nil
+}
+
+// listAccounts includes closed accounts, which still use quota.
+func (s *shared) listAccounts(ctx context.Context) ([]types.Account, error) {
+	var all []types.Account
+	pages := organizations.NewListAccountsPaginator(s.AWS, &organizations.ListAccountsInput{})
+	for pages.HasMorePages() {
+		ctx, cancel := context.WithTimeout(ctx, s.Settings.RequestTimeout.Duration)
+		page, err := pages.NextPage(ctx)
+		cancel()
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, page.Accounts...)
+	}
+	return all, nil
+}
+
+// findRequest returns the request for an account of this name, or nil. Of
+// several, it prefers one that has not failed.
+func (s *shared) findRequest(ctx context.Context, name string) (*types.CreateAccountStatus, error) {
+	requests, err := s.listRequests(ctx)
+	var found *types.CreateAccountStatus
+	for i, request := range requests {
+		if aws.ToString(request.AccountName) == name && (found == nil || found.State == types.CreateAccountStateFailed) {
+			found = &requests[i]
+		}
+	}
+	return found, err
+}
+
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}
+
+func violates(err error, reason types.ConstraintViolationExceptionReason) bool {
+	violation, ok := errors.AsType[*types.ConstraintViolationException](err)
+	return ok && violation.Reason == reason
+}
+
+// throttled reports a refusal that passes with time.
+func throttled(err error) bool {
+	return is[*types.TooManyRequestsException](err) || is[*types.ConcurrentModificationException](err) ||
+		violates(err, types.ConstraintViolationExceptionReasonAccountCreationRateLimitExceeded)
+}

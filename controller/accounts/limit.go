@@ -1,0 +1,99 @@
+package accounts
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/organizations/types"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ctrlsim/ctrlsim/controller/api/v1alpha1"
+)
+
+const limitKey = "limit"
+
+// census is an upper bound on the organization's accounts. Only the Account
+// worker touches it, and a restart takes a new one.
+type census struct {
+	expires time.Time
+	// total counts the accounts and the creations in progress at the poll.
+	total int
+	// begun has the AWS names of creations that total may not include.
+	begun sets.Set[string]
+	// quotaReached says that AWS itself has refused an account since the poll.
+	quotaReached bool
+}
+
+// obstacle says why the limit leaves no room for the account of this AWS name.
+// It is empty if there is room.
+func (r *accountReconciler) obstacle(ctx context.Context, name string) (string, error) {
+	// The limit is read past the cache, so that lowering it takes effect at once.
+	key := client.ObjectKey{Namespace: r.Settings.LimitNamespace, Name: r.Settings.LimitConfigMap}
+	var source corev1.ConfigMap
+	if err := r.live.Get(ctx, key, &source); apierrors.IsNotFound(err) {
+		return fmt.Sprintf("the account limit is unknown: ConfigMap %s does not exist", key), nil
+	} else if err != nil {
+		return "", fmt.Errorf("reading the account limit: %w", err)
+	}
+	limit, err := strconv.Atoi(strings.TrimSpace(source.Data[limitKey]))
+	if err != nil || limit < 0 {
+		return fmt.Sprintf("the account limit is unknown: key %q of ConfigMap %s must be a whole number, but is %.20q",
+			limitKey, key, source.Data[limitKey]), nil
+	}
+
+	if !r.Clock.Now().Before(r.census.expires) {
+		if err := r.poll(ctx); err != nil {
+			return "", fmt.Errorf("counting the organization's accounts: %w", err)
+		}
+	}
+	others := r.census.total + r.census.begun.Len()
+	if r.census.begun.Has(name) {
+		others--
+	}
+	switch {
+	case others >= limit:
+		return fmt.Sprintf("the account limit of %d, set in ConfigMap %s, is reached", limit, key), nil
+	case r.census.quotaReached:
+		return quotaMessage, nil
+	}
+	return "", nil
+}
+
+// poll reads in the order in which a creation moves: intended, in progress,
+// done. One that moves on meanwhile may be counted twice, but is never missed.
+func (r *accountReconciler) poll(ctx context.Context) error {
+	next := census{expires: r.Clock.Now().Add(r.Settings.PollInterval.Duration), begun: sets.New[string]()}
+	var objects v1alpha1.AccountList
+	if err := r.live.List(ctx, &objects); err != nil {
+		return err
+	}
+	for _, a := range objects.Items {
+		if c := a.Status.Creation; c != nil && !c.Settled {
+			next.begun.Insert(c.Name)
+		}
+	}
+	inProgress, err := r.listRequests(ctx, types.CreateAccountStateInProgress)
+	if err != nil {
+		return err
+	}
+	for _, request := range inProgress {
+		next.begun.Delete(aws.ToString(request.AccountName))
+	}
+	accounts, err := r.listAccounts(ctx)
+	if err != nil {
+		return err
+	}
+	for _, account := range accounts {
+		next.begun.Delete(aws.ToString(account.Name))
+	}
+	next.total = len(inProgress) + len(accounts)
+	r.census = next
+	return nil
+}
