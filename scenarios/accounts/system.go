@@ -1,0 +1,60 @@
+// Package accounts puts the reference controller's accounts system under
+// simulation, with a model of AWS Organizations and the flawed designs that its
+// scenarios must catch.
+package accounts
+
+import (
+	"context"
+	"embed"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/benbjohnson/clock"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/ctrlsim/ctrlsim/controller/accounts"
+	"github.com/ctrlsim/ctrlsim/controller/config"
+	"github.com/ctrlsim/ctrlsim/sim"
+)
+
+//go:embed *.yaml
+var scenarios embed.FS
+
+// System returns the accounts system. A scenario's `config` holds the
+// controller's settings and, for a flawed variant, `design`. The service `aws`
+// is the model of NewOrganizations.
+func System() sim.System {
+	return sim.System{
+		Name:      "accounts",
+		Scheme:    config.Scheme(),
+		CRDs:      config.CRDs("accounts"),
+		RBAC:      config.RBAC("accounts"),
+		Scenarios: scenarios,
+		Services:  map[string]func() sim.Service{"aws": NewOrganizations},
+		Setup:     setup,
+	}
+}
+
+func setup(_ context.Context, mgr manager.Manager, env *sim.Env) error {
+	given := struct {
+		accounts.Settings `json:",inline"`
+		Design            design `json:"design"`
+	}{Settings: accounts.DefaultSettings()}
+	if err := env.Config(&given); err != nil {
+		return err
+	}
+	c := accounts.Controller{
+		Settings: given.Settings,
+		Clock:    clock.New(),
+		Client:   mgr.GetClient(),
+		AWS: accounts.NewOrganizations(aws.Config{
+			Region:      "us-east-1",
+			Credentials: credentials.NewStaticCredentialsProvider("simulated", "simulated", ""),
+			HTTPClient:  env.HTTPClient("aws"),
+		}, func() float64 { return env.Jitter("aws") }),
+	}
+	if given.Design != "" {
+		flaws[given.Design](&c)
+	}
+	return c.SetupWithManager(mgr)
+}
