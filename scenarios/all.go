@@ -3,6 +3,7 @@
 package scenarios
 
 import (
+	"github.com/ctrlsim/ctrlsim/scenarios/accounts"
 	"github.com/ctrlsim/ctrlsim/scenarios/reservations"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
@@ -10,6 +11,7 @@ import (
 // All returns the reference systems, in the order in which their scenarios run.
 func All() []sim.System {
 	return []sim.System{
+		accounts.System(),
 		reservations.System(),
 	}
 }

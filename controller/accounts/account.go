@@ -57,8 +57,8 @@ func (r *accountReconciler) start(ctx context.Context, v *visit) (time.Duration,
 		v.set(v1alpha1.AccountFailed, reasonEmailMissing, "an account cannot be created without spec.email")
 		return 0, v.save(ctx)
 	}
-	deadline, timed := r.Settings.startDeadline(a)
-	inTime := func() bool { return !timed || r.Clock.Now().Before(deadline) }
+	deadline, timed := r.settings.startDeadline(a)
+	inTime := func() bool { return !timed || r.clock.Now().Before(deadline) }
 	if inTime() {
 		obstacle, err := r.obstacle(ctx, awsName(a))
 		if err != nil {
@@ -70,9 +70,9 @@ func (r *accountReconciler) start(ctx context.Context, v *visit) (time.Duration,
 			return r.attempt(ctx, v)
 		}
 	}
-	retry := r.Settings.LimitRetry.Duration
+	retry := r.settings.LimitRetry.Duration
 	if timed {
-		left := r.Clock.Until(deadline.Add(stampPrecision))
+		left := r.clock.Until(deadline.Add(stampPrecision))
 		if left <= 0 {
 			v.failOverdue()
 			return 0, v.save(ctx)

@@ -27,7 +27,7 @@ func (r *accountReconciler) attempt(ctx context.Context, v *visit) (time.Duratio
 			return 0, err
 		}
 	}
-	now := metav1.NewMicroTime(r.Clock.Now())
+	now := metav1.NewMicroTime(r.clock.Now())
 	if a.Status.Creation == nil {
 		a.Status.Creation = &v1alpha1.AccountCreation{Name: awsName(a), StartTime: now}
 	} else if r.waitsForEver(a) {
@@ -49,7 +49,7 @@ func (r *accountReconciler) attempt(ctx context.Context, v *visit) (time.Duratio
 	switch {
 	case err == nil:
 		a.Status.Creation.RequestID = aws.ToString(request.Id)
-		return r.Settings.StatusInterval.Duration, v.save(ctx)
+		return r.settings.StatusInterval.Duration, v.save(ctx)
 	case violates(err, types.ConstraintViolationExceptionReasonAccountNumberLimitExceeded):
 		r.failOnQuota(v)
 	case is[*types.InvalidInputException](err):
@@ -61,15 +61,15 @@ func (r *accountReconciler) attempt(ctx context.Context, v *visit) (time.Duratio
 		r.events.Eventf(a, nil, corev1.EventTypeWarning, "RequestFailed", "Provision", "CreateAccount: %s", summary(err))
 	}
 	// Even a refusal settles nothing yet, as an earlier attempt may show up late.
-	return r.Settings.SettleTime.Duration, v.save(ctx)
+	return r.settings.SettleTime.Duration, v.save(ctx)
 }
 
 // follow sees a creation through to its end. It goes on after the Account has
 // failed or been deleted, so that an account that arrives late is on record.
 func (r *accountReconciler) follow(ctx context.Context, v *visit) (time.Duration, error) {
 	a := v.account
-	deadline := a.Status.Creation.StartTime.Add(r.Settings.CreationTimeout.Duration)
-	inTime := func() bool { return r.waitsForEver(a) || r.Clock.Now().Before(deadline) }
+	deadline := a.Status.Creation.StartTime.Add(r.settings.CreationTimeout.Duration)
+	inTime := func() bool { return r.waitsForEver(a) || r.clock.Now().Before(deadline) }
 
 	after, unsent, err := r.inquire(ctx, v)
 	if unsent && a.Status.State == v1alpha1.AccountCreating && a.DeletionTimestamp.IsZero() && inTime() {
@@ -81,17 +81,17 @@ func (r *accountReconciler) follow(ctx context.Context, v *visit) (time.Duration
 			return r.attempt(ctx, v)
 		}
 		v.set(v1alpha1.AccountCreating, reasonBlocked, obstacle)
-		after = r.Settings.LimitRetry.Duration
+		after = r.settings.LimitRetry.Duration
 	} else if unsent {
 		a.Status.Creation.Settled = true
 	}
 
 	if a.Status.State == v1alpha1.AccountCreating {
 		if inTime() {
-			after = sooner(after, r.Clock.Until(deadline))
+			after = sooner(after, r.clock.Until(deadline))
 		} else {
 			v.set(v1alpha1.AccountFailed, reasonCreationTimeout,
-				fmt.Sprintf("AWS did not create the account within %s", r.Settings.CreationTimeout.Duration))
+				fmt.Sprintf("AWS did not create the account within %s", r.settings.CreationTimeout.Duration))
 		}
 	}
 	if saveErr := v.save(ctx); saveErr != nil {
@@ -103,7 +103,7 @@ func (r *accountReconciler) follow(ctx context.Context, v *visit) (time.Duration
 // waitsForEver reports an Account that the limit stopped between two attempts, in FedRAMP mode.
 func (r *accountReconciler) waitsForEver(a *v1alpha1.Account) bool {
 	_, blocked := blockedBy(a)
-	return blocked && r.Settings.FedRAMP
+	return blocked && r.settings.FedRAMP
 }
 
 // inquire asks AWS what became of the creation, and notes the answer on the
@@ -111,7 +111,7 @@ func (r *accountReconciler) waitsForEver(a *v1alpha1.Account) bool {
 func (r *accountReconciler) inquire(ctx context.Context, v *visit) (after time.Duration, unsent bool, err error) {
 	a, creation := v.account, v.account.Status.Creation
 	if creation.RequestID == "" {
-		if left := r.Clock.Until(creation.AttemptTime.Add(r.Settings.SettleTime.Duration)); left > 0 {
+		if left := r.clock.Until(creation.AttemptTime.Add(r.settings.SettleTime.Duration)); left > 0 {
 			return left, false, nil
 		}
 		found, err := r.findRequest(ctx, creation.Name)
@@ -133,7 +133,7 @@ func (r *accountReconciler) inquire(ctx context.Context, v *visit) (after time.D
 		}
 		if found != nil && found.State != types.CreateAccountStateFailed {
 			creation.RequestID = aws.ToString(found.Id)
-			return r.Settings.StatusInterval.Duration, false, nil
+			return r.settings.StatusInterval.Duration, false, nil
 		}
 	}
 
@@ -146,9 +146,9 @@ func (r *accountReconciler) inquire(ctx context.Context, v *visit) (after time.D
 	case request.State == types.CreateAccountStateFailed:
 		v.set(v1alpha1.AccountFailed, reasonCreationFailed, "AWS could not create the account: "+string(request.FailureReason))
 	case a.Status.State == v1alpha1.AccountFailed:
-		return r.Settings.PollInterval.Duration, false, nil
+		return r.settings.PollInterval.Duration, false, nil
 	default:
-		return r.Settings.StatusInterval.Duration, false, nil
+		return r.settings.StatusInterval.Duration, false, nil
 	}
 	creation.Settled = true
 	return 0, false, nil

@@ -25,7 +25,7 @@ func (r *accountReconciler) expire(ctx context.Context, v *visit) (time.Duration
 	if a.Status.FailureTime != nil {
 		failed = a.Status.FailureTime.Time
 	}
-	if left := r.Clock.Until(failed.Add(r.Settings.FailedRetention.Duration)); left > 0 {
+	if left := r.clock.Until(failed.Add(r.settings.FailedRetention.Duration)); left > 0 {
 		return left, v.save(ctx)
 	}
 	return 0, r.deleteUnchanged(ctx, a)
@@ -38,7 +38,7 @@ func (r *accountReconciler) release(ctx context.Context, a *v1alpha1.Account) (t
 	}
 	id := a.Status.AccountID
 	created := id != "" && a.Status.Creation != nil
-	closing := created && r.Settings.CloseOnDelete && !a.Spec.CustomerOwned
+	closing := created && r.settings.CloseOnDelete && !a.Spec.CustomerOwned
 	if closing {
 		if err := r.closeAccount(ctx, id); err != nil {
 			return 0, err

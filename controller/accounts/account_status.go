@@ -50,13 +50,13 @@ func (v *visit) set(state v1alpha1.AccountState, reason, message string) {
 	}
 	status.State = state
 	if state == v1alpha1.AccountFailed {
-		status.FailureTime = new(metav1.NewMicroTime(v.Clock.Now()))
+		status.FailureTime = new(metav1.NewMicroTime(v.clock.Now()))
 	}
 	v.setCondition(&status.Conditions, v.account, conditionReady, state == v1alpha1.AccountReady, reason, message)
 }
 
 func (v *visit) failOverdue() {
-	message := fmt.Sprintf("did not start to provision within %s", v.Settings.LimitTimeout.Duration)
+	message := fmt.Sprintf("did not start to provision within %s", v.settings.LimitTimeout.Duration)
 	if obstacle, ok := blockedBy(v.account); ok {
 		message += ": " + obstacle
 	}

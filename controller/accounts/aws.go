@@ -35,9 +35,9 @@ func NewOrganizations(cfg aws.Config, jitter func() float64) Organizations {
 
 // createAccount makes one attempt, since AWS cannot tell a retry from a new request.
 func (s *shared) createAccount(ctx context.Context, name, email string) (*types.CreateAccountStatus, error) {
-	ctx, cancel := context.WithTimeout(ctx, s.Settings.RequestTimeout.Duration)
+	ctx, cancel := context.WithTimeout(ctx, s.settings.RequestTimeout.Duration)
 	defer cancel()
-	out, err := s.AWS.CreateAccount(ctx, &organizations.CreateAccountInput{AccountName: &name, Email: &email},
+	out, err := s.aws.CreateAccount(ctx, &organizations.CreateAccountInput{AccountName: &name, Email: &email},
 		func(o *organizations.Options) { o.Retryer = aws.NopRetryer{} })
 	if err != nil {
 		return nil, err
@@ -46,9 +46,9 @@ func (s *shared) createAccount(ctx context.Context, name, email string) (*types.
 }
 
 func (s *shared) describeRequest(ctx context.Context, id string) (*types.CreateAccountStatus, error) {
-	ctx, cancel := context.WithTimeout(ctx, s.Settings.RequestTimeout.Duration)
+	ctx, cancel := context.WithTimeout(ctx, s.settings.RequestTimeout.Duration)
 	defer cancel()
-	out, err := s.AWS.DescribeCreateAccountStatus(ctx, &organizations.DescribeCreateAccountStatusInput{CreateAccountRequestId: &id})
+	out, err := s.aws.DescribeCreateAccountStatus(ctx, &organizations.DescribeCreateAccountStatusInput{CreateAccountRequestId: &id})
 	if err != nil {
 		return nil, err
 	}
@@ -64,9 +64,9 @@ func present(status *types.CreateAccountStatus) (*types.CreateAccountStatus, err
 
 // closeAccount succeeds if the account is closed already or has left the organization.
 func (s *shared) closeAccount(ctx context.Context, id string) error {
-	ctx, cancel := context.WithTimeout(ctx, s.Settings.RequestTimeout.Duration)
+	ctx, cancel := context.WithTimeout(ctx, s.settings.RequestTimeout.Duration)
 	defer cancel()
-	_, err := s.AWS.CloseAccount(ctx, &organizations.CloseAccountInput{AccountId: &id})
+	_, err := s.aws.CloseAccount(ctx, &organizations.CloseAccountInput{AccountId: &id})
 	if is[*types.AccountAlreadyClosedException](err) || is[*types.AccountNotFoundException](err) {
 		return nil
 	}
@@ -76,9 +76,9 @@ func (s *shared) closeAccount(ctx context.Context, id string) error {
 // listRequests returns the requests in the given states, or all of them.
 func (s *shared) listRequests(ctx context.Context, states ...types.CreateAccountState) ([]types.CreateAccountStatus, error) {
 	var all []types.CreateAccountStatus
-	pages := organizations.NewListCreateAccountStatusPaginator(s.AWS, &organizations.ListCreateAccountStatusInput{States: states})
+	pages := organizations.NewListCreateAccountStatusPaginator(s.aws, &organizations.ListCreateAccountStatusInput{States: states})
 	for pages.HasMorePages() {
-		ctx, cancel := context.WithTimeout(ctx, s.Settings.RequestTimeout.Duration)
+		ctx, cancel := context.WithTimeout(ctx, s.settings.RequestTimeout.Duration)
 		page, err := pages.NextPage(ctx)
 		cancel()
 		if err != nil {
@@ -92,9 +92,9 @@ func (s *shared) listRequests(ctx context.Context, states ...types.CreateAccount
 // listAccounts includes closed accounts, which still use quota.
 func (s *shared) listAccounts(ctx context.Context) ([]types.Account, error) {
 	var all []types.Account
-	pages := organizations.NewListAccountsPaginator(s.AWS, &organizations.ListAccountsInput{})
+	pages := organizations.NewListAccountsPaginator(s.aws, &organizations.ListAccountsInput{})
 	for pages.HasMorePages() {
-		ctx, cancel := context.WithTimeout(ctx, s.Settings.RequestTimeout.Duration)
+		ctx, cancel := context.WithTimeout(ctx, s.settings.RequestTimeout.Duration)
 		page, err := pages.NextPage(ctx)
 		cancel()
 		if err != nil {

@@ -34,7 +34,7 @@ func (r *claimReconciler) interestedIn(ctx context.Context, object client.Object
 	if a.Spec.Claim != nil {
 		return []ctrl.Request{{NamespacedName: client.ObjectKey{Namespace: a.Namespace, Name: a.Spec.Claim.Name}}}
 	}
-	if r.Rules.Standing(a, r.Clock.Now()) != Available {
+	if r.Rules.Standing(a, r.clock.Now()) != Available {
 		return nil
 	}
 	var claims v1alpha1.AccountClaimList
@@ -114,7 +114,7 @@ func (r *claimReconciler) take(ctx context.Context, claim *v1alpha1.AccountClaim
 
 func (r *claimReconciler) suits(a *v1alpha1.Account, claim *v1alpha1.AccountClaim) bool {
 	return a.Labels[v1alpha1.AccountPoolLabel] == claim.Spec.Pool &&
-		a.Status.State == v1alpha1.AccountReady && r.Rules.Standing(a, r.Clock.Now()) == Available
+		a.Status.State == v1alpha1.AccountReady && r.Rules.Standing(a, r.clock.Now()) == Available
 }
 
 func holds(claim *v1alpha1.AccountClaim, a *v1alpha1.Account) bool {

@@ -3,6 +3,8 @@ package accounts
 import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/ctrlsim/ctrlsim/controller/internal/write"
 )
 
 func (s *shared) setCondition(conditions *[]metav1.Condition, of metav1.Object, name string, holds bool, reason, message string) {
@@ -10,9 +12,8 @@ func (s *shared) setCondition(conditions *[]metav1.Condition, of metav1.Object, 
 	if holds {
 		status = metav1.ConditionTrue
 	}
-	meta.SetStatusCondition(conditions, metav1.Condition{
-		Type: name, Status: status, Reason: reason, Message: message,
-		ObservedGeneration: of.GetGeneration(), LastTransitionTime: metav1.NewTime(s.Clock.Now()),
+	write.Condition(conditions, s.clock.Now(), metav1.Condition{
+		Type: name, Status: status, Reason: reason, Message: write.Note(message), ObservedGeneration: of.GetGeneration(),
 	})
 }
 

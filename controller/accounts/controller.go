@@ -7,6 +7,7 @@ package accounts
 
 import (
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/benbjohnson/clock"
@@ -27,40 +28,36 @@ import (
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 // +kubebuilder:rbac:groups="",namespace=ctrlsim-system,resources=configmaps,resourceNames=account-limit,verbs=get
 
-// Controller is the accounts system. Settings, Clock and AWS are required.
-type Controller struct {
-	Settings Settings
-	Clock    clock.Clock
-	AWS      Organizations
-	// Rules defaults to NewRules(Settings).
-	Rules Rules
-	// Client defaults to the manager's.
+// Parts are the pieces that a scenario may replace with flawed ones.
+type Parts struct {
+	Rules  Rules
 	Client client.Client
 }
 
 // shared is what the three reconcilers have in common.
 type shared struct {
-	Controller
+	Parts
+	settings Settings
+	clock    clock.Clock
+	aws      Organizations
 	// live reads from the API server, past the cache.
 	live   client.Reader
 	events events.EventRecorder
 }
 
-// SetupWithManager adds the three reconcilers to a manager.
-func (c Controller) SetupWithManager(mgr ctrl.Manager) error {
-	if err := c.Settings.Validate(); err != nil {
-		return err
+// SetupWithManager adds the three reconcilers to a manager. A deployment passes no replace.
+func SetupWithManager(mgr ctrl.Manager, settings Settings, clk clock.Clock, aws Organizations, replace ...func(*Parts)) error {
+	if err := settings.Validate(); err != nil {
+		return fmt.Errorf("accounts: %w", err)
 	}
-	if c.Clock == nil || c.AWS == nil {
-		return errors.New("the accounts controller needs a Clock and an AWS client")
+	s := &shared{
+		Parts:    Parts{Rules: rules{settings}, Client: mgr.GetClient()},
+		settings: settings, clock: clk, aws: aws,
+		live: mgr.GetAPIReader(), events: mgr.GetEventRecorder("ctrlsim.dev/accounts"),
 	}
-	if c.Rules == nil {
-		c.Rules = NewRules(c.Settings)
+	for _, r := range replace {
+		r(&s.Parts)
 	}
-	if c.Client == nil {
-		c.Client = mgr.GetClient()
-	}
-	s := &shared{Controller: c, live: mgr.GetAPIReader(), events: mgr.GetEventRecorder("accounts")}
 	claims := &claimReconciler{s}
 	return errors.Join(
 		ctrl.NewControllerManagedBy(mgr).For(&v1alpha1.Account{}).WithOptions(oneWorker()).
@@ -90,7 +87,8 @@ func (s *shared) result(after time.Duration, err error) (ctrl.Result, error) {
 	case err == nil:
 		return ctrl.Result{RequeueAfter: after}, nil
 	case apierrors.IsConflict(err), apierrors.IsNotFound(err), throttled(err):
-		return ctrl.Result{RequeueAfter: s.Settings.StatusInterval.Duration}, nil
+		// A newer version of the object, if there is one, wakes it sooner.
+		return ctrl.Result{RequeueAfter: s.settings.StatusInterval.Duration}, nil
 	default:
 		return ctrl.Result{}, err
 	}

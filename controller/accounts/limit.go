@@ -35,7 +35,7 @@ type census struct {
 // It is empty if there is room.
 func (r *accountReconciler) obstacle(ctx context.Context, name string) (string, error) {
 	// The limit is read past the cache, so that lowering it takes effect at once.
-	key := client.ObjectKey{Namespace: r.Settings.LimitNamespace, Name: r.Settings.LimitConfigMap}
+	key := client.ObjectKey{Namespace: r.settings.LimitNamespace, Name: r.settings.LimitConfigMap}
 	var source corev1.ConfigMap
 	if err := r.live.Get(ctx, key, &source); apierrors.IsNotFound(err) {
 		return fmt.Sprintf("the account limit is unknown: ConfigMap %s does not exist", key), nil
@@ -48,7 +48,7 @@ func (r *accountReconciler) obstacle(ctx context.Context, name string) (string, 
 			limitKey, key, source.Data[limitKey]), nil
 	}
 
-	if !r.Clock.Now().Before(r.census.expires) {
+	if !r.clock.Now().Before(r.census.expires) {
 		if err := r.poll(ctx); err != nil {
 			return "", fmt.Errorf("counting the organization's accounts: %w", err)
 		}
@@ -69,7 +69,7 @@ func (r *accountReconciler) obstacle(ctx context.Context, name string) (string, 
 // poll reads in the order in which a creation moves: intended, in progress,
 // done. One that moves on meanwhile may be counted twice, but is never missed.
 func (r *accountReconciler) poll(ctx context.Context) error {
-	next := census{expires: r.Clock.Now().Add(r.Settings.PollInterval.Duration), begun: sets.New[string]()}
+	next := census{expires: r.clock.Now().Add(r.settings.PollInterval.Duration), begun: sets.New[string]()}
 	var objects v1alpha1.AccountList
 	if err := r.live.List(ctx, &objects); err != nil {
 		return err

@@ -73,9 +73,9 @@ func (r *poolReconciler) grow(ctx context.Context, pool *v1alpha1.AccountPool, s
 			return 0, err
 		}
 	}
-	gap := r.Settings.CreationGap.Duration + r.Settings.CreationMargin.Duration
-	status.NextCreationTime = new(metav1.NewMicroTime(r.Clock.Now().Add(gap)))
-	if err := r.write(ctx, pool, status); err != nil {
+	gap := r.settings.CreationGap.Duration + r.settings.CreationMargin.Duration
+	status.NextCreationTime = new(metav1.NewMicroTime(r.clock.Now().Add(gap)))
+	if err := r.store(ctx, pool, status); err != nil {
 		return 0, err
 	}
 
@@ -105,9 +105,9 @@ func (r *poolReconciler) nextLook(stock *stock) time.Duration {
 		after = stock.nextCreation.Sub(stock.now)
 	}
 	for _, a := range stock.by[Waiting] {
-		if deadline, ok := r.Settings.startDeadline(a); ok {
+		if deadline, ok := r.settings.startDeadline(a); ok {
 			// The Account worker fails it first, unless it is stuck.
-			after = sooner(after, deadline.Add(stampPrecision+r.Settings.StatusInterval.Duration).Sub(stock.now))
+			after = sooner(after, deadline.Add(stampPrecision+r.settings.StatusInterval.Duration).Sub(stock.now))
 		}
 	}
 	return after

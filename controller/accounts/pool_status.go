@@ -61,10 +61,10 @@ func (r *poolReconciler) save(ctx context.Context, pool *v1alpha1.AccountPool, s
 	if equality.Semantic.DeepEqual(&pool.Status, status) {
 		return nil
 	}
-	return r.write(ctx, pool, status)
+	return r.store(ctx, pool, status)
 }
 
-func (r *poolReconciler) write(ctx context.Context, pool *v1alpha1.AccountPool, status *v1alpha1.AccountPoolStatus) error {
+func (r *poolReconciler) store(ctx context.Context, pool *v1alpha1.AccountPool, status *v1alpha1.AccountPoolStatus) error {
 	before := pool.Status.Conditions
 	pool.Status = *status
 	if err := r.Client.Status().Update(ctx, pool); err != nil {

@@ -26,7 +26,7 @@ func (r *poolReconciler) takeStock(ctx context.Context, from client.Reader, pool
 		return nil, err
 	}
 	s := &stock{
-		now: r.Clock.Now(), size: int(pool.Spec.Size),
+		now: r.clock.Now(), size: int(pool.Spec.Size),
 		nextCreation: r.Rules.NextCreation(pool, accounts),
 		by:           map[Standing][]*v1alpha1.Account{},
 	}

@@ -38,9 +38,6 @@ const (
 // stampPrecision is what a creationTimestamp may have lost.
 const stampPrecision = time.Second
 
-// NewRules returns the controller's own rules.
-func NewRules(s Settings) Rules { return rules{s} }
-
 type rules struct{ settings Settings }
 
 func (r rules) Standing(a *v1alpha1.Account, now time.Time) Standing {

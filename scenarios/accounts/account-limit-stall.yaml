@@ -70,7 +70,7 @@ expect:
 
 variants:
   - name: count-unclaimed
-    config: {design: count-unclaimed}
+    config: {design: count-unclaimed, limitTimeout: 10000h}
     fails: [converged, timely-failure, limit-named]
   - name: replace-unbounded
     config: {design: replace-unbounded}

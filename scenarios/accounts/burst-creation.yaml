@@ -39,7 +39,7 @@ expect:
 
 variants:
   - name: no-gap
-    config: {design: no-gap}
+    config: {design: no-gap, creationGap: 0s, creationMargin: 0s}
     fails: [paced, never-refused]
   - name: requeue-only
     config: {design: requeue-only}

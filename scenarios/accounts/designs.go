@@ -2,9 +2,6 @@ package accounts
 
 import (
 	"context"
-	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -13,40 +10,17 @@ import (
 	"github.com/ctrlsim/ctrlsim/controller/api/v1alpha1"
 )
 
-// design names one of the flaws.
-type design string
-
-func (d *design) UnmarshalText(text []byte) error {
-	if *d = design(text); *d != "" && flaws[*d] == nil {
-		var names []string
-		for name := range flaws {
-			names = append(names, string(name))
-		}
-		slices.Sort(names)
-		return fmt.Errorf("unknown design %q: choose from %s", text, strings.Join(names, ", "))
+// designs returns the flawed designs. Each replaces one small part of the real controller.
+func designs(settings accounts.Settings) map[string]func(*accounts.Parts) {
+	return map[string]func(*accounts.Parts){
+		"count-unclaimed":   func(p *accounts.Parts) { p.Rules = statelessIs{p.Rules, accounts.Available} },
+		"replace-unbounded": func(p *accounts.Parts) { p.Rules = statelessIs{p.Rules, accounts.Absent} },
+		"no-gap":            func(p *accounts.Parts) { p.Rules = unpaced{p.Rules} },
+		// With a creationGap the pool still asks to be called again after it, but never checks.
+		"requeue-only": func(p *accounts.Parts) { p.Rules = unpaced{p.Rules} },
+		"fall-through": func(p *accounts.Parts) { p.Rules = fallThrough{p.Rules, settings.FedRAMP} },
+		"no-intent":    func(p *accounts.Parts) { p.Client = noIntent{p.Client} },
 	}
-	return nil
-}
-
-// flaws each replace one small part of the real controller.
-var flaws = map[design]func(*accounts.Controller){
-	"count-unclaimed": func(c *accounts.Controller) {
-		c.Settings.LimitTimeout.Duration = 100 * 365 * 24 * time.Hour
-		c.Rules = statelessIs{accounts.NewRules(c.Settings), accounts.Available}
-	},
-	"replace-unbounded": func(c *accounts.Controller) {
-		c.Rules = statelessIs{accounts.NewRules(c.Settings), accounts.Absent}
-	},
-	"no-gap": func(c *accounts.Controller) {
-		c.Settings.CreationGap.Duration, c.Settings.CreationMargin.Duration = 0, 0
-		c.Rules = unpaced{accounts.NewRules(c.Settings)}
-	},
-	// The pool still asks to be called again after the gap, but does not check that it was.
-	"requeue-only": func(c *accounts.Controller) { c.Rules = unpaced{accounts.NewRules(c.Settings)} },
-	"fall-through": func(c *accounts.Controller) {
-		c.Rules = fallThrough{accounts.NewRules(c.Settings), c.Settings.FedRAMP}
-	},
-	"no-intent": func(c *accounts.Controller) { c.Client = noIntent{c.Client} },
 }
 
 // statelessIs gives every Account without a state the same standing.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/controller/accounts"
 	"github.com/ctrlsim/ctrlsim/controller/config"
+	"github.com/ctrlsim/ctrlsim/scenarios/internal/design"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 
@@ -37,24 +38,20 @@ func System() sim.System {
 
 func setup(_ context.Context, mgr manager.Manager, env *sim.Env) error {
 	given := struct {
-		accounts.Settings `json:",inline"`
-		Design            design `json:"design"`
+		accounts.Settings
+		Design string `json:"design"`
 	}{Settings: accounts.DefaultSettings()}
 	if err := env.Config(&given); err != nil {
 		return err
 	}
-	c := accounts.Controller{
-		Settings: given.Settings,
-		Clock:    clock.New(),
-		Client:   mgr.GetClient(),
-		AWS: accounts.NewOrganizations(aws.Config{
-			Region:      "us-east-1",
-			Credentials: credentials.NewStaticCredentialsProvider("simulated", "simulated", ""),
-			HTTPClient:  env.HTTPClient("aws"),
-		}, func() float64 { return env.Jitter("aws") }),
+	replace, err := design.Choose(given.Design, designs(given.Settings), given.Validate())
+	if err != nil {
+		return err
 	}
-	if given.Design != "" {
-		flaws[given.Design](&c)
-	}
-	return c.SetupWithManager(mgr)
+	organizations := accounts.NewOrganizations(aws.Config{
+		Region:      "us-east-1",
+		Credentials: credentials.NewStaticCredentialsProvider("simulated", "simulated", ""),
+		HTTPClient:  env.HTTPClient("aws"),
+	}, func() float64 { return env.Jitter("aws") })
+	return accounts.SetupWithManager(mgr, given.Settings, clock.New(), organizations, replace)
 }
