@@ -15,12 +15,16 @@ import (
 // Rules are the rules of one kind, on its Go type. A nil func does nothing, and
 // old is nil on create.
 type Rules struct {
-	// Default runs after each decode, as a scheme's defaulter does.
+	// Default runs after each decode, as a scheme's defaulter and the
+	// conversion to the server's own types do.
 	Default func(obj runtime.Object)
 	// Prepare runs on a write to the main resource, before Validate. It does
-	// what admission and the kind's storage do: it sets the first status, folds
-	// stringData into data, gives out cluster IPs. Its error is a *errors.StatusError.
+	// what admission and the kind's storage do: it sets the first status and
+	// gives out cluster IPs. The object has its name and UID by then. The error
+	// is a *errors.StatusError.
 	Prepare func(obj, old runtime.Object, w World) error
+	// PrepareStatus runs on a write to the status subresource, before ValidateStatus.
+	PrepareStatus func(obj, old runtime.Object)
 	// Validate checks a write to the main resource, apart from its ObjectMeta.
 	Validate func(obj, old runtime.Object) field.ErrorList
 	// ValidateStatus checks a write to the status subresource.
@@ -44,6 +48,9 @@ type Rules struct {
 	ReturnDeleted bool
 	// NoDeleteCollection says that the kind lacks that verb.
 	NoDeleteCollection bool
+	// OrphanByDefault makes a deletion that names no propagation policy leave
+	// the dependents behind.
+	OrphanByDefault bool
 }
 
 // World is the rest of the cluster, as Prepare sees it. Its objects must not be modified.
@@ -54,9 +61,4 @@ type World interface {
 	List(gr schema.GroupResource, namespace string) []map[string]any
 	// Next counts up from 1, apart for each counter.
 	Next(counter string) int64
-}
-
-// For returns the rules of a built-in kind.
-func For(gk schema.GroupKind) Rules {
-	return Rules{Name: validation.NameIsDNSSubdomain, UnconditionalUpdate: true}
 }

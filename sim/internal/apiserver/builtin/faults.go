@@ -1,0 +1,124 @@
+package builtin
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	utilvalidation "k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+var (
+	specPath   = field.NewPath("spec")
+	statusPath = field.NewPath("status")
+)
+
+// faults gathers what is wrong with an object. The texts are the real server's,
+// because controllers log them and some match on them.
+type faults struct{ field.ErrorList }
+
+func (f *faults) add(errs ...*field.Error) { f.ErrorList = append(f.ErrorList, errs...) }
+
+// invalid adds one error for each message, so it takes a checker's result as it is.
+func (f *faults) invalid(p *field.Path, value any, messages ...string) {
+	for _, message := range messages {
+		f.add(field.Invalid(p, value, message))
+	}
+}
+
+func (f *faults) invalidIf(wrong bool, p *field.Path, value any, message string) {
+	if wrong {
+		f.invalid(p, value, message)
+	}
+}
+
+func (f *faults) forbidIf(wrong bool, p *field.Path, message string) {
+	if wrong {
+		f.add(field.Forbidden(p, message))
+	}
+}
+
+// require returns present, so that further checks can depend on it.
+func (f *faults) require(present bool, p *field.Path, detail ...string) bool {
+	if !present {
+		f.add(field.Required(p, strings.Join(detail, "")))
+	}
+	return present
+}
+
+func (f *faults) immutable(p *field.Path, value, old any) {
+	f.add(validation.ValidateImmutableField(value, old, p)...)
+}
+
+// label checks a name that is required and must be a DNS label.
+func (f *faults) label(p *field.Path, name string) {
+	if f.require(name != "", p) {
+		f.invalid(p, name, utilvalidation.IsDNS1123Label(name)...)
+	}
+}
+
+func (f *faults) port(p *field.Path, port int32) {
+	f.invalid(p, port, utilvalidation.IsValidPortNum(int(port))...)
+}
+
+func (f *faults) portOrName(p *field.Path, port intstr.IntOrString) {
+	if port.Type == intstr.Int {
+		f.port(p, port.IntVal)
+	} else {
+		f.invalid(p, port.StrVal, utilvalidation.IsValidPortName(port.StrVal)...)
+	}
+}
+
+func (f *faults) labels(p *field.Path, labels map[string]string) {
+	for _, key := range sortedKeys(labels) {
+		f.add(metavalidation.ValidateLabels(map[string]string{key: labels[key]}, p)...)
+	}
+}
+
+func (f *faults) selector(p *field.Path, s *metav1.LabelSelector) {
+	if s != nil {
+		f.labels(p.Child("matchLabels"), s.MatchLabels)
+		rest := &metav1.LabelSelector{MatchExpressions: s.MatchExpressions}
+		f.add(metavalidation.ValidateLabelSelector(rest, metavalidation.LabelSelectorValidationOptions{}, p)...)
+	}
+}
+
+// amount checks a count or a percentage, and returns its number.
+func (f *faults) amount(p *field.Path, v *intstr.IntOrString, atMostAll bool) int {
+	if v == nil {
+		return 0
+	}
+	if v.Type == intstr.Int {
+		nonNegative(f, p, &v.IntVal)
+		return v.IntValue()
+	}
+	f.invalid(p, v, utilvalidation.IsValidPercent(v.StrVal)...)
+	percent, _ := strconv.Atoi(strings.TrimSuffix(v.StrVal, "%"))
+	f.invalidIf(atMostAll && percent > 100, p, v, "must not be greater than 100%")
+	return percent
+}
+
+func nonNegative[T int32 | int64](f *faults, p *field.Path, value *T) {
+	if value != nil {
+		f.add(validation.ValidateNonnegativeField(int64(*value), p)...)
+	}
+}
+
+func oneOf[T ~string](f *faults, p *field.Path, value T, allowed ...T) {
+	if !slices.Contains(allowed, value) {
+		f.add(field.NotSupported(p, value, allowed))
+	}
+}
+
+// unique reports a value that seen already has, and adds it.
+func unique[T comparable](f *faults, p *field.Path, seen map[T]bool, value T) {
+	if seen[value] {
+		f.add(field.Duplicate(p, value))
+	}
+	seen[value] = true
+}

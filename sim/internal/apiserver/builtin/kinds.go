@@ -1,0 +1,143 @@
+package builtin
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	"k8s.io/apimachinery/pkg/api/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// For returns the rules of a built-in kind. One that is not modelled has only
+// its metadata checked.
+func For(gk schema.GroupKind) Rules {
+	r, modelled := kinds[gk.String()]
+	if !modelled {
+		r = with(0)
+	}
+	if r.Name == nil {
+		r.Name = validation.NameIsDNSSubdomain
+	}
+	if own := r.Validate; !slices.Contains(laxFinalizers, gk.String()) {
+		r.Validate = func(obj, old runtime.Object) field.ErrorList {
+			errs := checkFinalizers(obj.(metav1.Object))
+			if own != nil {
+				errs = append(errs, own(obj, old)...)
+			}
+			return errs
+		}
+	}
+	return r
+}
+
+var kinds = map[string]Rules{
+	"ConfigMap":             with(0, validated(validateConfigMap)),
+	"Endpoints":             with(createOnUpdate, defaulted(defaultEndpoints)),
+	"Event":                 with(createOnUpdate, named(pathSegment), validated(validateCoreEvent), selectable(coreEventFields)),
+	"LimitRange":            with(createOnUpdate, defaulted(defaultLimitRange)),
+	"Namespace":             with(returnDeleted|noDeleteCollection, named(validation.ValidateNamespaceName), defaulted(defaultNamespace), prepared(prepareNamespace), statusValidated(validateNamespaceStatus), selectable(namespaceFields)),
+	"Node":                  with(0, defaulted(defaultNode), prepared(prepareNode), validated(validateNode), selectable(nodeFields)),
+	"PersistentVolume":      with(returnDeleted, defaulted(defaultVolume), prepared(prepareVolume), statusPrepared(prepareVolumeStatus), validated(validateVolume)),
+	"PersistentVolumeClaim": with(returnDeleted, defaulted(defaultClaim), prepared(prepareClaim), validated(validateClaim)),
+	"Pod":                   with(returnDeleted|generation, defaulted(defaultPod), prepared(preparePod), statusPrepared(preparePodStatus), validated(validatePod), selectable(podFields), graceful(podGrace)),
+	"PodTemplate":           with(returnDeleted|generation, defaulted(defaultPodTemplate), validated(validatePodTemplate)),
+	"ReplicationController": with(orphanByDefault|generation, defaulted(defaultReplicationController), selectable(replicaFields)),
+	"ResourceQuota":         with(returnDeleted),
+	"Secret":                with(0, defaulted(defaultSecret), validated(validateSecret), selectable(secretFields)),
+	"Service":               with(createOnUpdate|returnDeleted, named(validation.NameIsDNS1035Label), defaulted(defaultService), prepared(prepareService), validated(validateService), selectable(serviceFields)),
+	"ServiceAccount":        with(returnDeleted, prepared(prepareServiceAccount)),
+
+	"ControllerRevision.apps": with(0, validated(validateControllerRevision)),
+	"DaemonSet.apps":          with(generation, defaulted(defaultDaemonSet), prepared(prepareDaemonSet), validated(validateDaemonSet)),
+	"Deployment.apps":         with(0, generated(deploymentChanged), defaulted(defaultDeployment), validated(validateDeployment), statusValidated(validateDeploymentStatus)),
+	"ReplicaSet.apps":         with(generation, defaulted(defaultReplicaSet), validated(validateReplicaSet), statusValidated(validateReplicaSetStatus), selectable(replicaFields)),
+	"StatefulSet.apps":        with(generation, named(validation.NameIsDNSLabel), defaulted(defaultStatefulSet), validated(validateStatefulSet), statusValidated(validateStatefulSetStatus)),
+	"CronJob.batch":           with(generation, defaulted(defaultCronJob), validated(validateCronJob)),
+	"Job.batch":               with(orphanByDefault|generation, defaulted(defaultJob), prepared(prepareJob), validated(validateJob), statusValidated(validateJobStatus), selectable(jobFields)),
+
+	"HorizontalPodAutoscaler.autoscaling": with(0, defaulted(defaultAutoscaler), defaulted(defaultAutoscalerV1), validated(validateAutoscaler), validated(validateAutoscalerV1)),
+	"PodDisruptionBudget.policy":          with(conditionalUpdate|generation, named(pathSegment), validated(validateBudget)),
+	"Lease.coordination.k8s.io":           with(conditionalUpdate|createOnUpdate, validated(validateLease)),
+	"Event.events.k8s.io":                 with(createOnUpdate, validated(validateEvent), selectable(eventFields)),
+	"EndpointSlice.discovery.k8s.io":      with(0, generated(endpointSliceChanged), defaulted(defaultEndpointSlice), validated(validateEndpointSlice)),
+	"Ingress.networking.k8s.io":           with(generation, prepared(prepareIngress), validated(validateIngress)),
+	"IngressClass.networking.k8s.io":      with(generation, defaulted(defaultIngressClass), validated(validateIngressClass)),
+	"IPAddress.networking.k8s.io":         with(0, named(pathSegment)),
+	"NetworkPolicy.networking.k8s.io":     with(generation, defaulted(defaultNetworkPolicy), validated(validateNetworkPolicy)),
+	"PriorityClass.scheduling.k8s.io":     with(0, generated(priorityClassChanged), defaulted(defaultPriorityClass), validated(validatePriorityClass)),
+	"RuntimeClass.node.k8s.io":            with(conditionalUpdate | createOnUpdate),
+
+	"ClusterRole.rbac.authorization.k8s.io":        with(createOnUpdate, named(pathSegment), validated(validateClusterRole)),
+	"ClusterRoleBinding.rbac.authorization.k8s.io": with(createOnUpdate, named(pathSegment), defaulted(defaultClusterRoleBinding), validated(validateClusterRoleBinding)),
+	"Role.rbac.authorization.k8s.io":               with(createOnUpdate, named(pathSegment), validated(validateRole)),
+	"RoleBinding.rbac.authorization.k8s.io":        with(createOnUpdate, named(pathSegment), defaulted(defaultRoleBinding), validated(validateRoleBinding)),
+
+	"MutatingWebhookConfiguration.admissionregistration.k8s.io":     with(conditionalUpdate|generation, defaulted(defaultMutatingWebhooks), validated(validateMutatingWebhooks)),
+	"ValidatingWebhookConfiguration.admissionregistration.k8s.io":   with(conditionalUpdate|generation, defaulted(defaultValidatingWebhooks), validated(validateValidatingWebhooks)),
+	"ValidatingAdmissionPolicy.admissionregistration.k8s.io":        with(conditionalUpdate | generation),
+	"ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io": with(conditionalUpdate | generation),
+
+	"CSIDriver.storage.k8s.io":             with(conditionalUpdate|returnDeleted, defaulted(defaultCSIDriver)),
+	"CSINode.storage.k8s.io":               with(conditionalUpdate | returnDeleted),
+	"CSIStorageCapacity.storage.k8s.io":    with(conditionalUpdate),
+	"StorageClass.storage.k8s.io":          with(returnDeleted, defaulted(defaultStorageClass), validated(validateStorageClass)),
+	"VolumeAttachment.storage.k8s.io":      with(conditionalUpdate | returnDeleted),
+	"VolumeAttributesClass.storage.k8s.io": with(returnDeleted),
+
+	"CertificateSigningRequest.certificates.k8s.io":           with(0, named(pathSegment), selectable(signingRequestFields)),
+	"FlowSchema.flowcontrol.apiserver.k8s.io":                 with(generation),
+	"PriorityLevelConfiguration.flowcontrol.apiserver.k8s.io": with(generation),
+	"DeviceClass.resource.k8s.io":                             with(returnDeleted | generation),
+	"ResourceClaim.resource.k8s.io":                           with(returnDeleted),
+	"ResourceClaimTemplate.resource.k8s.io":                   with(returnDeleted),
+	"ResourceSlice.resource.k8s.io":                           with(returnDeleted | generation),
+}
+
+// laxFinalizers are the kinds that, like custom ones, take a finalizer with no domain.
+var laxFinalizers = []string{
+	"Event", "Lease.coordination.k8s.io", "PodDisruptionBudget.policy", "RuntimeClass.node.k8s.io",
+	"CustomResourceDefinition.apiextensions.k8s.io",
+	"MutatingWebhookConfiguration.admissionregistration.k8s.io", "ValidatingWebhookConfiguration.admissionregistration.k8s.io",
+}
+
+func checkFinalizers(obj metav1.Object) field.ErrorList {
+	standard := []string{string(corev1.FinalizerKubernetes), metav1.FinalizerOrphanDependents, metav1.FinalizerDeleteDependents}
+	var f faults
+	for i, name := range obj.GetFinalizers() {
+		f.invalidIf(!strings.Contains(name, "/") && !slices.Contains(standard, name),
+			field.NewPath("metadata", "finalizers").Index(i), name, "name is neither a standard finalizer name nor is it fully qualified")
+	}
+	return f.ErrorList
+}
+
+func pathSegment(name string, prefix bool) []string {
+	if prefix {
+		return content.IsPathSegmentPrefix(name)
+	}
+	return content.IsPathSegmentName(name)
+}
+
+// contentChanged says whether anything differs outside metadata and status.
+func contentChanged(obj, old runtime.Object) bool {
+	now, before := reflect.ValueOf(obj).Elem(), reflect.ValueOf(old).Elem()
+	for i := range now.NumField() {
+		name := now.Type().Field(i).Name
+		if name != "TypeMeta" && name != "ObjectMeta" && name != "Status" && !same(now.Field(i).Interface(), before.Field(i).Interface()) {
+			return true
+		}
+	}
+	return false
+}
+
+func same[T any](a, b T) bool { return equality.Semantic.DeepEqual(a, b) }
+
+// sortedKeys keeps the order of errors the same on every run.
+func sortedKeys[K ~string, V any](m map[K]V) []K { return slices.Sorted(maps.Keys(m)) }
