@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -48,6 +49,16 @@ func New(crds []*apiextensionsv1.CustomResourceDefinition) *Catalog {
 // With returns a catalog that also has crds, in place of any of the same name.
 func (c *Catalog) With(crds ...*apiextensionsv1.CustomResourceDefinition) *Catalog {
 	return New(slices.Concat(c.crds, crds))
+}
+
+// Kinds returns the preferred version of each kind, sorted by group and name.
+func (c *Catalog) Kinds() []*Kind {
+	kinds := make([]*Kind, 0, len(c.versions))
+	for _, versions := range c.versions {
+		kinds = append(kinds, versions[0])
+	}
+	slices.SortFunc(kinds, func(a, b *Kind) int { return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Kind, b.Kind)) })
+	return kinds
 }
 
 // ByName returns the preferred version of the kind called "Pod" or
