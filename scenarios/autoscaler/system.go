@@ -1,0 +1,47 @@
+// Package autoscaler simulates the reference controller's autoscaler system:
+// its scenarios and the flawed designs that they catch.
+package autoscaler
+
+import (
+	"context"
+	"embed"
+
+	"github.com/benbjohnson/clock"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/ctrlsim/ctrlsim/controller/autoscaler"
+	"github.com/ctrlsim/ctrlsim/controller/config"
+	"github.com/ctrlsim/ctrlsim/scenarios/internal/design"
+	"github.com/ctrlsim/ctrlsim/sim"
+)
+
+//go:embed *.yaml
+var files embed.FS
+
+// System returns the system. A scenario's config holds the controller's
+// settings, and may name a flawed design under `design`.
+func System() sim.System {
+	return sim.System{
+		Name:      "autoscaler",
+		Scheme:    config.Scheme(),
+		CRDs:      config.CRDs("autoscaler"),
+		RBAC:      config.RBAC("autoscaler"),
+		Scenarios: files,
+		Setup:     setup,
+	}
+}
+
+func setup(_ context.Context, mgr manager.Manager, env *sim.Env) error {
+	cfg := struct {
+		autoscaler.Settings
+		Design string `json:"design"`
+	}{Settings: autoscaler.DefaultSettings()}
+	if err := env.Config(&cfg); err != nil {
+		return err
+	}
+	replace, err := design.Choose(cfg.Design, designs(cfg.Namespace), cfg.Validate())
+	if err != nil {
+		return err
+	}
+	return autoscaler.SetupWithManager(mgr, cfg.Settings, clock.New(), replace)
+}

@@ -1,0 +1,58 @@
+// Package validation simulates the reference controller's validation system:
+// its scenarios, the flawed designs that they catch, and a model of Azure.
+package validation
+
+import (
+	"context"
+	"embed"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+	"github.com/benbjohnson/clock"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/ctrlsim/ctrlsim/controller/config"
+	"github.com/ctrlsim/ctrlsim/controller/validation"
+	"github.com/ctrlsim/ctrlsim/scenarios/internal/design"
+	"github.com/ctrlsim/ctrlsim/sim"
+)
+
+//go:embed *.yaml
+var files embed.FS
+
+// System returns the system. A scenario's config holds the controller's
+// settings, and may name a flawed design under `design`.
+func System() sim.System {
+	return sim.System{
+		Name:      "validation",
+		Scheme:    config.Scheme(),
+		CRDs:      config.CRDs("validation"),
+		RBAC:      config.RBAC("validation"),
+		Scenarios: files,
+		Services:  map[string]func() sim.Service{"azure": NewARM},
+		Setup:     setup,
+	}
+}
+
+func setup(_ context.Context, mgr manager.Manager, env *sim.Env) error {
+	cfg := struct {
+		validation.Settings
+		Design string `json:"design"`
+	}{Settings: validation.DefaultSettings()}
+	if err := env.Config(&cfg); err != nil {
+		return err
+	}
+	replace, err := design.Choose(cfg.Design, designs, cfg.Validate())
+	if err != nil {
+		return err
+	}
+	return validation.SetupWithManager(mgr, cfg.Settings, clock.New(), fixedToken{}, env.HTTPClient("azure"), replace)
+}
+
+// fixedToken is a credential that asks nobody.
+type fixedToken struct{}
+
+func (fixedToken) GetToken(context.Context, policy.TokenRequestOptions) (azcore.AccessToken, error) {
+	return azcore.AccessToken{Token: "simulated", ExpiresOn: time.Now().Add(time.Hour)}, nil
+}
