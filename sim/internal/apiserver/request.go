@@ -7,6 +7,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -64,6 +65,9 @@ type Response struct {
 	Err error
 	// Stop ends a watch. It is nil unless a watch was opened.
 	Stop func()
+	// Timeout is how long a watch asked to last, or zero. The server keeps no
+	// timers, so ending the watch then is up to the caller.
+	Timeout time.Duration
 	// Unmodelled names what the request asked for that the simulator cannot
 	// model. The run must not go on.
 	Unmodelled string

@@ -1,0 +1,91 @@
+package apiserver
+
+import (
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+)
+
+// view returns e in form f. A nil e stays nil.
+func (c *call) view(e *entry, f *form) (*entry, error) {
+	if err := c.convert(f, e); err != nil {
+		return nil, err
+	}
+	return e.in(f), nil
+}
+
+// convert gives each entry a view in form f. It may call a webhook, during
+// which the store may change.
+func (c *call) convert(f *form, entries ...*entry) error {
+	var remote []*entry
+	for _, e := range entries {
+		if e == nil || e.in(f) != nil {
+			continue
+		}
+		if err := f.family.compile(); err != nil {
+			return err
+		}
+		if e.form.Version != f.Version && f.family.convertsByWebhook() {
+			remote = append(remote, e)
+			continue
+		}
+		obj, err := convertLocally(e, f)
+		if err != nil {
+			return err
+		}
+		e.addView(&entry{form: f, obj: obj})
+	}
+	if len(remote) == 0 {
+		return nil
+	}
+	return c.convertByWebhook(f, remote)
+}
+
+func (f *family) convertsByWebhook() bool {
+	return f.crd != nil && f.crd.Spec.Conversion != nil && f.crd.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter
+}
+
+func convertLocally(e *entry, f *form) (object, error) {
+	switch {
+	case f.CRD != nil:
+		return fitSchema(deepCopy(e.obj).(*custom), f)
+	case f.family.resource == events:
+		return convertEvent(e, f)
+	default:
+		return nil, unmodelled("converting %s from %s to %s", f.Kind.Kind, e.form.GroupVersion(), f.GroupVersion())
+	}
+}
+
+// fitSchema makes obj an object of form f, with the fields that it has there.
+func fitSchema(obj *custom, f *form) (object, error) {
+	obj.SetGroupVersionKind(f.GroupVersionKind)
+	if _, err := f.model.(*customModel).prune(obj); err != nil {
+		return nil, err
+	}
+	f.model.setDefaults(obj)
+	return obj, nil
+}
+
+// eventFields pairs the names that differ between core and events.k8s.io.
+var eventFields = [][2]string{
+	{"involvedObject", "regarding"},
+	{"message", "note"},
+	{"reportingComponent", "reportingController"},
+	{"source", "deprecatedSource"},
+	{"firstTimestamp", "deprecatedFirstTimestamp"},
+	{"lastTimestamp", "deprecatedLastTimestamp"},
+	{"count", "deprecatedCount"},
+}
+
+func convertEvent(e *entry, f *form) (object, error) {
+	fields := bareMap(e.obj)
+	for _, names := range eventFields {
+		// Each type ignores the name that is not its own.
+		value := fields[names[0]]
+		if value == nil {
+			value = fields[names[1]]
+		}
+		fields[names[0]], fields[names[1]] = value, value
+	}
+	obj, err := f.model.fromMap(fields)
+	obj.SetManagedFields(e.obj.GetManagedFields())
+	return obj, err
+}

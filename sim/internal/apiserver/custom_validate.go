@@ -1,0 +1,99 @@
+package apiserver
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
+	celmodel "k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+	"k8s.io/apiserver/pkg/cel/common"
+)
+
+// validate ratchets on update: what was wrong already and is unchanged may stay.
+func (m *customModel) validate(ctx context.Context, obj, old object, subresource string) field.ErrorList {
+	if kind := obj.(*custom).Kind; kind != m.Kind.Kind {
+		return field.ErrorList{field.Invalid(field.NewPath("kind"), kind, "must be "+m.Kind.Kind)}
+	}
+	next := checkedPart(obj)
+	var errs field.ErrorList
+	var before any
+	var celOptions []cel.Option
+	lists := listtype.ValidateListSetsAndMaps(nil, m.structural, next)
+	if old == nil {
+		errs = validation.ValidateCustomResource(nil, next, m.validator)
+	} else {
+		was := checkedPart(old)
+		pair := common.NewCorrelatedObject(next, was, &celmodel.Structural{Structural: m.structural})
+		before, celOptions = was, []cel.Option{cel.WithRatcheting(pair)}
+		if subresource != "status" {
+			errs = validation.ValidateCustomResourceUpdate(nil, next, was, m.validator, validation.WithRatcheting(pair))
+		} else if status, ok := next["status"]; ok {
+			errs = validation.ValidateCustomResourceUpdate(field.NewPath("status"), status, was["status"], m.statusValidator, validation.WithRatcheting(pair.Key("status")))
+		}
+		if len(lists) > 0 && len(listtype.ValidateListSetsAndMaps(nil, m.structural, was)) > 0 {
+			lists = nil
+		}
+	}
+	errs = append(errs, lists...)
+	if m.Scale {
+		scale := m.version.Subresources.Scale
+		errs = append(errs, validateReplicas(next, scale.StatusReplicasPath)...)
+		if subresource != "status" {
+			errs = append(errs, validateReplicas(next, scale.SpecReplicasPath)...)
+		}
+	}
+	if subresource != "status" {
+		errs = append(errs, objectmeta.Validate(ctx, nil, next, m.structural, false)...)
+	}
+	if m.celValidator == nil {
+		return errs
+	}
+	if slices.ContainsFunc(errs, blocksRules) {
+		return append(errs, field.Invalid(nil, nil, "some validation rules were not checked because the object was invalid; correct the existing errors to complete validation"))
+	}
+	broken, _ := m.celValidator.Validate(context.WithoutCancel(ctx), nil, m.structural, next, before, celconfig.RuntimeCELCostBudget, celOptions...)
+	return append(errs, broken...)
+}
+
+// checkedPart leaves out most of the metadata: a schema may speak only of the names.
+func checkedPart(obj object) Object {
+	meta := map[string]any{"name": obj.GetName(), "uid": string(obj.GetUID())}
+	if prefix := obj.GetGenerateName(); prefix != "" {
+		meta["generateName"] = prefix
+	}
+	return obj.(*custom).with(meta)
+}
+
+// blocksRules says that CEL rules cannot rely on the shape of the object.
+func blocksRules(err *field.Error) bool {
+	switch err.Type {
+	case field.ErrorTypeNotSupported, field.ErrorTypeRequired, field.ErrorTypeTooLong, field.ErrorTypeTooMany, field.ErrorTypeTypeInvalid:
+		return true
+	default:
+		return false
+	}
+}
+
+func validateReplicas(obj Object, path string) field.ErrorList {
+	replicas, _, err := unstructured.NestedInt64(obj, splitPath(path)...)
+	var problem string
+	switch {
+	case err != nil:
+		problem = err.Error()
+	case replicas < 0:
+		problem = "should be a non-negative integer"
+	case replicas > math.MaxInt32:
+		problem = fmt.Sprintf("should be less than or equal to %d", math.MaxInt32)
+	default:
+		return nil
+	}
+	return field.ErrorList{field.Invalid(field.NewPath(path), replicas, problem)}
+}

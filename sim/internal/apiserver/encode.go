@@ -1,0 +1,146 @@
+package apiserver
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"mime"
+	"net/http"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/encoding/protowire"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/apimachinery/pkg/watch"
+)
+
+// encoding is how a client wants objects written.
+type encoding struct {
+	protobuf     bool
+	metadataOnly bool
+}
+
+var partialKind = metav1.SchemeGroupVersion.WithKind("PartialObjectMetadata")
+
+// negotiate picks the first encoding in the Accept header that the kind has.
+func (c *call) negotiate() error {
+	partial := partialKind.Kind
+	if c.Verb == "list" || c.Verb == "deletecollection" {
+		partial += "List"
+	}
+	for clause := range strings.SplitSeq(cmp.Or(c.Header.Get("Accept"), "*/*"), ",") {
+		mediaType, params := strings.TrimSpace(clause), map[string]string(nil)
+		if strings.Contains(clause, ";") {
+			mediaType, params, _ = mime.ParseMediaType(clause)
+		}
+		c.encoding = encoding{protobuf: mediaType == runtime.ContentTypeProtobuf, metadataOnly: params["as"] == partial}
+		switch {
+		case params["as"] == "Table":
+			return unmodelled("tables, as kubectl prints them")
+		case params["as"] != "" && !c.encoding.metadataOnly:
+		case mediaType == runtime.ContentTypeYAML:
+			return unmodelled("answers in YAML")
+		case mediaType == runtime.ContentTypeJSON || mediaType == "application/*" || mediaType == "*/*":
+			return nil
+		case c.encoding.protobuf && (c.body.CRD == nil || c.encoding.metadataOnly):
+			return nil
+		}
+	}
+	return &apierrors.StatusError{ErrStatus: metav1.Status{
+		Code:    http.StatusNotAcceptable,
+		Reason:  metav1.StatusReasonNotAcceptable,
+		Message: "only the following media types are accepted: application/json, application/yaml, application/vnd.kubernetes.protobuf",
+	}}
+}
+
+func (c *call) respond(status int, e *entry) *Response {
+	return &Response{Status: status, Header: c.encoding.header(), Body: c.encoding.object(e), Object: e.fields()}
+}
+
+func (enc encoding) header() http.Header {
+	if enc.protobuf {
+		return http.Header{"Content-Type": {runtime.ContentTypeProtobuf}}
+	}
+	return http.Header{"Content-Type": {runtime.ContentTypeJSON}}
+}
+
+func (enc encoding) object(e *entry) []byte {
+	switch {
+	case enc.metadataOnly:
+		return enc.value(metadataOf(e))
+	case enc.protobuf:
+		return enc.value(e.obj)
+	default:
+		return e.json()
+	}
+}
+
+func (enc encoding) value(obj runtime.Object) []byte {
+	if enc.protobuf {
+		return envelope(obj.GetObjectKind().GroupVersionKind(), toProtobuf(obj))
+	}
+	return toJSON(obj)
+}
+
+func metadataOf(e *entry) *metav1.PartialObjectMetadata {
+	partial := &metav1.PartialObjectMetadata{ObjectMeta: *metaOf(e.obj)}
+	partial.SetGroupVersionKind(partialKind)
+	return partial
+}
+
+func envelope(gvk schema.GroupVersionKind, raw []byte) []byte {
+	data, err := (&runtime.Unknown{TypeMeta: runtime.TypeMeta{APIVersion: gvk.GroupVersion().String(), Kind: gvk.Kind}, Raw: raw}).Marshal()
+	utilruntime.Must(err)
+	return slices.Concat(protobufMagic, data)
+}
+
+// list writes entries, which are in form f, from the encodings that they have already.
+func (enc encoding) list(f *form, meta metav1.ListMeta, entries []*entry) []byte {
+	gvk := f.GroupVersion().WithKind(f.Kind.Kind + "List")
+	if enc.metadataOnly {
+		gvk = partialKind.GroupVersion().WithKind(partialKind.Kind + "List")
+	} else if f.CRD != nil {
+		gvk.Kind = f.CRD.Spec.Names.ListKind
+	}
+	if enc.protobuf {
+		// Every list type has its metadata in field 1 and its items in field 2.
+		head, _ := meta.Marshal()
+		raw := protowire.AppendBytes(protowire.AppendTag(nil, 1, protowire.BytesType), head)
+		for _, e := range entries {
+			var item runtime.Object = e.obj
+			if enc.metadataOnly {
+				item = metadataOf(e)
+			}
+			raw = protowire.AppendBytes(protowire.AppendTag(raw, 2, protowire.BytesType), toProtobuf(item))
+		}
+		return envelope(gvk, raw)
+	}
+	head := &metav1.List{ListMeta: meta, Items: []runtime.RawExtension{}}
+	head.SetGroupVersionKind(gvk)
+	data := bytes.TrimSuffix(toJSON(head), []byte("]}"))
+	for i, e := range entries {
+		if i > 0 {
+			data = append(data, ',')
+		}
+		item := enc.object(e)
+		if f.CRD == nil && !enc.metadataOnly {
+			// The items of a built-in list do not say their kind, which controllers trip over.
+			data, item = append(data, '{'), item[bytes.Index(item, []byte(`"metadata"`)):]
+		}
+		data = append(data, item...)
+	}
+	return append(data, "]}\n"...)
+}
+
+// frame wraps an encoded object as one event of a watch.
+func (enc encoding) frame(event watch.EventType, object []byte) []byte {
+	if !enc.protobuf {
+		return slices.Concat([]byte(`{"type":"`+event+`","object":`), object, []byte("}\n"))
+	}
+	data := toProtobuf(&metav1.WatchEvent{Type: string(event), Object: runtime.RawExtension{Raw: object}})
+	return append(binary.BigEndian.AppendUint32(nil, uint32(len(data))), data...)
+}

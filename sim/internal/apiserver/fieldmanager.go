@@ -1,0 +1,151 @@
+package apiserver
+
+import (
+	"cmp"
+	"strings"
+	"unicode"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/managedfields"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+	"sigs.k8s.io/structured-merge-diff/v6/typed"
+)
+
+// fieldManager returns Kubernetes' own field manager for this request. It is
+// made anew each time because converting between versions may call a webhook.
+func (c *call) fieldManager() (*managedfields.FieldManager, error) {
+	types, err := c.body.family.types()
+	if err != nil {
+		return nil, err
+	}
+	unowned := map[fieldpath.APIVersion]*fieldpath.Set{}
+	for _, f := range c.body.family.served {
+		if set := f.unowned(c.Subresource); set != nil {
+			unowned[fieldpath.APIVersion(f.GroupVersion().String())] = set
+		}
+	}
+	a := managerAdapter{call: c, TypeConverter: types}
+	return managedfields.NewDefaultCRDFieldManager(a, a, a, a, c.body.GroupVersionKind, c.body.GroupVersion(), c.Subresource, fieldpath.NewExcludeFilterSetMap(unowned))
+}
+
+var (
+	statusFields          = fieldpath.NewSet(fieldpath.MakePathOrDie("status"))
+	specFields            = fieldpath.NewSet(fieldpath.MakePathOrDie("spec"))
+	specAndMetadata       = specFields.Union(fieldpath.NewSet(fieldpath.MakePathOrDie("metadata")))
+	specAndLabels         = specFields.Union(fieldpath.NewSet(fieldpath.MakePathOrDie("metadata", "labels")))
+	specOwnersAndDeletion = specFields.Union(fieldpath.NewSet(fieldpath.MakePathOrDie("metadata", "ownerReferences"), fieldpath.MakePathOrDie("metadata", "deletionTimestamp")))
+)
+
+// unowned returns the fields that a write to a subresource cannot change, and
+// so does not come to own. It is nil if there are none.
+func (f *form) unowned(subresource string) *fieldpath.Set {
+	switch {
+	case !f.Status:
+		return nil
+	case subresource != "status":
+		return statusFields
+	case f.CRD != nil:
+		return specAndMetadata
+	case f.Kind.Kind == "Deployment":
+		return specAndLabels
+	case f.Kind.Kind == "Pod":
+		return specOwnersAndDeletion
+	default:
+		return specFields
+	}
+}
+
+// trackFields records in obj who set what differs from old, which is nil on create.
+func (c *call) trackFields(obj object, old *entry) error {
+	manager, err := c.fieldManager()
+	if err != nil {
+		return err
+	}
+	live := c.body.model.empty()
+	if old != nil {
+		live = old.obj
+	}
+	if _, err := manager.Update(live, obj, c.managerName()); err != nil {
+		// The object does not fit its schema, which validation will say in better words.
+		obj.SetManagedFields(live.GetManagedFields())
+	}
+	return nil
+}
+
+func (c *call) managerName() string {
+	agent, _, _ := strings.Cut(c.Header.Get("User-Agent"), "/")
+	agent = strings.Map(func(r rune) rune {
+		if unicode.IsPrint(r) {
+			return r
+		}
+		return -1
+	}, agent)
+	return cmp.Or(c.manager, strings.ToValidUTF8(agent[:min(len(agent), metavalidation.FieldManagerMaxLength)], ""))
+}
+
+// sameButForTimes says whether two lists of managers differ at most in when they wrote.
+func sameButForTimes(a, b []metav1.ManagedFieldsEntry) bool {
+	if len(a) != len(b) {
+		return false
+	}
+	for i, left := range a {
+		right := b[i]
+		if (left.FieldsV1 == nil) != (right.FieldsV1 == nil) || left.FieldsV1 != nil && !left.FieldsV1.Equal(*right.FieldsV1) {
+			return false
+		}
+		left.Time, left.FieldsV1 = right.Time, right.FieldsV1
+		if left != right {
+			return false
+		}
+	}
+	return true
+}
+
+// managerAdapter stands for the scheme that the field manager expects.
+type managerAdapter struct {
+	// The field manager calls only ConvertToVersion of this interface.
+	runtime.ObjectConvertor
+	managedfields.TypeConverter
+	call *call
+}
+
+func (a managerAdapter) ObjectToTyped(obj runtime.Object, options ...typed.ValidationOptions) (*typed.TypedValue, error) {
+	if own, ok := obj.(object); ok {
+		obj = &unstructured.Unstructured{Object: bareMap(own)}
+	}
+	return a.TypeConverter.ObjectToTyped(obj, options...)
+}
+
+func (a managerAdapter) New(schema.GroupVersionKind) (runtime.Object, error) {
+	return a.call.body.model.empty(), nil
+}
+
+func (a managerAdapter) Default(obj runtime.Object) { a.call.body.model.setDefaults(obj.(object)) }
+
+func (a managerAdapter) ConvertToVersion(in runtime.Object, target runtime.GroupVersioner) (runtime.Object, error) {
+	gvk, gv := in.GetObjectKind().GroupVersionKind(), target.(schema.GroupVersion)
+	from, to := a.call.body.family.version(gvk.GroupVersion()), a.call.body.family.version(gv)
+	if from == nil || to == nil {
+		return nil, runtime.NewNotRegisteredGVKErrForTarget("apiserver", gvk, target)
+	}
+	obj, ok := in.(object)
+	if !ok {
+		var err error
+		// A merged object shares parts with the stored one.
+		if obj, err = from.model.fromMap(runtime.DeepCopyJSON(in.(*unstructured.Unstructured).Object)); err != nil {
+			return nil, err
+		}
+	}
+	if from == to {
+		return obj, nil
+	}
+	view, err := a.call.view(&entry{form: from, obj: obj}, to)
+	if err != nil {
+		return nil, err
+	}
+	return view.obj, nil
+}

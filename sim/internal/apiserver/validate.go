@@ -1,0 +1,99 @@
+package apiserver
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+var metadataPath = field.NewPath("metadata")
+
+// validate checks a prepared object. old is nil on create.
+func (c *call) validate(obj, old object) error {
+	errs := validation.ValidateObjectMetaAccessor(obj, c.kind.Namespaced, c.kind.rules.Name, metadataPath)
+	if old != nil {
+		errs = append(errs, validation.ValidateObjectMetaAccessorUpdate(obj, old, metadataPath)...)
+	}
+	errs = append(errs, c.checkFinalizerNames(obj, old)...)
+	errs = append(errs, c.kind.model.validate(c.ctx, obj, old, c.ruledAs())...)
+	kind := c.kind.GroupKind()
+	kind.Kind = obj.GetObjectKind().GroupVersionKind().Kind
+	return invalid(kind, obj.GetName(), errs)
+}
+
+// ruledAs names the subresource whose rules a write follows. Scaling is an ordinary update.
+func (c *call) ruledAs() string {
+	if c.Subresource == "scale" {
+		return ""
+	}
+	return c.Subresource
+}
+
+// checkFinalizerNames looks for finalizers without a domain. Most built-in kinds
+// refuse them, and a custom resource draws a warning.
+func (c *call) checkFinalizerNames(obj, old object) field.ErrorList {
+	var errs field.ErrorList
+	for i, name := range obj.GetFinalizers() {
+		switch {
+		case strings.Contains(name, "/") || name == "kubernetes" || name == metav1.FinalizerOrphanDependents || name == metav1.FinalizerDeleteDependents:
+		case c.kind.CRD == nil && slices.Contains([]string{"", "apps", "batch", "autoscaling", "networking.k8s.io", "rbac.authorization.k8s.io"}, c.kind.Group):
+			errs = append(errs, field.Invalid(metadataPath.Child("finalizers").Index(i), name, "name is neither a standard finalizer name nor is it fully qualified"))
+		case c.kind.CRD == nil || old != nil && slices.Contains(old.GetFinalizers(), name):
+		case strings.Contains(name, "."):
+			c.warn(fmt.Sprintf("metadata.finalizers: %q: prefer a domain-qualified finalizer name including a path (/) to avoid accidental conflicts with other finalizer writers", name))
+		default:
+			c.warn(fmt.Sprintf("metadata.finalizers: %q: prefer a domain-qualified finalizer name to avoid accidental conflicts with other finalizer writers", name))
+		}
+	}
+	return errs
+}
+
+// checkNamespace puts obj in the namespace of the request, unless it names another.
+func (c *call) checkNamespace(obj object) error {
+	if own := obj.GetNamespace(); own != "" && c.Namespace != "" && own != c.Namespace {
+		return apierrors.NewBadRequest("the namespace of the provided object does not match the namespace sent on the request")
+	}
+	obj.SetNamespace(c.Namespace)
+	return nil
+}
+
+// checkIdentity makes sure that obj is the object that the request names.
+func (c *call) checkIdentity(obj object) error {
+	if err := c.checkNamespace(obj); err != nil {
+		return err
+	}
+	switch name := obj.GetName(); name {
+	case c.Name:
+		return nil
+	case "":
+		return apierrors.NewBadRequest(fmt.Sprintf("the name of the object (%s based on URL) was undeterminable: name must be provided", c.Name))
+	default:
+		return apierrors.NewBadRequest(fmt.Sprintf("the name of the object (%s) does not match the name on the URL (%s)", name, c.Name))
+	}
+}
+
+func (c *call) dropDoubledOwners(obj object) {
+	if len(obj.GetOwnerReferences()) < 2 {
+		return
+	}
+	var kept []metav1.OwnerReference
+	var doubled []string
+	for _, owner := range obj.GetOwnerReferences() {
+		if slices.ContainsFunc(kept, func(seen metav1.OwnerReference) bool { return reflect.DeepEqual(seen, owner) }) {
+			doubled = append(doubled, string(owner.UID))
+		} else {
+			kept = append(kept, owner)
+		}
+	}
+	if len(doubled) > 0 {
+		obj.SetOwnerReferences(kept)
+		c.warn(".metadata.ownerReferences contains duplicate entries; API server dedups owner references in 1.20+, " +
+			"and may reject such requests as early as 1.24; please fix your requests; duplicate UID(s) observed: " + strings.Join(doubled, ", "))
+	}
+}
