@@ -3,6 +3,7 @@ package apiserver
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/yaml"
+	smdschema "sigs.k8s.io/structured-merge-diff/v6/schema"
 )
 
 // apply is server-side apply.
@@ -52,4 +54,30 @@ func inFixedOrder(err error) error {
 		slices.SortFunc(details.Causes, func(a, b metav1.StatusCause) int { return strings.Compare(a.Field+a.Message, b.Field+b.Message) })
 	}
 	return conflict
+}
+
+// firstUndeclared returns the path of the first field in v that its type lacks, or "".
+func firstUndeclared(types *smdschema.Schema, ref smdschema.TypeRef, v any) string {
+	atom, _ := types.Resolve(ref)
+	if fields, ok := v.(map[string]any); ok && atom.Map != nil {
+		for _, name := range slices.Sorted(maps.Keys(fields)) {
+			inner := atom.Map.ElementType
+			if declared, ok := atom.Map.FindField(name); ok {
+				inner = declared.Type
+			} else if inner == (smdschema.TypeRef{}) {
+				return "." + name
+			}
+			if path := firstUndeclared(types, inner, fields[name]); path != "" {
+				return "." + name + path
+			}
+		}
+	}
+	if items, ok := v.([]any); ok && atom.List != nil {
+		for i, item := range items {
+			if path := firstUndeclared(types, atom.List.ElementType, item); path != "" {
+				return fmt.Sprintf("[%d]%s", i, path)
+			}
+		}
+	}
+	return ""
 }

@@ -1,8 +1,6 @@
 package apiserver
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -41,20 +39,15 @@ func (c *call) checkEscalation(obj, old object) error {
 		return nil
 	}
 	if ref != nil {
-		roles := c.collections[leave.Resource.GroupResource()]
-		switch role := cmp.Or(roles.get(c.Namespace, ref.Name), roles.get("", ref.Name)); {
-		case role == nil:
+		var found bool
+		if granted, found = c.authorizer.RoleRules(*ref, c.Namespace); !found {
 			return apierrors.NewNotFound(leave.Resource.GroupResource(), ref.Name)
-		case ref.Kind == "Role":
-			granted = role.obj.(*rbacv1.Role).Rules
-		default:
-			granted = role.obj.(*rbacv1.ClusterRole).Rules
 		}
 	}
 	held, _ := c.authorizer.Rules(c.user.identity(), c.Namespace)
 	if covered, missing := validation.Covers(held, granted); !covered {
-		return apierrors.NewForbidden(c.kind.GroupResource(), obj.GetName(), errors.New(fmt.Sprintf(
-			"user %q (groups=%q) is attempting to grant RBAC permissions not currently held:\n", c.user.Name, c.user.Groups)+describeRules(missing)))
+		return apierrors.NewForbidden(c.kind.GroupResource(), obj.GetName(), fmt.Errorf(
+			"user %q (groups=%q) is attempting to grant RBAC permissions not currently held:\n%s", c.user.Name, c.user.Groups, describeRules(missing)))
 	}
 	return nil
 }

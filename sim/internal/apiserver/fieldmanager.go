@@ -2,6 +2,7 @@ package apiserver
 
 import (
 	"cmp"
+	"errors"
 	"strings"
 	"unicode"
 
@@ -117,7 +118,19 @@ func (a managerAdapter) ObjectToTyped(obj runtime.Object, options ...typed.Valid
 	if own, ok := obj.(object); ok {
 		obj = &unstructured.Unstructured{Object: bareMap(own)}
 	}
-	return a.TypeConverter.ObjectToTyped(obj, options...)
+	value, err := a.TypeConverter.ObjectToTyped(obj, options...)
+	if err == nil {
+		return value, nil
+	}
+	// The library stops at the first undeclared field that map order shows it.
+	empty := &unstructured.Unstructured{}
+	empty.SetGroupVersionKind(obj.GetObjectKind().GroupVersionKind())
+	if kind, unknown := a.TypeConverter.ObjectToTyped(empty); unknown == nil {
+		if path := firstUndeclared(kind.Schema(), kind.TypeRef(), obj.(*unstructured.Unstructured).Object); path != "" {
+			return nil, errors.New(path + ": field not declared in schema")
+		}
+	}
+	return nil, err
 }
 
 func (a managerAdapter) New(schema.GroupVersionKind) (runtime.Object, error) {
