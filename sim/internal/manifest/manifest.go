@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
-	"github.com/ctrlsim/ctrlsim/sim/internal/yamldoc"
+	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 )
 
 // Document is one API object. Its integers are int64.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/ctrlsim/ctrlsim/sim/internal/yamldoc"
+	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 )
 
 var findingKinds = []string{

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 	"github.com/ctrlsim/ctrlsim/sim/internal/expr"
-	"github.com/ctrlsim/ctrlsim/sim/internal/yamldoc"
 )
 
 // evaluate runs a program, and gives its value as if it stood in the file at n.
@@ -60,6 +60,17 @@ func placed(value, at *node) *node {
 		n.Entries = append(n.Entries, yamldoc.Entry{Key: placed(e.Key, at), Value: placed(e.Value, at)})
 	}
 	return n
+}
+
+// spend counts a value, which may be nil, against the limit on what params expand to.
+func (p *params) spend(value, at *node) error {
+	if value != nil {
+		p.spent += weight(value)
+	}
+	if p.spent > maxComputed {
+		return at.Pos.Errorf("params expand to more than the limit of %d values", maxComputed)
+	}
+	return nil
 }
 
 // weight counts the values in n, a long text as several.

@@ -32,17 +32,7 @@ func (r *reader) deny(n *node) []Deny {
 		r.subresource(k, n.Get("subresource"), finalizers)
 		return []Deny{{Kind: k, Subresource: text(n.Get("subresource")), Verbs: denied}}
 	}
-	groups := texts(n.Get("apiGroups"))
-	kinds := slices.DeleteFunc(catalog.Builtin(), func(k *catalog.Kind) bool {
-		return len(groups) > 0 && !slices.Contains(groups, "*") && !slices.Contains(groups, k.Group)
-	})
-	if len(kinds) == 0 {
-		var all []string
-		for _, k := range catalog.Builtin() {
-			all = append(all, k.Group)
-		}
-		r.fail(n.Get("apiGroups"), "%s", input.Unknown("API group", groups[0], all))
-	}
+	kinds := r.kindsIn(n.Get("apiGroups"))
 	var rules []Deny
 	for _, item := range r.choices(n.Get("resources")) {
 		resource, subresource, _ := strings.Cut(item.Text, "/")
@@ -69,4 +59,18 @@ func (r *reader) deny(n *node) []Deny {
 		}
 	}
 	return rules
+}
+
+// kindsIn gives the kinds of some API groups, or of all if none is named.
+func (r *reader) kindsIn(groups *node) []*catalog.Kind {
+	kinds, named := r.plan.Catalog.Kinds(), texts(groups)
+	all := []string{"*"}
+	for _, k := range kinds {
+		all = append(all, k.Group)
+	}
+	r.chosen(groups, "API group", all)
+	if len(named) == 0 || slices.Contains(named, "*") {
+		return kinds
+	}
+	return slices.DeleteFunc(kinds, func(k *catalog.Kind) bool { return !slices.Contains(named, k.Group) })
 }

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ctrlsim/ctrlsim/sim/internal/yamldoc"
+	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 )
 
 // digest sums up what the variant means. The steps count as they were written,

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
+	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
-	"github.com/ctrlsim/ctrlsim/sim/internal/yamldoc"
 )
 
 // fieldReader turns nodes into an object's values, as kubectl would, and holds

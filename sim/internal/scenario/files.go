@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 	"github.com/ctrlsim/ctrlsim/sim/internal/manifest"
-	"github.com/ctrlsim/ctrlsim/sim/internal/yamldoc"
 )
 
 // fileCache reads each file of objects once.

@@ -10,7 +10,7 @@ const (
 	maxObjects = 1_000_000
 	// maxReplicas is far above what a leader-elected Deployment has.
 	maxReplicas = 100
-	// maxComputed bounds the values that params put into one part of the file,
+	// maxComputed bounds the values that params put into the file,
 	// since a param made of params can multiply like an alias.
 	maxComputed = 1_000_000
 	// maxDuration keeps each sum of times far from overflow.
@@ -18,9 +18,9 @@ const (
 	// The virtual clock begins in the year 2000, and only moves forward.
 	firstYear, lastYear = 2000, 2150
 
-	// checkedRepetitions is how many repetitions of a step, besides the last,
-	// are tried before the run. The rest are checked as they happen.
-	checkedRepetitions = 200
+	// checkedValues is about how many values of a step's first repetitions are
+	// tried before the run, besides the last one. The rest are checked as they happen.
+	checkedValues = 5_000
 
 	day = 24 * time.Hour
 )

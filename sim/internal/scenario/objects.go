@@ -6,8 +6,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
-	"github.com/ctrlsim/ctrlsim/sim/internal/yamldoc"
 )
 
 var (

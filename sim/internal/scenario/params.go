@@ -12,14 +12,14 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/internal/duration"
 	"github.com/ctrlsim/ctrlsim/internal/input"
-	"github.com/ctrlsim/ctrlsim/sim/internal/expr"
-	"github.com/ctrlsim/ctrlsim/sim/internal/yamldoc"
+	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 )
 
 // params holds a variant's params, for CEL and as they were spelled.
 type params struct {
 	values  map[string]any
 	written map[string]*node
+	spent   int
 }
 
 var (
@@ -48,13 +48,10 @@ type resolver struct {
 	set   map[string]string
 	// open holds the params that are being worked out, to find a circle.
 	open []string
-	// shared counts what all params expand to.
-	shared *compiler
 }
 
 func resolveParams(given *node, set map[string]string) (*params, error) {
 	r := resolver{params: &params{values: map[string]any{}, written: map[string]*node{}}, given: map[string]*node{}, set: set}
-	r.shared = r.compiler(expr.Scope{})
 	for _, e := range entries(given) {
 		r.given[e.Key.Text] = e.Value
 	}
@@ -90,11 +87,11 @@ func (r *resolver) resolve(name string) error {
 	}
 	r.open = r.open[:len(r.open)-1]
 
-	t, err := r.shared.compile(n, anything)
+	filled, err := r.expand(n, anything)
 	if err != nil {
 		return err
 	}
-	value, spelled, err := typed(t.fixed)
+	value, spelled, err := typed(filled)
 	if err != nil {
 		return n.Pos.Errorf("param %q: %w", name, err)
 	}

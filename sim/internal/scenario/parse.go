@@ -7,8 +7,8 @@ import (
 	"unicode"
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
+	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 	"github.com/ctrlsim/ctrlsim/sim/internal/manifest"
-	"github.com/ctrlsim/ctrlsim/sim/internal/yamldoc"
 )
 
 // ErrManifests matches the error of Parse for a file that holds API objects

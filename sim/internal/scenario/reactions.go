@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 	"github.com/ctrlsim/ctrlsim/sim/internal/chance"
 	"github.com/ctrlsim/ctrlsim/sim/internal/expr"
-	"github.com/ctrlsim/ctrlsim/sim/internal/yamldoc"
 )
 
 var reactionShape = withVerbs(

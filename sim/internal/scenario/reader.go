@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
+	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
-	"github.com/ctrlsim/ctrlsim/sim/internal/yamldoc"
 )
 
 // Input is what a system and the command line add to a File.

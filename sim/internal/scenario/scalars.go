@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/ctrlsim/ctrlsim/internal/duration"
-	"github.com/ctrlsim/ctrlsim/sim/internal/yamldoc"
+	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 )
 
 var leadingZero = regexp.MustCompile(`^[-+]?0[0-9_]+$`)

@@ -14,7 +14,7 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/internal/duration"
 	"github.com/ctrlsim/ctrlsim/internal/input"
-	"github.com/ctrlsim/ctrlsim/sim/internal/yamldoc"
+	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 )
 
 // settings is a map of the file, which may be absent, and the key that it stands under.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ctrlsim/ctrlsim/sim/internal/yamldoc"
+	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 )
 
 type node = yamldoc.Node

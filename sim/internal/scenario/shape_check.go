@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
-	"github.com/ctrlsim/ctrlsim/sim/internal/yamldoc"
+	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 )
 
 // stage says how far a node has come, and so how much can be asked of it.
@@ -66,7 +66,7 @@ func (s *shape) checkEntries(n *node, name string, at stage) error {
 			complete = false
 			continue
 		case member == nil:
-			return e.Key.Pos.Errorf("%s%s", input.Unknown(cmp.Or(s.noun, "key"), key, s.names()), commaHint(key))
+			return e.Key.Pos.Errorf("%s", s.unknown(key))
 		case s.enum != nil && !slices.Contains(s.enum, key):
 			return e.Key.Pos.Errorf("%s", input.Unknown(s.noun, key, s.enum))
 		}
@@ -80,6 +80,20 @@ func (s *shape) checkEntries(n *node, name string, at stage) error {
 		}
 	}
 	return nil
+}
+
+// unknown words a key that s does not have. One that is only a level too high is told so.
+func (s *shape) unknown(name string) string {
+	var homes []string
+	for _, k := range s.keys {
+		if slices.Contains(k.shape.names(), name) {
+			homes = append(homes, k.bare())
+		}
+	}
+	if homes != nil {
+		return fmt.Sprintf("unknown key %q here (it belongs under %s)", name, strings.Join(homes, " or "))
+	}
+	return input.Unknown(cmp.Or(s.noun, "key"), name, s.names()) + commaHint(name)
 }
 
 // commaHint explains a key that is the tail of a value, cut off at a comma.

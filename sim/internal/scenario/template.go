@@ -1,13 +1,11 @@
 package scenario
 
 import (
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 	"github.com/ctrlsim/ctrlsim/sim/internal/expr"
-	"github.com/ctrlsim/ctrlsim/sim/internal/yamldoc"
 )
 
 // template is a part of the file with its ${...} compiled. What depends on
@@ -30,14 +28,15 @@ type part struct {
 
 // compiler makes the templates of one scope.
 type compiler struct {
-	params   *params
-	scope    expr.Scope
-	computed int
+	params *params
+	scope  expr.Scope
+	// parts keeps each scalar's parts, since aliases may bring one back many times.
+	parts map[*node][]part
 }
 
 func (p *params) compiler(scope expr.Scope) *compiler {
 	scope.Params = p.values
-	return &compiler{params: p, scope: scope}
+	return &compiler{params: p, scope: scope, parts: map[*node][]part{}}
 }
 
 // expand fills in a part of the file that may use only params.
@@ -99,6 +98,14 @@ func (c *compiler) compileChildren(t *template, s *shape) error {
 }
 
 func (c *compiler) compileText(t *template) error {
+	if t.parts = c.parts[t.from]; t.parts != nil {
+		for _, p := range t.parts {
+			if err := c.params.spend(p.value, t.from); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
 	pieces, err := split(t.from.Text)
 	if err != nil {
 		return t.from.Pos.Errorf("%w", err)
@@ -112,6 +119,7 @@ func (c *compiler) compileText(t *template) error {
 		}
 		t.parts = append(t.parts, p)
 	}
+	c.parts[t.from] = t.parts
 	return nil
 }
 
@@ -128,8 +136,8 @@ func (c *compiler) expression(n *node, source string) (part, error) {
 			return part{}, err
 		}
 	}
-	if c.computed += weight(value); c.computed > maxComputed {
-		return part{}, n.Pos.Errorf("params expand to more than the limit of %d values", maxComputed)
+	if err := c.params.spend(value, n); err != nil {
+		return part{}, err
 	}
 	return part{value: placed(value, n)}, nil
 }
@@ -208,37 +216,4 @@ func (t *template) fillText(vars *expr.Vars) (*node, error) {
 
 func notText(n, value *node) error {
 	return n.Pos.Errorf("a ${...} within text must give text, a number or a duration, not %s", value.Describe())
-}
-
-// inline deals with ${...} in CEL source, which has the params in scope anyway.
-// It becomes a group in brackets or, inside a string, its value.
-func (c *compiler) inline(n *node) (*node, error) {
-	pieces, err := split(n.Text)
-	if err != nil {
-		return nil, n.Pos.Errorf("%w", err)
-	}
-	var out strings.Builder
-	var quote quoting
-	for _, piece := range pieces {
-		switch {
-		case !piece.isCEL:
-			for i := range len(piece.text) {
-				quote.read(piece.text[i])
-			}
-			out.WriteString(piece.text)
-		case quote.mark == 0:
-			fmt.Fprintf(&out, "(%s)", piece.text)
-		default:
-			p, err := c.params.compiler(expr.Scope{}).expression(n, piece.text)
-			if err != nil {
-				return nil, err
-			}
-			if !known(p.value) || !p.value.Scalar() {
-				return nil, n.Pos.Errorf("inside a CEL string, ${%s} must give text, a number or a duration from params alone", piece.text)
-			}
-			escaped := strconv.Quote(p.value.Text)
-			out.WriteString(strings.ReplaceAll(escaped[1:len(escaped)-1], "'", `\'`))
-		}
-	}
-	return &node{Pos: n.Pos, Kind: yamldoc.Text, Text: out.String()}, nil
 }

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 	"github.com/ctrlsim/ctrlsim/sim/internal/expr"
-	"github.com/ctrlsim/ctrlsim/sim/internal/yamldoc"
 )
 
 var stepShape = withVerbs(
@@ -83,7 +83,7 @@ func (s step) samples(yield func(*expr.Vars) bool) {
 		yield(nil)
 		return
 	}
-	for i := range min(s.Count-1, checkedRepetitions) {
+	for i := range min(s.Count-1, 1+checkedValues/weight(s.deed.body.from)) {
 		if !yield(&expr.Vars{Index: i}) {
 			return
 		}

@@ -3,8 +3,8 @@ package scenario
 import (
 	"time"
 
+	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 	"github.com/ctrlsim/ctrlsim/sim/internal/chance"
-	"github.com/ctrlsim/ctrlsim/sim/internal/yamldoc"
 )
 
 // These read nodes that have passed their shape's check, so none can fail. An

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
-	"github.com/ctrlsim/ctrlsim/sim/internal/yamldoc"
+	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 )
 
 const defaultVariant = "default"

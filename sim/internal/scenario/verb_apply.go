@@ -7,9 +7,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
+	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
 	"github.com/ctrlsim/ctrlsim/sim/internal/manifest"
-	"github.com/ctrlsim/ctrlsim/sim/internal/yamldoc"
 )
 
 var applyVerb = verb{

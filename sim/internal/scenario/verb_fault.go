@@ -58,6 +58,7 @@ func (r *reader) readFault(n *node) Action {
 
 // checkEffects refuses a fault that does nothing, or things that exclude each other.
 func (r *reader) checkEffects(n *node, f *Fault) {
+	named := firstOf(n, "error", "lostReply", "crash", "latency", "watchLag", "dropWatch") != nil
 	for _, name := range []string{"lostReply", "dropWatch"} {
 		if known(n.Get(name)) && !flag(n.Get(name)) {
 			n = without(n, name)
@@ -77,7 +78,7 @@ func (r *reader) checkEffects(n *node, f *Fault) {
 	}
 	switch {
 	case outcome == nil && n.Get("dropWatch") == nil && zero("latency") && zero("watchLag"):
-		if f.Probability = 0; !r.optional || onCalls == nil && onWatches == nil {
+		if f.Probability = 0; !r.optional || !named {
 			r.fail(n, "the fault has no effect: give error, latency, lostReply, crash, watchLag or dropWatch")
 		}
 	case n.Get("down") != nil && n.Get("crash") == nil:

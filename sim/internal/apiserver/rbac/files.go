@@ -9,7 +9,7 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/sim/internal/manifest"
-	"github.com/ctrlsim/ctrlsim/sim/internal/yamldoc"
+	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 )
 
 // ReadFS returns the objects of fsys that would be deployed. A file beside a

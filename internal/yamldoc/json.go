@@ -88,6 +88,12 @@ func Resolve(text string) any {
 	if text == "" || !strings.Contains("+-.0123456789", text[:1]) {
 		return text
 	}
+	if text[0] == '.' {
+		if f, err := strconv.ParseFloat(text, 64); err == nil {
+			return f
+		}
+		return text
+	}
 	digits := strings.ReplaceAll(text, "_", "")
 	if i, err := strconv.ParseInt(digits, 0, 64); err == nil {
 		return i

@@ -1,0 +1,133 @@
+package scenario
+
+import (
+	"bytes"
+	"encoding/json"
+	goflag "flag"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+	"testing"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/ctrlsim/ctrlsim/internal/schema"
+	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
+)
+
+var update = goflag.Bool("update", false, "rewrite the JSON Schema from the loader's tables")
+
+// schemaFiles are the published schema, and the copy that the command embeds.
+var schemaFiles = []string{"../../../docs/scenario.schema.json", "../../../internal/schema/scenario.schema.json"}
+
+func TestSchemaIsCurrent(t *testing.T) {
+	want, err := json.MarshalIndent(jsonSchema(), "", "  ")
+	if err != nil {
+		t.Fatal(err)
+	}
+	want = append(want, '\n')
+	for _, name := range schemaFiles {
+		if *update {
+			if err := os.WriteFile(name, want, 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if got, err := os.ReadFile(name); err != nil || !bytes.Equal(got, want) {
+			t.Errorf("%s is not what the loader's tables give (%v); run go test ./sim/internal/scenario -run Schema -update", name, err)
+		}
+	}
+}
+
+func compiledSchema(t *testing.T) *jsonschema.Schema {
+	t.Helper()
+	doc, err := jsonschema.UnmarshalJSON(bytes.NewReader(schema.JSON()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	compiler := jsonschema.NewCompiler()
+	if err := compiler.AddResource("scenario.json", doc); err != nil {
+		t.Fatal(err)
+	}
+	return compiler.MustCompile("scenario.json")
+}
+
+func validate(s *jsonschema.Schema, n *node) error {
+	var asEditorsRead func(*node) any
+	asEditorsRead = func(n *node) any {
+		switch n.Kind {
+		case yamldoc.Map:
+			members := object{}
+			for _, e := range n.Entries {
+				members[e.Key.Text] = asEditorsRead(e.Value)
+			}
+			return members
+		case yamldoc.List:
+			list := []any{}
+			for _, item := range n.Items {
+				list = append(list, asEditorsRead(item))
+			}
+			return list
+		}
+		v, _ := openValue(n)
+		return v
+	}
+	return s.Validate(asEditorsRead(n))
+}
+
+func TestSchemaAcceptsEveryScenario(t *testing.T) {
+	s, repository, found := compiledSchema(t), os.DirFS("../../.."), 0
+	err := fs.WalkDir(repository, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || path.Ext(name) != ".yaml" {
+			return err
+		}
+		data, err := fs.ReadFile(repository, name)
+		if err != nil || !bytes.Contains(data, []byte("kind: "+kindName)) {
+			return err
+		}
+		files, err := Parse(name, data, nil)
+		if err != nil && !strings.Contains(name, "testdata/") {
+			t.Error(err)
+		}
+		for _, f := range files {
+			found++
+			if err := validate(s, f.root); err != nil {
+				t.Errorf("%s: %v", name, err)
+			}
+		}
+		return nil
+	})
+	if err != nil || found == 0 {
+		t.Errorf("found %d scenarios: %v", found, err)
+	}
+}
+
+func TestSchemaAndLoaderAgree(t *testing.T) {
+	s := compiledSchema(t)
+	for body, good := range map[string]bool{
+		"invarients: {}":                                       false,
+		"cluster: {latency: 5}":                                false,
+		"cluster: {latency: {p99: 1s}}":                        false,
+		"cluster: {actors: {kublet: false}}":                   false,
+		"findings: {hotloop: fail}":                            false,
+		atZero("fault: {eror: 500}"):                           false,
+		atZero("fault: {error: 200}"):                          false,
+		atZero("delete: {kind: Pod, name: }"):                  false,
+		"variants: [{name: a, cluster: {latncy: 1s}}]":         false,
+		"variants: [{description: a}]":                         false,
+		"variants: [{name: a, cluster: {latency: {p99: 1s}}}]": true,
+		"variants: [{name: a, services: {dns: null}}]":         true,
+		"cluster: ${c}":                                        true,
+		"findings: {fight: '${level}'}":                        true,
+		atZero("restart: , optional: yes"):                     true,
+		atZero("fault: {error: '${e}', for: '${n}m'}"):         true,
+	} {
+		docs, err := yamldoc.Parse("s.yaml", []byte(head+body))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if bySchema, byLoader := validate(s, docs[0]), checkDocument(docs[0]); (bySchema == nil) != good || (byLoader == nil) != good {
+			t.Errorf("%s: want accepted %t; the schema says %v, and the loader %v", body, good, bySchema, byLoader)
+		}
+	}
+}
