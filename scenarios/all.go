@@ -4,7 +4,10 @@ package scenarios
 
 import (
 	"github.com/ctrlsim/ctrlsim/scenarios/accounts"
+	"github.com/ctrlsim/ctrlsim/scenarios/autoscaler"
+	"github.com/ctrlsim/ctrlsim/scenarios/health"
 	"github.com/ctrlsim/ctrlsim/scenarios/reservations"
+	"github.com/ctrlsim/ctrlsim/scenarios/validation"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 
@@ -13,5 +16,8 @@ func All() []sim.System {
 	return []sim.System{
 		accounts.System(),
 		reservations.System(),
+		validation.System(),
+		health.System(),
+		autoscaler.System(),
 	}
 }
