@@ -1,6 +1,7 @@
 // The timeline's canvas. Only the rows in sight are drawn, so their number does not matter.
 
 const rowHeight = 20, axisHeight = 24, tallestCanvas = 438;
+const labelWidth = (width) => Math.min(220, width * 0.34);
 
 // rowsOf puts a heading before each controller's objects.
 function rowsOf(story, filter) {
@@ -17,7 +18,7 @@ function rowsOf(story, filter) {
 
 // view holds: story, rows, from, to, scrolled, chosen, and drag while a range is being selected.
 function paintLanes(canvas, view, width) {
-  const height = Math.min(tallestCanvas, axisHeight + view.rows.length * rowHeight), left = Math.min(220, width * 0.34);
+  const height = Math.min(tallestCanvas, axisHeight + view.rows.length * rowHeight), left = labelWidth(width);
   Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
   Object.assign(canvas.style, { width: width + "px", height: height + "px" });
   const pen = canvas.getContext("2d"), style = getComputedStyle(canvas), colors = {};
