@@ -4,7 +4,7 @@ name: default-deleted
 description: The default instance's operands drift; then the admin deletes it, and the operator restarts.
 system: autoscaler
 duration: 15m
-cluster: {enforceOwnerReferences: true}
+cluster: {rbac: {enforceOwnerReferences: true}}
 
 timeline:
   - at: 3m
