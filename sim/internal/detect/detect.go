@@ -1,41 +1,72 @@
 // Package detect owns the detectors, which find trouble that no check asked
-// about. Each follows the event stream at a small, constant cost for each event.
+// about. Each follows the event stream at a small cost for each event, and
+// stays silent when in doubt.
 package detect
 
 import (
-	"cmp"
-	"slices"
 	"time"
 
 	"github.com/ctrlsim/ctrlsim/internal/trace"
 )
 
-// Finding is trouble that no check asked about. It converts to sim.Finding.
-type Finding struct {
-	Kind       string
-	Message    string
-	Controller string
-	Object     string
-	AtSeconds  float64
-	Evidence   []string
+// detector looks for one kind of finding.
+type detector interface {
+	// observe sees an event before the tracker does. The request is the one
+	// that the event belongs to, or nil.
+	observe(e *trace.Event, r *request)
+	// finish reports what is still amiss when the run ends.
+	finish(now time.Duration)
 }
 
-// Set is the detectors of one run.
+// Set is the detectors of one run. It keeps some of the events that it is given.
 type Set struct {
-	reported []Finding
+	findings  *findings
+	tracker   *tracker
+	detectors []detector
+	probe     *lostWakeup
+	finished  bool
 }
 
 // New returns every detector.
-func New() *Set { return &Set{} }
+func New() *Set {
+	f, t := newFindings(), newTracker()
+	return &Set{findings: f, tracker: t, probe: &lostWakeup{findings: f}, detectors: []detector{
+		newHotLoop(f, t), &backoffBypassed{f, t}, newFight(f), newStuckDeletion(f), newStarvedQueue(f, t),
+		newForbidden(f), panics{f},
+	}}
+}
 
-// Observe takes the next event.
-func (s *Set) Observe(*trace.Event) {}
+// Observe takes the next event. From the first probe on, only lost-wakeup looks.
+func (s *Set) Observe(e *trace.Event) {
+	if e.Cause == trace.CauseProbe {
+		s.finish(e.At)
+	}
+	r := s.tracker.requestOf(e)
+	if s.finished {
+		s.probe.observe(e, r)
+	} else {
+		for _, d := range s.detectors {
+			d.observe(e, r)
+		}
+	}
+	s.tracker.observe(e, r)
+}
 
-// Report adds a finding that was made elsewhere.
-func (s *Set) Report(f Finding) { s.reported = append(s.reported, f) }
+func (s *Set) finish(now time.Duration) {
+	if !s.finished {
+		s.finished = true
+		for _, d := range s.detectors {
+			d.finish(now)
+		}
+	}
+}
+
+// Report adds a finding that was made elsewhere. Those with the same kind,
+// controller and evidence become one.
+func (s *Set) Report(f Finding) { s.findings.addMade(f) }
 
 // Finish returns the findings in the order of time.
-func (s *Set) Finish(time.Duration) []Finding {
-	slices.SortStableFunc(s.reported, func(a, b Finding) int { return cmp.Compare(a.AtSeconds, b.AtSeconds) })
-	return s.reported
+func (s *Set) Finish(now time.Duration) []Finding {
+	s.finish(now)
+	return s.findings.list()
 }

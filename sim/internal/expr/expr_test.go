@@ -169,18 +169,3 @@ func TestConstant(t *testing.T) {
 		}
 	}
 }
-
-func TestParseDuration(t *testing.T) {
-	for text, want := range map[string]time.Duration{
-		"90s": 90 * time.Second, "0": 0, "2d": 48 * time.Hour, "1.5d": 36 * time.Hour, "1d12h30m": 36*time.Hour + 30*time.Minute, "-1d1h": -25 * time.Hour,
-	} {
-		if got, err := ParseDuration(text); err != nil || got != want {
-			t.Errorf("%s = %v, %v; want %v", text, got, err, want)
-		}
-	}
-	for _, text := range []string{"", "5", "d", "1d5", "1d-1h", "1h1d", "200000d", "2 d"} {
-		if got, err := ParseDuration(text); err == nil {
-			t.Errorf("%q = %v; want an error", text, got)
-		}
-	}
-}

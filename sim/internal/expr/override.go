@@ -6,6 +6,8 @@ import (
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/interpreter"
+
+	"github.com/ctrlsim/ctrlsim/internal/duration"
 )
 
 // overrideCalls replaces standard functions, which CEL does not let an
@@ -56,7 +58,7 @@ func toDuration(args ...ref.Val) ref.Val {
 	case types.Duration:
 		return v
 	case types.String:
-		d, err := ParseDuration(string(v))
+		d, err := duration.Parse(string(v))
 		if err != nil {
 			return types.WrapErr(err)
 		}

@@ -1,0 +1,91 @@
+package detect
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/ctrlsim/ctrlsim/internal/trace"
+)
+
+// stuckAfter is how long a deletion must have been held when the run ends.
+const stuckAfter = 5 * time.Minute
+
+// stuckDeletion finds an object that finalizers still hold at the end of the run.
+type stuckDeletion struct {
+	findings *findings
+	held     map[trace.Ref]*deletion
+	// named counts the held objects by the request of their name.
+	named map[trace.Ref]*namesakes
+}
+
+type deletion struct {
+	asked, last *trace.Event
+}
+
+type namesakes struct {
+	count int
+	// ended is the last reconcile of that name.
+	ended *trace.Event
+}
+
+func newStuckDeletion(f *findings) *stuckDeletion {
+	return &stuckDeletion{f, map[trace.Ref]*deletion{}, map[trace.Ref]*namesakes{}}
+}
+
+func (s *stuckDeletion) observe(e *trace.Event, _ *request) {
+	if e.Type == trace.TypeReconcileEnd {
+		if n := s.named[e.Object]; n != nil {
+			n.ended = e
+		}
+	}
+	if e.Type != trace.TypeChange {
+		return
+	}
+	metadata, _ := e.Change.New["metadata"].(map[string]any)
+	terminating, d, name := metadata["deletionTimestamp"] != nil, s.held[e.Object], nameOf(e.Object)
+	switch {
+	case terminating && d != nil:
+		d.last = e
+	case terminating:
+		s.held[e.Object] = &deletion{e, e}
+		s.named[name] = cmp.Or(s.named[name], &namesakes{})
+		s.named[name].count++
+	case d != nil:
+		delete(s.held, e.Object)
+		if s.named[name].count--; s.named[name].count == 0 {
+			delete(s.named, name)
+		}
+	}
+}
+
+func (s *stuckDeletion) finish(now time.Duration) {
+	for _, d := range slices.SortedFunc(maps.Values(s.held), func(a, b *deletion) int { return cmp.Compare(a.asked.Seq, b.asked.Seq) }) {
+		// A namespace or an owner that waits for its contents is not the cause.
+		finalizers := slices.DeleteFunc((&unstructured.Unstructured{Object: d.last.Change.New}).GetFinalizers(),
+			func(name string) bool { return name == metav1.FinalizerDeleteDependents })
+		if len(finalizers) == 0 || now-d.asked.At < stuckAfter {
+			continue
+		}
+		ref, names := d.last.Object, strings.Join(finalizers, ", ")
+		s.findings.add("stuck-deletion", ref.GroupKind().String()+" "+names, ref.String(), func() Finding {
+			f := Finding{
+				AtSeconds: d.asked.At.Seconds(),
+				Message: fmt.Sprintf("%s was deleted at %s, and %s later is still held by the finalizer %s",
+					ref, trace.Clock(d.asked.At), trace.Clock(now-d.asked.At), names),
+			}
+			ended := s.named[nameOf(ref)].ended
+			if ended != nil {
+				f.Controller = ended.Controller
+			}
+			f.Evidence = describe(d.asked, d.last, ended)
+			return f
+		})
+	}
+}

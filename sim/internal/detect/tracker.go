@@ -1,0 +1,158 @@
+package detect
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/ctrlsim/ctrlsim/internal/trace"
+)
+
+// tracker follows what several detectors need: the state of each request, and
+// who last wrote each object.
+type tracker struct {
+	requests memory[requestKey, request]
+	objects  memory[trace.Ref, object]
+	running  map[int64]*request
+	// lives counts each replica's stops, since a new manager has new queues.
+	lives map[string]int
+}
+
+// queue names the work queue of one controller in one life of a manager.
+type queue struct {
+	actor      string
+	life       int
+	controller string
+}
+
+type requestKey struct {
+	queue
+	name trace.Ref
+}
+
+// request is one entry of a work queue. Each detector has a part of its own.
+type request struct {
+	requestKey
+	// waiting is the earliest enqueue that no reconcile has served yet.
+	waiting *trace.Event
+	// started is the start of the reconcile under way, and ended the last end.
+	started, ended *trace.Event
+
+	loop    requestLoop
+	backoff requestBackoff
+	probe   probeState
+}
+
+// object is what is known of the last write to an object.
+type object struct {
+	// writer is nil unless a reconcile wrote it.
+	writer     *request
+	byScenario bool
+	updated    bool
+
+	loop objectLoop
+}
+
+func newTracker() *tracker {
+	return &tracker{running: map[int64]*request{}, lives: map[string]int{}}
+}
+
+// requestOf returns the request that an event belongs to, or nil.
+func (t *tracker) requestOf(e *trace.Event) *request {
+	switch e.Type {
+	case trace.TypeEnqueue, trace.TypeReconcileStart, trace.TypeReconcileEnd:
+		key := requestKey{queue{e.Actor, t.lives[e.Actor], e.Controller}, e.Object}
+		r := t.requests.get(key)
+		r.requestKey = key
+		return r
+	case trace.TypeChange:
+		if e.Reconcile != 0 || !e.ByManager() || e.Object.Bookkeeping() {
+			return t.running[e.Reconcile]
+		}
+		return t.guessWriter(e)
+	default:
+		return nil
+	}
+}
+
+// guessWriter serves a reconciler that writes with a context other than the one it was given.
+func (t *tracker) guessWriter(e *trace.Event) *request {
+	var named, only *request
+	nameMatches, candidates := 0, 0
+	for _, r := range t.running {
+		if r.actor != e.Actor {
+			continue
+		}
+		only, candidates = r, candidates+1
+		if r.name == nameOf(e.Object) {
+			named, nameMatches = r, nameMatches+1
+		}
+	}
+	switch {
+	case nameMatches == 1:
+		return named
+	case candidates == 1:
+		return only
+	default:
+		return nil
+	}
+}
+
+func (t *tracker) observe(e *trace.Event, r *request) {
+	switch e.Type {
+	case trace.TypeEnqueue:
+		if r.waiting == nil || dueAt(e) < dueAt(r.waiting) {
+			r.waiting = e
+		}
+	case trace.TypeReconcileStart:
+		r.waiting, r.started = nil, e
+		t.running[e.Reconcile] = r
+	case trace.TypeReconcileEnd:
+		r.started, r.ended = nil, e
+		delete(t.running, e.Reconcile)
+	case trace.TypeChange:
+		if !e.Object.Bookkeeping() {
+			o := t.objects.get(e.Object)
+			o.writer, o.byScenario, o.updated = r, e.Actor == scenarioActor, e.Change.Op == "updated"
+		}
+	case trace.TypeManagerStop:
+		t.lives[e.Actor]++
+		for id, r := range t.running {
+			if r.actor == e.Actor {
+				delete(t.running, id)
+			}
+		}
+	}
+}
+
+// live returns the chosen requests of the managers that have not stopped, in a fixed order.
+func (t *tracker) live(chosen func(*request) bool) []*request {
+	var list []*request
+	for r := range t.requests.values() {
+		if r.life == t.lives[r.actor] && chosen(r) {
+			list = append(list, r)
+		}
+	}
+	slices.SortFunc(list, func(a, b *request) int {
+		return cmp.Or(cmp.Compare(a.actor, b.actor), cmp.Compare(a.controller, b.controller),
+			cmp.Compare(a.name.Namespace, b.name.Namespace), cmp.Compare(a.name.Name, b.name.Name))
+	})
+	return list
+}
+
+const scenarioActor = "scenario"
+
+func dueAt(enqueue *trace.Event) time.Duration { return enqueue.At + enqueue.Delay }
+
+// nameOf returns the request that is named after an object.
+func nameOf(object trace.Ref) trace.Ref {
+	return trace.Ref{Namespace: object.Namespace, Name: object.Name}
+}
+
+// outcome returns how a reconcile ended. The event may be nil.
+func outcome(end *trace.Event) trace.Outcome {
+	if end == nil || end.Outcome == nil {
+		return trace.Outcome{}
+	}
+	return *end.Outcome
+}
