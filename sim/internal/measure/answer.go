@@ -113,14 +113,16 @@ func (h *history) longestUntil(end time.Duration) Answer {
 func (h *history) at(t time.Duration) Answer {
 	values := map[any]any{}
 	for _, s := range h.series {
-		var value amount
+		then := point{gone: true}
 		if later := sort.Search(len(s.points), func(i int) bool { return s.points[i].at > t }); later > 0 {
-			value = s.points[later-1].value
+			then = s.points[later-1]
 		}
 		if s.key == nil {
-			return Answer{Value: h.measure.result(value)}
+			return Answer{Value: h.measure.result(then.value)}
 		}
-		values[s.key] = h.measure.result(value)
+		if !then.gone {
+			values[s.key] = h.measure.result(then.value)
+		}
 	}
 	return Answer{Value: expr.MapOf(values)}
 }

@@ -36,6 +36,8 @@ type series struct {
 type point struct {
 	at          time.Duration
 	value, rise amount
+	// gone says that the key has no object left.
+	gone bool
 }
 
 // mark is a moment, and the event then if there was one.
@@ -131,6 +133,6 @@ func (h *history) record(e *trace.Event, key any, before, after amount) {
 		h.offerPeak(s, now)
 	}
 	if h.keepPoints {
-		s.points = append(s.points, point{now.at, after, rise})
+		s.points = append(s.points, point{now.at, after, rise, key != nil && h.measure.table.rows[key].members == 0})
 	}
 }
