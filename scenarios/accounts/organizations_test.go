@@ -130,12 +130,12 @@ func TestTheQuotaCountsClosedAccountsAndArrivesBothWays(t *testing.T) {
 		id := o.mustCreate("a")
 		time.Sleep(time.Hour)
 		closing := &sdk.CloseAccountInput{AccountId: o.describe(id).AccountId}
-		o.Expect(o.sdk.CloseAccount(t.Context(), closing)).Error().NotTo(HaveOccurred())
+		o.Expect(o.sdk.CloseAccount(o.t.Context(), closing)).Error().NotTo(HaveOccurred())
 
 		id = o.mustCreate("b")
 		time.Sleep(time.Hour)
 		o.Expect(o.describe(id).FailureReason).To(Equal(types.CreateAccountFailureReasonAccountLimitExceeded))
-		o.Expect(o.sdk.CloseAccount(t.Context(), closing)).Error().To(MatchError(ContainSubstring("AccountAlreadyClosedException")))
+		o.Expect(o.sdk.CloseAccount(o.t.Context(), closing)).Error().To(MatchError(ContainSubstring("AccountAlreadyClosedException")))
 
 		o.Expect(configure(o.model, `"refuseAtOnce": true`)).To(Succeed())
 		o.Expect(o.create("c")).Error().To(violation(types.ConstraintViolationExceptionReasonAccountNumberLimitExceeded))
@@ -149,18 +149,18 @@ func TestListsComeInPagesOfWhichOneIsEmpty(t *testing.T) {
 		o.mustCreate("pending")
 		var sizes []int
 		for pages := sdk.NewListAccountsPaginator(o.sdk, &sdk.ListAccountsInput{}); pages.HasMorePages(); {
-			page, err := pages.NextPage(t.Context())
+			page, err := pages.NextPage(o.t.Context())
 			o.Expect(err).NotTo(HaveOccurred())
 			sizes = append(sizes, len(page.Accounts))
 		}
 		o.Expect(sizes).To(Equal([]int{0, 20, 20, 5}))
 
 		o.Expect(configure(o.model, `"emptyPages": false`)).To(Succeed())
-		o.Expect(o.sdk.ListCreateAccountStatus(t.Context(), &sdk.ListCreateAccountStatusInput{
+		o.Expect(o.sdk.ListCreateAccountStatus(o.t.Context(), &sdk.ListCreateAccountStatusInput{
 			States: []types.CreateAccountState{types.CreateAccountStateInProgress},
 		})).To(HaveField("CreateAccountStatuses", HaveExactElements(HaveField("AccountName", HaveValue(Equal("pending"))))))
 		for _, in := range []*sdk.ListAccountsInput{{NextToken: new("from-99")}, {MaxResults: new(int32(21))}} {
-			o.Expect(o.sdk.ListAccounts(t.Context(), in)).Error().To(MatchError(ContainSubstring("InvalidInputException")))
+			o.Expect(o.sdk.ListAccounts(o.t.Context(), in)).Error().To(MatchError(ContainSubstring("InvalidInputException")))
 		}
 	})
 }

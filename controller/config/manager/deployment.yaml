@@ -49,4 +49,4 @@ spec:
             - {name: config, mountPath: /etc/ctrlsim, readOnly: true}
       volumes:
         - name: config
-          configMap: {name: ctrlsim-manager}
+          configMap: {name: ctrlsim-config}
