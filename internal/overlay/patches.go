@@ -39,7 +39,8 @@ var schedulingPatches = []patch{
 		after("runtime/coro.go", "func coroswitch_m(gp *g) {", "ctrlsimFrom := gp"),
 		before("runtime/coro.go", "gogo(&gnext.sched)", "ctrlsimPass(ctrlsimFrom, gnext)"),
 	}},
-	{"waiting for a child process ends a turn, because other goroutines must drain its output", []edit{
+	{"waiting for a child process or a file's lock ends a turn, because it can need other goroutines", []edit{
+		after("runtime/sema.go", "func poll_runtime_Semacquire(addr *uint32) {", "CtrlsimStepAside()"),
 		after("os/exec.go", "func (p *Process) Wait() (*ProcessState, error) {", "runtime.CtrlsimStepAside()"),
 	}},
 	{"neither the clock nor synctest.Wait passes a goroutine that was just woken from outside the run", []edit{
