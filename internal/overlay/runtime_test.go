@@ -40,7 +40,7 @@ func TestPatchedRuntime(t *testing.T) {
 	first, other := probe(1), probe(2)
 	for name, want := range map[string]string{
 		"mutex": "4s", "rwmutex": "3s", "once": "1s", "semaphore": "2s", "outside": "0s", "coroutine": "1s",
-		"yield": "true", "map-later": "true", "child": "1048576 <nil>",
+		"wait": "1", "yield": "true", "draws-differ": "true", "map-later": "true", "child": "1048576 <nil>",
 		"https":   "dns.example:443/zones HTTP/1.1 true",
 		"refused": "[tcp:127.0.0.1 udp:127.0.0.1 dns:localhost dns:localhost] true true true true <nil>",
 	} {

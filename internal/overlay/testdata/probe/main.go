@@ -89,11 +89,19 @@ var cases = map[string]func() any{
 	"outside": func() any {
 		return crowd(1, func(int) {
 			time.AfterFunc(time.Hour, func() {})
-			go func() { outsideWorker <- outsideReply; <-outsideReply }()
-			synctest.Wait()
 			outsideWorker <- outsideReply
 			<-outsideReply
 		})
+	},
+	"wait": func() any {
+		answered := make(chan bool, 1)
+		go func() { outsideWorker <- outsideReply; answered <- <-outsideReply }()
+		synctest.Wait()
+		defer func() { <-answered }()
+		return len(answered)
+	},
+	"draws-differ": func() any {
+		return rand.Int63() != rand.Int63() && rand.Uint64() != rand.Uint64() && rand2.Uint64() != rand2.Uint64() && secret() != secret()
 	},
 	"coroutine": func() any {
 		return crowd(3, func(int) {
