@@ -154,6 +154,11 @@ type Call struct {
 	Throttled time.Duration `json:"throttledNanos,omitempty"`
 }
 
+// Writes reports whether the call asks the API server to change something.
+func (c *Call) Writes() bool {
+	return c.Service == "" && !c.DryRun && c.Operation != "get" && c.Operation != "list" && c.Operation != "watch"
+}
+
 // Outcome is how a reconcile ended.
 type Outcome struct {
 	Error        string        `json:"error,omitempty"`

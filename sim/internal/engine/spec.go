@@ -1,0 +1,42 @@
+// Package engine owns a run: it joins the scheduler, the API server, the
+// controller's replicas, the services and the judge, and plays the timeline.
+package engine
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/ctrlsim/ctrlsim/internal/runopts"
+	"github.com/ctrlsim/ctrlsim/sim/internal/install"
+	"github.com/ctrlsim/ctrlsim/sim/internal/judge"
+	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
+	"github.com/ctrlsim/ctrlsim/sim/internal/service"
+)
+
+// System is the code of a sim.System. Only Scheme and Init may be nil.
+type System struct {
+	Name     string
+	Scheme   *runtime.Scheme
+	Models   map[string]func() service.Model
+	Measures map[string]func() judge.GoMeasure
+	Init     func() error
+	Options  func(*manager.Options, *rest.Config, *Env) error
+	Setup    func(context.Context, manager.Manager, *Env) error
+}
+
+// Spec is all that decides a run.
+type Spec struct {
+	System  System
+	Files   *install.Files
+	Plan    *scenario.Plan
+	Options runopts.Options
+}
+
+// Outcome is what a run gives.
+type Outcome struct {
+	*judge.Verdict
+	TraceHash string
+}

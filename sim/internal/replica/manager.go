@@ -1,0 +1,138 @@
+package replica
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"k8s.io/client-go/kubernetes/scheme"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	"sigs.k8s.io/controller-runtime/pkg/webhook"
+)
+
+// build makes the manager as the system wants it, less whatever would open a
+// socket, and hands it to Setup.
+func (r *Replica) build() error {
+	options := manager.Options{Scheme: r.Scheme}
+	if err := r.Options(&options, r.Rest); err != nil {
+		return fmt.Errorf("System.Options: %w", err)
+	}
+	if options.Scheme == nil {
+		options.Scheme = scheme.Scheme
+	}
+	r.webhooks = newWebhookServer()
+	options.WebhookServer = r.webhooks
+	options.Metrics = metricsserver.Options{BindAddress: "0"}
+	options.HealthProbeBindAddress, options.PprofBindAddress = "", ""
+	options.Logger = r.world.Logs.logger(r)
+	options.Controller.Logger = options.Logger
+	// A restart makes controllers of the same names in the same process.
+	options.Controller.SkipNameValidation = new(true)
+	options.BaseContext = r.baseContext(options.BaseContext)
+	options.Cache.NewInformer = r.newInformer(options.Cache, options.Scheme)
+
+	lock, err := r.useLease(&options)
+	if err != nil {
+		return err
+	}
+	mgr, err := manager.New(r.Rest, options)
+	if err != nil {
+		return fmt.Errorf("making the manager: %w", err)
+	}
+	if lock != nil {
+		lock.LockConfig.EventRecorder = mgr.GetEventRecorderFor(r.Identity) //nolint:staticcheck // the lock takes only the old recorder
+	}
+	r.manager = &managed{Manager: mgr, replica: r, cache: &orderedCache{Cache: mgr.GetCache(), replica: r}}
+	if err := r.Setup(r.asked, r.manager); err != nil {
+		return fmt.Errorf("System.Setup: %w", err)
+	}
+	return nil
+}
+
+// baseContext ends all runnables at once when the replica is killed. The
+// manager alone would stop them group by group, and wait for each.
+func (r *Replica) baseContext(own manager.BaseContextFunc) manager.BaseContextFunc {
+	if own == nil {
+		return func() context.Context { return r.life }
+	}
+	return func() context.Context {
+		ctx, cancel := context.WithCancel(WithCaller(own(), Caller{Replica: r}))
+		context.AfterFunc(r.life, cancel)
+		return ctx
+	}
+}
+
+// managed is the manager that Setup gets.
+type managed struct {
+	manager.Manager
+	replica *Replica
+	cache   cache.Cache
+}
+
+func (m *managed) GetCache() cache.Cache { return m.cache }
+
+// Add puts the scheduler's seams into what is added.
+func (m *managed) Add(added manager.Runnable) error {
+	if isController(added) {
+		if err := m.replica.adopt(added); err != nil {
+			m.replica.world.Scheduler.Stop(err) // even if the caller drops the error
+			return err
+		}
+		return m.Manager.Add(added)
+	}
+	switch added.(type) {
+	case *manager.Server, metricsserver.Server:
+		return nil // nobody could connect to it, and its socket would freeze the clock
+	case webhook.Server, interface{ GetCache() cache.Cache }:
+		return m.Manager.Add(added) // the manager starts these early, by their types
+	}
+	return m.Manager.Add(&runnable{Runnable: added, replica: m.replica, name: fmt.Sprint("runnable ", m.replica.runnables.Add(1))})
+}
+
+// runnable starts in its turn, and makes its calls under its own name.
+type runnable struct {
+	manager.Runnable
+	replica *Replica
+	name    string
+}
+
+func (r *runnable) Start(ctx context.Context) error { return r.run(ctx, r.Runnable.Start) }
+
+func (r *runnable) Warmup(ctx context.Context) error {
+	if warm, ok := r.Runnable.(interface{ Warmup(context.Context) error }); ok {
+		return r.run(ctx, warm.Warmup)
+	}
+	return nil
+}
+
+func (r *runnable) NeedLeaderElection() bool {
+	elected, says := r.Runnable.(manager.LeaderElectionRunnable)
+	return !says || elected.NeedLeaderElection()
+}
+
+func (r *runnable) run(ctx context.Context, code func(context.Context) error) error {
+	if !r.replica.Park(r.name, func() {}) {
+		return nil
+	}
+	err := guard(func() error { return code(WithCaller(ctx, Caller{Replica: r.replica, Origin: r.name})) })
+	if panicked := new(Panic); errors.As(err, &panicked) {
+		r.replica.exit(err)
+		return nil
+	}
+	// The manager reports the first error that it gets, so they come in turn.
+	r.replica.Park(r.name, func() {})
+	return err
+}
+
+// orderedCache waits for a sync in its turn. WaitForCacheSync looks at the
+// informers that exist when it is called, and sources start side by side.
+type orderedCache struct {
+	cache.Cache
+	replica *Replica
+}
+
+func (c *orderedCache) WaitForCacheSync(ctx context.Context) bool {
+	return c.replica.Park("cache sync "+CallerOf(ctx).Origin, func() {}) && c.Cache.WaitForCacheSync(ctx)
+}

@@ -1,0 +1,201 @@
+package replica
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/ctrlsim/ctrlsim/internal/trace"
+	"github.com/ctrlsim/ctrlsim/sim/internal/stack"
+)
+
+// ErrKilled is what the code of a killed replica gets for anything it tries.
+var ErrKilled = errors.New("the manager was killed")
+
+// Config describes a replica.
+type Config struct {
+	// Actor names it in events, and Identity in Leases.
+	Actor, Identity string
+	// Namespace is the one that its Pod would be in.
+	Namespace string
+	Scheme    *runtime.Scheme
+	Rest      *rest.Config
+	Options   func(*manager.Options, *rest.Config) error
+	Setup     func(context.Context, manager.Manager) error
+	// Exited is called, as a task, when the replica's process would have ended
+	// by itself. The error is nil if the manager stopped because it was asked to.
+	Exited func(error)
+}
+
+// Replica is one life of the controller's process. Unless they say otherwise,
+// its methods are for tasks.
+type Replica struct {
+	Config
+	world *World
+
+	// life ends when the replica is killed; asked ends too when it is asked to stop.
+	life, asked     context.Context
+	kill, terminate context.CancelFunc
+	built, begin    chan struct{}
+
+	// These are set before built is closed.
+	manager  manager.Manager
+	webhooks *webhookServer
+	setupErr error
+
+	runnables   atomic.Int64
+	controllers []*controller // guarded by world.mutex
+	running     map[*Reconcile]struct{}
+}
+
+// SetupError is a failure to build the manager, as opposed to one of a manager that ran.
+type SetupError struct{ error }
+
+func (e SetupError) Unwrap() error { return e.error }
+
+// Panic is a panic that would have ended the controller's process.
+type Panic struct {
+	Value  string
+	Frames []string
+}
+
+func (p *Panic) Error() string { return "panic: " + p.Value }
+
+// New returns a replica that has not begun. Call Build and then Start.
+func (w *World) New(config Config) *Replica {
+	r := &Replica{
+		Config:  config,
+		world:   w,
+		built:   make(chan struct{}),
+		begin:   make(chan struct{}),
+		running: map[*Reconcile]struct{}{},
+	}
+	r.life, r.kill = context.WithCancel(WithCaller(context.Background(), Caller{Replica: r}))
+	r.asked, r.terminate = context.WithCancel(r.life)
+	return r
+}
+
+// Build makes the manager and runs the system's Setup, on a goroutine of their own.
+func (r *Replica) Build() {
+	go func() {
+		err := errors.New("the goroutine that set up the manager ended without returning")
+		defer func() { r.exit(err) }()
+		if r.setupErr = guard(r.build); r.setupErr != nil {
+			err = SetupError{r.setupErr}
+			close(r.built)
+			return
+		}
+		close(r.built)
+		select {
+		case <-r.begin:
+			err = guard(func() error { return r.manager.Start(r.asked) })
+		case <-r.asked.Done():
+			err = nil
+		}
+	}()
+}
+
+// Start lets the manager start once it is built, and reports whether that is news.
+func (r *Replica) Start() bool {
+	if isClosed(r.begin) {
+		return false
+	}
+	close(r.begin)
+	return true
+}
+
+// Terminate asks the manager to stop, as SIGTERM does.
+func (r *Replica) Terminate() { r.terminate() }
+
+// Kill ends the replica with no goodbye. Go cannot end goroutines, so its
+// contexts end instead, and nothing that it tries afterwards has an effect.
+func (r *Replica) Kill() { r.kill() }
+
+// Killed is closed by Kill. Any goroutine may use it.
+func (r *Replica) Killed() <-chan struct{} { return r.life.Done() }
+
+// Dead reports whether the replica was killed. Any goroutine may call it.
+func (r *Replica) Dead() bool { return r.life.Err() != nil }
+
+// Built reports whether Setup has succeeded.
+func (r *Replica) Built() bool { return isClosed(r.built) && r.setupErr == nil }
+
+// Leads reports whether the manager has been elected, or needs no election and has started.
+func (r *Replica) Leads() bool { return r.Built() && isClosed(r.manager.Elected()) }
+
+// Working reports whether the manager leads and each of its controllers has begun to take work.
+func (r *Replica) Working() bool {
+	for _, c := range r.controllerList() {
+		if !c.working.Load() {
+			return false
+		}
+	}
+	return r.Leads()
+}
+
+// Park blocks the calling goroutine until task has run in its turn. It returns
+// false if the replica is killed first.
+func (r *Replica) Park(key string, task func()) bool {
+	if r.Dead() {
+		return false
+	}
+	done := make(chan struct{})
+	r.world.Scheduler.Post(r.Actor+" "+key, func() {
+		if !r.Dead() {
+			task()
+			close(done)
+		}
+	})
+	select {
+	case <-done:
+		return true
+	case <-r.Killed():
+		return false
+	}
+}
+
+func (r *Replica) exit(err error) {
+	r.world.Scheduler.Post(r.Actor+" exit "+fmt.Sprint(err), func() {
+		if !r.Dead() {
+			r.Exited(err)
+		}
+	})
+}
+
+func (r *Replica) emit(e *trace.Event) {
+	e.Actor = r.Actor
+	r.world.Emit(e)
+}
+
+func (r *Replica) controllerList() []*controller {
+	r.world.mutex.Lock()
+	defer r.world.mutex.Unlock()
+	return r.controllers
+}
+
+// guard runs the controller's own code, and returns its panic as a *Panic.
+// Stacks are cut at this function's name.
+//
+//go:noinline
+func guard(code func() error) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = &Panic{Value: fmt.Sprint(value), Frames: stack.Here()}
+		}
+	}()
+	return code()
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}

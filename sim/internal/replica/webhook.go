@@ -1,0 +1,85 @@
+package replica
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"sync"
+
+	"sigs.k8s.io/controller-runtime/pkg/webhook"
+)
+
+// webhookServer is controller-runtime's server with no listener.
+type webhookServer struct {
+	webhook.Server
+	mux *http.ServeMux
+
+	mutex sync.Mutex
+	paths []string
+}
+
+func newWebhookServer() *webhookServer {
+	mux := http.NewServeMux()
+	return &webhookServer{Server: webhook.NewServer(webhook.Options{Port: -1, WebhookMux: mux}), mux: mux}
+}
+
+func (s *webhookServer) Register(path string, hook http.Handler) {
+	s.Server.Register(path, hook)
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.paths = append(s.paths, path)
+}
+
+func (s *webhookServer) WebhookMux() *http.ServeMux { return s.mux }
+
+// WebhookPaths returns the paths on which Setup registered a webhook.
+func (r *Replica) WebhookPaths() []string {
+	if !r.Built() {
+		return nil
+	}
+	r.webhooks.mutex.Lock()
+	defer r.webhooks.mutex.Unlock()
+	return slices.Sorted(slices.Values(r.webhooks.paths))
+}
+
+// Review sends a review to the replica's webhook server, once Setup has
+// returned. It blocks, so it is not for tasks.
+func (r *Replica) Review(ctx context.Context, origin, path string, body []byte) (status int, reply []byte, err error) {
+	ctx, cancel := context.WithCancel(WithCaller(ctx, Caller{Replica: r, Origin: origin}))
+	defer cancel()
+	answered := make(chan error, 1)
+	recorder := httptest.NewRecorder()
+	go func() {
+		select {
+		case <-r.built:
+		case <-ctx.Done():
+			return
+		}
+		if r.setupErr != nil {
+			answered <- r.setupErr
+			return
+		}
+		answered <- guard(func() error {
+			request := httptest.NewRequestWithContext(ctx, http.MethodPost, path, bytes.NewReader(body))
+			request.Header.Set("Content-Type", "application/json")
+			r.webhooks.mux.ServeHTTP(recorder, request)
+			return nil
+		})
+	}()
+	select {
+	case err = <-answered:
+	case <-ctx.Done():
+		err = ctx.Err()
+	case <-r.Killed():
+	}
+	if r.Dead() {
+		err = ErrKilled
+	}
+	if err != nil {
+		return 0, nil, fmt.Errorf("post %s: %w", path, err)
+	}
+	return recorder.Code, recorder.Body.Bytes(), nil
+}

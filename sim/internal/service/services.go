@@ -1,0 +1,132 @@
+package service
+
+import (
+	"maps"
+	"net"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ctrlsim/ctrlsim/internal/input"
+	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
+)
+
+// Services is all the services of one run.
+type Services struct {
+	plan   *scenario.Plan
+	byName map[string]*Service
+	// declared has the names with a model or an entry in the scenario, sorted.
+	declared []string
+}
+
+// Open makes the models and gives them the plan's settings.
+func Open(plan *scenario.Plan, models map[string]func() Model) (*Services, error) {
+	all := &Services{plan: plan, byName: map[string]*Service{}}
+	all.declared = slices.AppendSeq(slices.Collect(maps.Keys(models)), maps.Keys(plan.Services))
+	slices.Sort(all.declared)
+	all.declared = slices.Compact(all.declared)
+	for _, name := range all.declared {
+		var model Model
+		if newModel := models[name]; newModel != nil {
+			model = newModel()
+		}
+		s := newService(name, model, plan.Services[name])
+		if err := s.Configure(s.spec.Settings); err != nil {
+			return nil, err
+		}
+		all.byName[name] = s
+	}
+	return all, all.checkOperations()
+}
+
+// Get returns a service. One that nobody declared answers at once and has no limits.
+func (all *Services) Get(name string) *Service {
+	if all.byName[name] == nil {
+		all.byName[name] = newService(name, nil, scenario.Service{})
+	}
+	return all.byName[name]
+}
+
+// ByHost returns the name of the service that lists the host of an address.
+// Any goroutine may call it.
+func (all *Services) ByHost(address string) (string, bool) {
+	address = strings.ToLower(address)
+	host, _, err := net.SplitHostPort(address)
+	if err != nil {
+		host = address
+	}
+	for _, name := range all.declared {
+		for _, pattern := range all.plan.Services[name].Hosts {
+			pattern = strings.ToLower(pattern)
+			if matches, _ := path.Match(pattern, host); matches || pattern == address {
+				return name, true
+			}
+		}
+	}
+	return "", false
+}
+
+// State returns a model's state, or nil for a service without one.
+func (all *Services) State(name string) map[string]float64 {
+	if s := all.byName[name]; s != nil && s.model != nil {
+		return s.model.State()
+	}
+	return nil
+}
+
+// NextChange returns the next moment after now at which a model changes by itself.
+func (all *Services) NextChange(now time.Time) (next time.Time, ok bool) {
+	for _, name := range all.declared {
+		if timed, is := all.byName[name].model.(interface{ NextChange() time.Time }); is {
+			if at := timed.NextChange(); at.After(now) && (!ok || at.Before(next)) {
+				next, ok = at, true
+			}
+		}
+	}
+	return next, ok
+}
+
+// CheckNames is for the end of a run. A service without a model exists only by
+// being called, so not until then can a mistyped name be told from a right one.
+func (all *Services) CheckNames() error {
+	var called []string
+	for name, s := range all.byName {
+		if len(s.called) > 0 {
+			called = append(called, name)
+		}
+	}
+	strangers := slices.DeleteFunc(slices.Clone(called), func(name string) bool { return slices.Contains(all.declared, name) })
+	for _, name := range all.declared {
+		s := all.byName[name]
+		if _, slip := input.Nearest(name, strangers); slip && s.model == nil && len(s.called) == 0 {
+			return s.spec.Pos.Errorf("%s", input.Unknown("service", name, strangers))
+		}
+	}
+	for _, measure := range all.plan.Measures {
+		name := measure.Calls.Service
+		if _, undeclared := all.plan.Undeclared[name]; undeclared && !slices.Contains(called, name) {
+			return measure.Pos.Errorf("%s: it was never called; if the name is right, list it under `services`", input.Unknown("service", name, called))
+		}
+	}
+	return all.checkOperations()
+}
+
+func (all *Services) checkOperations() error {
+	for _, name := range all.declared {
+		s := all.byName[name]
+		for _, operation := range slices.Sorted(maps.Keys(s.spec.Operations)) {
+			if err := s.CheckOperations(s.spec.Operations[operation].Pos, []string{operation}); err != nil {
+				return err
+			}
+		}
+	}
+	for _, measure := range all.plan.Measures {
+		if s := all.byName[measure.Calls.Service]; s != nil {
+			if err := s.CheckOperations(measure.Pos, measure.Calls.Operations); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

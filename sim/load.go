@@ -1,0 +1,108 @@
+package sim
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/ctrlsim/ctrlsim/internal/input"
+	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
+	"github.com/ctrlsim/ctrlsim/sim/internal/yamldoc"
+)
+
+// Load reads a file that holds one scenario.
+func Load(path string) (*Scenario, error) {
+	scenarios, err := LoadAll(path)
+	if err != nil {
+		return nil, err
+	}
+	if len(scenarios) != 1 {
+		return nil, input.Pos{File: path}.Errorf("holds %d scenarios, and Load reads one; use LoadAll", len(scenarios))
+	}
+	return scenarios[0], nil
+}
+
+// LoadAll reads every scenario in a file, or in the YAML files of a folder and
+// those below it. In a folder, files of other API objects are passed over.
+func LoadAll(path string) ([]*Scenario, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, input.Errorf("%w", err)
+	}
+	var scenarios []*Scenario
+	if info.IsDir() {
+		scenarios, err = loadFolder(os.DirFS(path), func(name string) ([]*Scenario, error) {
+			return loadFromDisk(filepath.Join(path, filepath.FromSlash(name)))
+		})
+	} else {
+		scenarios, err = loadFromDisk(path)
+	}
+	if err == nil && len(scenarios) == 0 {
+		err = input.Pos{File: path}.Errorf("holds no scenario")
+	}
+	return scenarios, err
+}
+
+// Embedded reads the scenarios in s.Scenarios.
+func (s System) Embedded() ([]*Scenario, error) {
+	if s.Scenarios == nil {
+		return nil, nil
+	}
+	return loadFolder(s.Scenarios, func(name string) ([]*Scenario, error) {
+		return loadFile(name, func(relative string) ([]byte, error) {
+			return fs.ReadFile(s.Scenarios, path.Join(path.Dir(name), relative))
+		})
+	})
+}
+
+func loadFolder(folder fs.FS, load func(name string) ([]*Scenario, error)) ([]*Scenario, error) {
+	var all []*Scenario
+	err := fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return input.Errorf("%w", err)
+		}
+		if name != "." && strings.HasPrefix(entry.Name(), ".") {
+			if entry.IsDir() {
+				return fs.SkipDir
+			}
+			return nil
+		}
+		if extension := strings.ToLower(path.Ext(name)); entry.IsDir() || extension != ".yaml" && extension != ".yml" {
+			return nil
+		}
+		scenarios, err := load(name)
+		if errors.Is(err, scenario.ErrManifests) {
+			return nil
+		}
+		all = append(all, scenarios...)
+		return err
+	})
+	return all, err
+}
+
+func loadFromDisk(name string) ([]*Scenario, error) {
+	return loadFile(name, func(relative string) ([]byte, error) {
+		if !filepath.IsAbs(relative) {
+			relative = filepath.Join(filepath.Dir(name), relative)
+		}
+		file, err := os.Open(relative)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		// One byte past the limit is enough for the file to be refused.
+		return io.ReadAll(io.LimitReader(file, yamldoc.MaxBytes+1))
+	})
+}
+
+func loadFile(name string, files scenario.Files) ([]*Scenario, error) {
+	data, err := files(filepath.Base(name))
+	if err != nil {
+		return nil, input.Errorf("%w", err)
+	}
+	return Parse(name, data, files)
+}

@@ -1,0 +1,78 @@
+package sim
+
+import (
+	"context"
+	"time"
+
+	"github.com/ctrlsim/ctrlsim/internal/patched"
+	"github.com/ctrlsim/ctrlsim/internal/runopts"
+	"github.com/ctrlsim/ctrlsim/sim/internal/engine"
+)
+
+// Validate checks one variant of a scenario against a system without running
+// any of the system's controllers. Run does the same first.
+func Validate(system System, scenario *Scenario, opts ...Option) error {
+	spec, err := prepare(system, scenario, opts)
+	if err != nil {
+		return err
+	}
+	return engine.Validate(spec)
+}
+
+// Run replays one variant of a scenario against a system, in this process. A
+// failed check is no error: it is in the Result.
+//
+// Runs take turns, because for its length a run takes over what the process
+// shares: environment variables, http.DefaultTransport, math/rand and the
+// loggers of klog and controller-runtime. Package-level state of the controller
+// lasts from one run into the next; the command line avoids that with a process
+// for each run.
+func Run(ctx context.Context, system System, scenario *Scenario, opts ...Option) (*Result, error) {
+	spec, err := prepare(system, scenario, opts)
+	if err != nil {
+		return nil, err
+	}
+	outcome, err := engine.Run(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	return newResult(spec.Options, spec, outcome), nil
+}
+
+func newResult(options runopts.Options, spec *engine.Spec, outcome *engine.Outcome) *Result {
+	result := &Result{
+		Scenario:           spec.Plan.Name,
+		Variant:            spec.Plan.Variant,
+		Seed:               options.Seed,
+		Set:                options.Set,
+		Passed:             outcome.Passed,
+		ConvergenceSeconds: seconds(outcome.Convergence),
+		RecoverySeconds:    seconds(outcome.Recovery),
+		Metrics:            outcome.Metrics,
+		Show:               spec.Plan.Show,
+		Checks:             make([]Check, len(outcome.Checks)),
+		Findings:           make([]Finding, len(outcome.Findings)),
+		TraceHash:          outcome.TraceHash,
+		ScenarioHash:       spec.Plan.Digest,
+		Build:              "plain",
+		Backend:            options.Backend,
+	}
+	if patched.Enabled {
+		result.Build = "patched"
+	}
+	for i, check := range outcome.Checks {
+		result.Checks[i] = Check(check)
+	}
+	for i, finding := range outcome.Findings {
+		result.Findings[i] = Finding(finding)
+	}
+	return result
+}
+
+func seconds(d *time.Duration) *float64 {
+	if d == nil {
+		return nil
+	}
+	// One division keeps 720.03 from printing as 720.0300000000001.
+	return new(float64(*d) / float64(time.Second))
+}
