@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
+	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
-	"github.com/ctrlsim/ctrlsim/sim/internal/yamldoc"
 )
 
 // Load reads a file that holds one scenario.
