@@ -1,0 +1,92 @@
+// Package atomicfile writes a file so that readers see the old content or the
+// new, and never a part.
+package atomicfile
+
+import (
+	"bufio"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Write replaces the file at path with what fill writes. On any error the file
+// is left as it was. It follows a symbolic link and keeps a file's permissions.
+// A device or a pipe, such as /dev/stdout, is written in place.
+func Write(path string, fill func(io.Writer) error) error {
+	f, target, err := open(path)
+	if err != nil {
+		return failure(path, err)
+	}
+	buffered := bufio.NewWriter(f)
+	err = fill(buffered)
+	if err == nil {
+		err = buffered.Flush()
+	}
+	if target == "" {
+		return failure(path, errors.Join(err, f.Close()))
+	}
+	if err = errors.Join(err, f.Sync(), f.Close()); err == nil {
+		err = os.Rename(f.Name(), target)
+	}
+	if err != nil {
+		_ = os.Remove(f.Name())
+	}
+	return failure(path, err)
+}
+
+// Check reports whether Write could write path, so that a mistake shows before long work.
+func Check(path string) error {
+	if info, err := os.Stat(path); err == nil && inPlace(info) {
+		return nil // opening a pipe would wait for its reader, and closing would end it
+	}
+	f, _, err := open(path)
+	if err != nil {
+		return failure(path, err)
+	}
+	return failure(path, errors.Join(f.Close(), os.Remove(f.Name())))
+}
+
+func inPlace(info fs.FileInfo) bool { return !info.Mode().IsRegular() && !info.IsDir() }
+
+// open returns the file to write, and the name to give it afterwards, if any.
+func open(path string) (f *os.File, target string, err error) {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		f, err = beside(path)
+		return f, path, err
+	case err != nil:
+		return nil, "", err
+	case info.IsDir():
+		return nil, "", errors.New("it is a folder")
+	case inPlace(info):
+		f, err = os.OpenFile(path, os.O_WRONLY, 0)
+		return f, "", err
+	}
+	if target, err = filepath.EvalSymlinks(path); err != nil {
+		return nil, "", err
+	}
+	if f, err = beside(target); err == nil {
+		_ = f.Chmod(info.Mode().Perm()) // some file systems have no permissions
+	}
+	return f, target, err
+}
+
+// beside differs from os.CreateTemp in leaving the permissions to the umask.
+func beside(path string) (*os.File, error) {
+	return os.OpenFile(filepath.Join(filepath.Dir(path), ".ctrlsim-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+}
+
+func failure(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if temporary, ok := errors.AsType[*fs.PathError](err); ok {
+		err = temporary.Err
+	}
+	return fmt.Errorf("cannot write %s: %w", path, err)
+}
