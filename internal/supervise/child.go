@@ -1,0 +1,113 @@
+package supervise
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/ctrlsim/ctrlsim/internal/runopts"
+	"github.com/ctrlsim/ctrlsim/internal/trace"
+	"github.com/ctrlsim/ctrlsim/sim"
+)
+
+// serves keeps a binary that never calls Serve from starting itself over and over.
+var serves atomic.Bool
+
+// Available reports whether Serve has been called, so that Run can work.
+func Available() bool { return serves.Load() }
+
+// Serve returns at once, unless the process is a child: then it makes the run
+// that it was started for, and exits.
+func Serve(systems ...sim.System) {
+	path := os.Getenv(recordVariable)
+	if path == "" {
+		serves.Store(true)
+		return
+	}
+	if err := serve(path, systems); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+func serve(path string, systems []sim.System) error {
+	records, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	var o order
+	if err := errors.Join(os.Unsetenv(recordVariable), json.NewDecoder(os.Stdin).Decode(&o)); err != nil {
+		return err
+	}
+	encoder := json.NewEncoder(records)
+	var events atomic.Int64
+	observe := func(e *trace.Event) {
+		events.Add(1)
+		switch {
+		case !o.Diagnose:
+		case e.Type == trace.TypeReconcileStart:
+			_ = encoder.Encode(record{Reconcile: e.Reconcile, Doing: fmt.Sprintf("%s %s, since %s", e.Controller, e.Object, trace.Clock(e.At))})
+		case e.Type == trace.TypeReconcileEnd:
+			_ = encoder.Encode(record{Reconcile: e.Reconcile})
+		}
+	}
+	go pulse(records, &events, o)
+	if o.Diagnose {
+		trapExit()
+	}
+	if err := encoder.Encode(completion(runJob(o.Job, systems, observe))); err != nil {
+		return encoder.Encode(completion(nil, fmt.Errorf("the result cannot be written as JSON: %w", err)))
+	}
+	return nil
+}
+
+func runJob(job Job, systems []sim.System, observe func(*trace.Event)) (result *sim.Result, err error) {
+	i := slices.IndexFunc(systems, func(s sim.System) bool { return s.Name == job.Source.System })
+	if i < 0 {
+		return nil, fmt.Errorf("the child process was not given the system %q", job.Source.System)
+	}
+	scenario, err := job.Source.Load(job.Source.Reader(systems[i]))
+	if err != nil {
+		return nil, err
+	}
+	traceTo, closeTrace, err := create(job.Trace)
+	if err != nil {
+		return nil, err
+	}
+	dumpTo, closeDump, err := create(job.Dump)
+	if err != nil {
+		return nil, err
+	}
+	ctx := context.Background()
+	if job.Backend == runopts.Envtest {
+		var stop func()
+		ctx, stop = signal.NotifyContext(ctx, syscall.SIGTERM) // the real servers must be stopped
+		defer stop()
+	}
+	result, err = sim.Run(ctx, systems[i], scenario, job.Options(), func(o *runopts.Options) {
+		o.Observe, o.Trace, o.Dump = observe, traceTo, dumpTo
+	})
+	return result, errors.Join(err, closeTrace(), closeDump())
+}
+
+// create gives a nil writer for an empty path.
+func create(path string) (io.Writer, func() error, error) {
+	if path == "" {
+		return nil, func() error { return nil }, nil
+	}
+	f, err := os.Create(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	w := bufio.NewWriterSize(f, 64<<10)
+	return w, func() error { return errors.Join(w.Flush(), f.Close()) }, nil
+}
