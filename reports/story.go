@@ -1,0 +1,137 @@
+package reports
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ctrlsim/ctrlsim/internal/printable"
+	"github.com/ctrlsim/ctrlsim/internal/results"
+	"github.com/ctrlsim/ctrlsim/sim"
+)
+
+// maxListed bounds the seeds and findings that a row names. JSON has them all.
+const maxListed = 5
+
+// failures tells each different way in which a case's runs failed, by the first seed that shows it.
+func failures(g results.Group, replay Replay) string {
+	var order []string
+	alike := map[string][]*sim.Result{}
+	for _, r := range g.Runs {
+		if r.Passed {
+			continue
+		}
+		way := verdict([]*sim.Result{r})
+		if alike[way] == nil {
+			order = append(order, way)
+		}
+		alike[way] = append(alike[way], r)
+	}
+	var stories []string
+	for _, way := range order {
+		first, others := alike[way][0], alike[way][1:]
+		head := "FAIL " + printable.Line(results.KeyOf(first).String())
+		if len(others) > 0 {
+			head += " (also " + seedList(others) + ")"
+		}
+		stories = append(stories, head+"\n"+indent("  ", story(first, replay)))
+	}
+	return strings.Join(stories, "\n")
+}
+
+func seedList(runs []*sim.Result) string {
+	var seeds []string
+	for _, r := range runs[:min(len(runs), maxListed)] {
+		seeds = append(seeds, fmt.Sprint(r.Seed))
+	}
+	if more := len(runs) - len(seeds); more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(seeds, ", "), more)
+	}
+	return strings.Join(seeds, ", ")
+}
+
+// story says what a failed run was expected to do, what it did and when, and how to see it again.
+func story(r *sim.Result, replay Replay) string {
+	var b strings.Builder
+	for _, c := range surprises(r) {
+		name := printable.Line(c.Name)
+		if c.Passed {
+			fmt.Fprintf(&b, "check %s passed, but the variant lists it under `fails`\n", name)
+			continue
+		}
+		fmt.Fprintf(&b, "check %s failed", name)
+		if c.AtSeconds != nil {
+			fmt.Fprintf(&b, " at %s", results.Clock(*c.AtSeconds))
+		}
+		b.WriteString("\n" + labelled("  expected: ", c.Expected) + labelled("  seen:     ", c.Message))
+		b.WriteString(labelled("  events:   ", strings.Join(c.Events, "\n")))
+	}
+	if replay != nil {
+		b.WriteString("replay: " + printable.Line(replay(r)) + "\n")
+	}
+	return b.String()
+}
+
+// findings lists those of the first seed that has each kind. Evidence is shown
+// where it is a stack.
+func findings(g results.Group) string {
+	var kinds []string
+	having := map[string][]*sim.Result{}
+	for _, r := range g.Runs {
+		for _, f := range r.Findings {
+			runs := having[f.Kind]
+			if runs == nil {
+				kinds = append(kinds, f.Kind)
+			}
+			if len(runs) == 0 || runs[len(runs)-1] != r {
+				having[f.Kind] = append(runs, r)
+			}
+		}
+	}
+	var b strings.Builder
+	for _, kind := range kinds {
+		first := having[kind][0]
+		where := strings.TrimSpace(g.Variant + " " + g.Set)
+		if len(g.Runs) > 1 {
+			where += fmt.Sprintf(" (%d of %d runs; seed %d)", len(having[kind]), len(g.Runs), first.Seed)
+		}
+		all := slices.DeleteFunc(slices.Clone(first.Findings), func(f sim.Finding) bool { return f.Kind != kind })
+		for i, f := range all[:min(len(all), maxListed)] {
+			b.WriteString(finding(where, f, i == 0 && (kind == "panic" || kind == "blocked")))
+		}
+		if more := len(all) - maxListed; more > 0 {
+			fmt.Fprintf(&b, "and %d more of kind %s, which -o json lists\n", more, printable.Line(kind))
+		}
+	}
+	return b.String()
+}
+
+func finding(where string, f sim.Finding, evidence bool) string {
+	text := printable.Line(fmt.Sprintf("finding %s in %s at %s", f.Kind, where, results.Clock(f.AtSeconds))) + "\n"
+	message := f.Message
+	if !strings.Contains(message, f.Object) {
+		message = f.Object + ": " + message
+	}
+	text += indent("  ", message)
+	if evidence {
+		text += indent("    ", strings.Join(f.Evidence, "\n"))
+	}
+	return text
+}
+
+// labelled hangs the lines of text from a label. It gives nothing for no text.
+func labelled(label, text string) string {
+	if strings.TrimSpace(text) == "" {
+		return ""
+	}
+	return label + strings.TrimLeft(indent(strings.Repeat(" ", len(label)), strings.TrimSpace(text)), " ")
+}
+
+// indent makes text printable, puts a prefix before each line, and ends the last.
+func indent(prefix, text string) string {
+	var b strings.Builder
+	for line := range strings.Lines(printable.Text(text)) {
+		b.WriteString(strings.TrimRight(prefix+line, " \n") + "\n")
+	}
+	return b.String()
+}

@@ -1,0 +1,179 @@
+package reports
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ctrlsim/ctrlsim/internal/results"
+	"github.com/ctrlsim/ctrlsim/sim"
+)
+
+// summary is one scenario's part of a report, in no particular format.
+type summary struct {
+	scenario string
+	// seeds says which runs each row stands for.
+	seeds string
+	// rows begins with the headings.
+	rows   [][]string
+	groups []results.Group
+}
+
+func summarize(runs []*sim.Result) []summary {
+	var summaries []summary
+	index := map[string]int{}
+	for _, g := range results.Groups(runs) {
+		i, ok := index[g.Scenario]
+		if !ok {
+			i, index[g.Scenario] = len(summaries), len(summaries)
+			summaries = append(summaries, summary{scenario: g.Scenario})
+		}
+		summaries[i].groups = append(summaries[i].groups, g)
+	}
+	for i := range summaries {
+		summaries[i].fill()
+	}
+	return summaries
+}
+
+func (s *summary) fill() {
+	var measures []string
+	var anySet, converges, many bool
+	seeds := map[int64]bool{}
+	for _, g := range s.groups {
+		anySet, many = anySet || g.Set != "", many || len(g.Runs) > 1
+		for _, r := range g.Runs {
+			seeds[r.Seed] = true
+			converges = converges || r.ConvergenceSeconds != nil || neverConverged(r)
+			for _, name := range r.Show {
+				if !slices.Contains(measures, name) {
+					measures = append(measures, name)
+				}
+			}
+		}
+	}
+	if len(measures) == 0 {
+		measures = []string{"evictions", "reconciles", "writes", "errors"}
+	}
+	s.seeds = fmt.Sprintf("seed %d", s.groups[0].Runs[0].Seed)
+	if len(seeds) > 1 {
+		s.seeds = results.Count(len(seeds), "seed")
+	}
+	if many {
+		s.seeds += ", median [least, most]"
+	}
+	row := func(variant, set, convergence, recovery string, values []string, verdict string) {
+		cells := []string{variant}
+		if anySet {
+			cells = append(cells, set)
+		}
+		if converges {
+			cells = append(cells, convergence, recovery)
+		}
+		s.rows = append(s.rows, append(append(cells, values...), verdict))
+	}
+	row("variant", "set", "convergence", "recovery", measures, "verdict")
+	for _, g := range s.groups {
+		var values []string
+		for _, name := range measures {
+			values = append(values, spread(g.Runs, name))
+		}
+		row(g.Variant, g.Set, convergence(g.Runs), spread(g.Runs, results.Recovery), values, verdict(g.Runs))
+	}
+}
+
+// spread gives a metric's median, and its range if the runs differ.
+func spread(runs []*sim.Result, metric string) string {
+	v := results.Values(runs, metric)
+	if len(v) == 0 {
+		return "-"
+	}
+	least, most := results.Format(metric, v[0]), results.Format(metric, v[len(v)-1])
+	if least == most {
+		return least
+	}
+	return fmt.Sprintf("%s [%s, %s]", results.Format(metric, (v[(len(v)-1)/2]+v[len(v)/2])/2), least, most)
+}
+
+func convergence(runs []*sim.Result) string {
+	switch never := count(runs, neverConverged); never {
+	case 0:
+		return spread(runs, results.Convergence)
+	case len(runs):
+		return "never"
+	default:
+		return fmt.Sprintf("%s, never in %d", spread(runs, results.Convergence), never)
+	}
+}
+
+func neverConverged(r *sim.Result) bool {
+	return slices.ContainsFunc(r.Checks, func(c sim.Check) bool { return c.Name == "converged" && !c.Passed })
+}
+
+func failed(r *sim.Result) bool { return !r.Passed }
+
+// caught reports whether a flawed design failed just the checks that it must.
+func caught(r *sim.Result) bool {
+	return r.Passed && slices.ContainsFunc(r.Checks, func(c sim.Check) bool { return c.MustFail })
+}
+
+// surprises gives the checks that did not turn out as the variant says.
+func surprises(r *sim.Result) []sim.Check {
+	return slices.DeleteFunc(slices.Clone(r.Checks), func(c sim.Check) bool { return c.Passed != c.MustFail })
+}
+
+func verdict(runs []*sim.Result) string {
+	var names []string
+	failures := count(runs, failed)
+	for _, r := range runs {
+		for _, c := range r.Checks {
+			name := c.Name
+			if c.Passed {
+				name += " not caught"
+			}
+			tell := c.Passed == c.MustFail || failures == 0 && c.MustFail
+			if tell && !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	list := ""
+	if len(names) > 0 {
+		list = ": " + strings.Join(names, ", ")
+	}
+	switch {
+	case failures > 0 && len(runs) > 1:
+		return fmt.Sprintf("FAIL in %d of %d%s", failures, len(runs), list)
+	case failures > 0:
+		return "FAIL" + list
+	case caught(runs[0]):
+		return "caught" + list
+	}
+	return "pass"
+}
+
+// tally is a report's last word.
+func tally(runs []*sim.Result) string {
+	failures, flawed := count(runs, failed), count(runs, caught)
+	var parts []string
+	if failures > 0 {
+		parts = append(parts, fmt.Sprintf("%d FAILED", failures))
+	}
+	if passed := len(runs) - failures - flawed; passed > 0 {
+		parts = append(parts, fmt.Sprintf("%d passed", passed))
+	}
+	if flawed > 0 {
+		parts = append(parts, fmt.Sprintf("%d caught as expected", flawed))
+	}
+	return strings.TrimSuffix(results.Count(len(runs), "run")+": "+strings.Join(parts, ", "), ": ")
+}
+
+func count(runs []*sim.Result, match func(*sim.Result) bool) int {
+	n := 0
+	for _, r := range runs {
+		if match(r) {
+			n++
+		}
+	}
+	return n
+}
