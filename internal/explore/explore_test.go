@@ -1,0 +1,206 @@
+package explore
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/ctrlsim/ctrlsim/internal/supervise"
+	"github.com/ctrlsim/ctrlsim/internal/trace"
+	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
+	"github.com/ctrlsim/ctrlsim/sim"
+)
+
+func init() { _ = flag.Set("rapid.seed", "1") }
+
+const scenario = `apiVersion: ctrlsim.dev/v1alpha1
+kind: Scenario
+name: s
+system: fake
+duration: 1m
+timeline:
+  - {at: 1s, restart: {down: 1s}}
+  - {at: 2s, delete: {kind: Pod, name: a}}
+converged: "true"
+`
+
+// search explores a stand-in for the simulator, whose controller creates three
+// Pods and calls a service. Fails names the checks that fail for a scenario's text.
+func search(t *testing.T, parallel, runs int, fails func(text string) []string) *Report {
+	t.Helper()
+	run := func(_ context.Context, job supervise.Job) supervise.Outcome {
+		if _, err := job.Source.Load(nil); err != nil {
+			t.Errorf("a candidate is no valid scenario: %v\n%s", err, job.Source.Data)
+		}
+		if job.Trace != "" {
+			if err := writeSurvey(job.Trace); err != nil {
+				return supervise.Outcome{Err: err}
+			}
+		}
+		result := &sim.Result{Seed: job.Seed}
+		for _, name := range fails(string(job.Source.Data)) {
+			result.Checks = append(result.Checks, sim.Check{Name: name})
+		}
+		return supervise.Outcome{Result: result}
+	}
+	report, err := Explore(t.Context(), Search{
+		Job:  supervise.Job{Source: supervise.Source{Name: "s", File: "s.yaml", Data: []byte(scenario)}, Variant: "default", Seed: 1},
+		Heal: time.Hour, Runs: runs, Parallel: parallel, Scratch: t.TempDir(), Run: run, Progress: func(string) {},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return report
+}
+
+func writeSurvey(path string) error {
+	f, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	w := trace.NewWriter(f)
+	w.Write(&trace.Event{Type: trace.TypeRun, Run: &trace.Run{APIVersion: trace.APIVersion, Duration: time.Minute}})
+	call := func(kind string, c trace.Call) {
+		c.Began = time.Second
+		w.Write(&trace.Event{Type: trace.TypeCall, Object: trace.Ref{Kind: kind}, Call: &c})
+	}
+	call("Pod", trace.Call{Operation: "watch"})
+	call("Event", trace.Call{Operation: "create"})
+	for range 3 {
+		call("Pod", trace.Call{Operation: "create"})
+	}
+	call("", trace.Call{Service: "dns", Operation: "Lookup"})
+	return errors.Join(w.Flush(), f.Close())
+}
+
+func when(holds bool, checks ...string) []string {
+	if holds {
+		return checks
+	}
+	return nil
+}
+
+func TestEveryPointIsTriedAlone(t *testing.T) {
+	report := search(t, 2, 60, func(text string) []string { return when(strings.Contains(text, "Event"), "converged") })
+	if report.Find != nil || report.Runs != 60 || report.Combinations == 0 || report.Seeds != 4+report.Combinations {
+		t.Errorf("got %+v", report)
+	}
+	if crashes := report.Troubles[0]; crashes.Points != 4 {
+		t.Errorf("got %+v, want the 3 creations and the service call", crashes)
+	}
+	for _, trouble := range report.Troubles {
+		if trouble.Alone != trouble.Points {
+			t.Errorf("got %+v", trouble)
+		}
+	}
+}
+
+func TestAFindIsShrunkToTheFaultsThatMatter(t *testing.T) {
+	needsBoth := func(text string) []string {
+		return when(strings.Contains(text, "watchLag") && strings.Contains(text, "error: 500"), "safe")
+	}
+	find := search(t, 1, 500, needsBoth).Find
+	if find == nil || len(find.Faults) != 2 || find.Before < 3 || find.Seed != 1 {
+		t.Fatalf("got %+v", find)
+	}
+	if all := strings.Join(find.Faults, "\n"); !strings.Contains(all, "error 500 on call ") || !strings.Contains(all, "the cache of Pod") {
+		t.Errorf("got %s", all)
+	}
+	if again := search(t, 7, 500, needsBoth).Find; !slices.Equal(again.Faults, find.Faults) {
+		t.Errorf("in parallel it found %q, and alone %q", again.Faults, find.Faults)
+	}
+}
+
+func TestWhatIsNoFind(t *testing.T) {
+	crashes := func(text string) bool { return strings.Contains(text, "crash: after") }
+	for name, fails := range map[string]func(string) []string{
+		"a run that heals in time": func(text string) []string {
+			return when(crashes(text) && !strings.Contains(text, "duration: 1h1m"), "converged")
+		},
+		"a step without a target":  func(text string) []string { return when(crashes(text), "timeline[1]", "converged") },
+		"a fault that never fired": func(text string) []string { return when(crashes(text), "timeline[2]") },
+	} {
+		if find := search(t, 2, 10, fails).Find; find != nil {
+			t.Errorf("%s: found %+v", name, find)
+		}
+	}
+	broken := func(text string) []string { return when(crashes(text), "timeline[1]", "safe") }
+	if search(t, 2, 10, broken).Find == nil {
+		t.Error("a step without a target hid a broken invariant")
+	}
+}
+
+func TestAScriptedFaultThatTheScenarioNeedsStays(t *testing.T) {
+	find := search(t, 2, 10, func(text string) []string {
+		return when(strings.Contains(text, "crash: after") || !strings.Contains(text, "restart:"), "converged")
+	}).Find
+	if want := []string{"the scenario's own restart at s.yaml:7", "crash after call 1 of create Pod, down for 10s"}; !slices.Equal(find.Faults, want) {
+		t.Errorf("got %q", find.Faults)
+	}
+}
+
+func TestScatterKeepsEveryPoint(t *testing.T) {
+	for n := range 20 {
+		var points []point
+		for i := range n {
+			points = append(points, point{nth: i})
+		}
+		got := slices.Clone(scatter(points))
+		if n > 2 && (got[1].nth != n-1 || got[2].nth != (n-1)/2) {
+			t.Errorf("%d points begin with %v", n, got[:3])
+		}
+		if slices.SortFunc(got, func(a, b point) int { return a.nth - b.nth }); !slices.Equal(got, points) {
+			t.Errorf("%d points became %v", n, got)
+		}
+	}
+}
+
+// flat is a tree without its positions.
+func flat(n *yamldoc.Node) []string {
+	out := []string{fmt.Sprintf("%d %q %d", n.Kind, n.Text, len(n.Items)+len(n.Entries))}
+	for _, item := range n.Items {
+		out = append(out, flat(item)...)
+	}
+	for _, e := range n.Entries {
+		out = append(append(out, flat(e.Key)...), flat(e.Value)...)
+	}
+	return out
+}
+
+func TestEncodedYAMLReadsBackTheSame(t *testing.T) {
+	const source = `
+base: &base {plain: 1.0, quoted: "1.0", duration: 60m, text: '60m', none: null, empty: "", on: 0755}
+merged: {<<: *base, plain: -2}
+check: room.all(h, blocked[?h].orValue(0) <= room[h]) && 'a' in b
+value: ${a + 1}
+when: 2026-01-01T00:00:00Z
+lists: [[], {}, [a, {b: c}], -1]
+block: |
+  one
+    two
+`
+	rapid.Check(t, func(t *rapid.T) {
+		docs, err := yamldoc.Parse("s.yaml", []byte(source))
+		if err != nil {
+			t.Fatal(err)
+		}
+		want := with(docs[0], "any", text(rapid.String().Draw(t, "text")))
+		data, err := encode(want)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := yamldoc.Parse("s.yaml", data)
+		if err != nil || !reflect.DeepEqual(flat(got[0]), flat(want)) {
+			t.Fatalf("%v:\n%s", err, data)
+		}
+	})
+}
