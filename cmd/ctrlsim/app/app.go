@@ -1,0 +1,105 @@
+// Package app is the ctrlsim command line, for a binary of your own:
+//
+//	func main() { app.Main(harness.System()) }
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ctrlsim/ctrlsim/internal/printable"
+	"github.com/ctrlsim/ctrlsim/internal/supervise"
+	"github.com/ctrlsim/ctrlsim/sim"
+)
+
+// Main runs the command line over the given systems, and exits. The binary
+// starts itself again for each run, so whatever main does before it calls Main
+// is done once for each run too.
+func Main(systems ...sim.System) {
+	supervise.Serve(systems...)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second interrupt ends the process at once
+	c := &cli{systems: systems, stdout: printable.Writer(os.Stdout), stderr: printable.Writer(os.Stderr)}
+	os.Exit(c.execute(ctx, os.Args[1:]))
+}
+
+// cli is what all commands share. Its streams escape control characters.
+type cli struct {
+	systems        []sim.System
+	stdout, stderr io.Writer
+}
+
+func (c *cli) commands() []*cobra.Command {
+	return []*cobra.Command{
+		c.runCommand(),
+		c.listCommand(),
+		c.validateCommand(),
+		c.exploreCommand(),
+		c.compareCommand(),
+		c.gateCommand(),
+		c.mergeCommand(),
+		c.schemaCommand(),
+		c.versionCommand(),
+	}
+}
+
+// The exit codes. A command that returns an error matching sim.ErrBadInput
+// exits with exitBadInput, and one that returns any other with exitUnfinished.
+const (
+	exitFailed     exitCode = 1
+	exitBadInput   exitCode = 2
+	exitUnfinished exitCode = 3
+)
+
+// exitCode is an error that has already been told to the user.
+type exitCode int
+
+func (e exitCode) Error() string { return fmt.Sprintf("exit code %d", int(e)) }
+
+func (c *cli) execute(ctx context.Context, args []string) int {
+	understood := false
+	root := &cobra.Command{
+		Use:   "ctrlsim",
+		Short: "Replay scenarios against Kubernetes controllers on a virtual clock",
+		Long: "Replay scenarios against Kubernetes controllers on a virtual clock.\n\n" +
+			"Exit codes: 0 all as expected, 1 a check failed, 2 bad input, 3 the simulator could not finish.",
+		SilenceErrors:    true,
+		SilenceUsage:     true,
+		PersistentPreRun: func(*cobra.Command, []string) { understood = true },
+	}
+	root.AddCommand(c.commands()...)
+	root.SetArgs(args)
+	root.SetOut(c.stdout)
+	root.SetErr(c.stderr)
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	}
+	c.note("%v", err)
+	if !understood {
+		c.note("See '%s --help'.", cmd.CommandPath())
+	}
+	if !understood || errors.Is(err, sim.ErrBadInput) {
+		return int(exitBadInput)
+	}
+	return int(exitUnfinished)
+}
+
+// note writes a line to standard error, where a failure to write has nowhere to go.
+func (c *cli) note(format string, args ...any) { _, _ = fmt.Fprintf(c.stderr, format+"\n", args...) }
+
+// print writes to standard output.
+func (c *cli) print(text string) error {
+	_, err := io.WriteString(c.stdout, text)
+	return err
+}

@@ -1,0 +1,127 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ctrlsim/ctrlsim/internal/results"
+	"github.com/ctrlsim/ctrlsim/internal/supervise"
+	"github.com/ctrlsim/ctrlsim/sim"
+)
+
+const (
+
+	// maxRelayed bounds the lines of a controller's own output that are shown for a run.
+	maxRelayed = 200
+)
+
+// batch is a plan that has been carried out, in whole or in part.
+type batch struct {
+	*plan
+	// scratch holds the runs' traces and dumps until close.
+	scratch string
+	runs    []*sim.Result
+	// made has the task of each run, with the names of the files that were kept.
+	made map[*sim.Result]task
+	// unfinished says why runs are missing.
+	unfinished error
+}
+
+// carryOut makes the plan's runs. It stops at the first, in the plan's order,
+// that cannot finish, so that what it keeps does not depend on timing. After an
+// interrupt it keeps all that had finished.
+func (c *cli) carryOut(ctx context.Context, p *plan) (*batch, error) {
+	scratch, err := os.MkdirTemp("", "ctrlsim-")
+	if err != nil {
+		return nil, err
+	}
+	b := &batch{plan: p, scratch: scratch, made: map[*sim.Result]task{}}
+	type attempt struct {
+		task
+		supervise.Outcome
+	}
+	numbers := func(yield func(int) bool) {
+		for i := 0; i < len(p.tasks) && yield(i); i++ {
+		}
+	}
+	began, progress := time.Now(), newProgress()
+	seen, failing := map[results.Case]bool{}, map[results.Case]int{}
+	for a := range supervise.InOrder(ctx, p.workers, numbers, func(ctx context.Context, i int) attempt {
+		t := b.withFiles(i)
+		if p.verify {
+			return attempt{t, runTwice(ctx, t.Job)}
+		}
+		return attempt{t, supervise.Run(ctx, t.Job)}
+	}) {
+		if a.Err != nil && ctx.Err() != nil {
+			continue
+		}
+		key := a.key()
+		if a.Output != "" && (a.Err != nil || !seen[key.Case]) {
+			progress.clear()
+			c.relay(key, a.Output)
+		}
+		if a.Err != nil {
+			b.unfinished = fmt.Errorf("%w\nreplay: %s", inRun(key, a.Err), p.replay(a.task))
+			break
+		}
+		if !a.Result.Passed {
+			failing[key.Case]++
+		}
+		reported := p.report != "" && (!seen[key.Case] || !a.Result.Passed && failing[key.Case] == 1)
+		if a.Trace != "" && p.trace == "" && !reported {
+			_ = os.Remove(a.Trace) // close removes whatever is left
+			a.Trace = ""
+		}
+		seen[key.Case], b.made[a.Result], b.runs = true, a.task, append(b.runs, a.Result)
+		progress.show(fmt.Sprintf("%d of %d runs", len(b.runs), len(p.tasks)))
+	}
+	progress.clear()
+	if b.unfinished == nil && len(b.runs) < len(p.tasks) {
+		b.unfinished = fmt.Errorf("interrupted after %d of %d runs", len(b.runs), len(p.tasks))
+	}
+	if b.unfinished == nil {
+		c.note("%s in %s of wall time", results.Count(len(b.runs), "run"), time.Since(began).Round(10*time.Millisecond))
+	}
+	return b, nil
+}
+
+// inRun says which run an error is of. Bad input keeps its file and line in front.
+func inRun(key results.Key, err error) error {
+	if errors.Is(err, sim.ErrBadInput) {
+		return fmt.Errorf("%w\nin %s", err, key)
+	}
+	return fmt.Errorf("%s could not finish: %w", key, err)
+}
+
+func (t task) key() results.Key {
+	return results.Key{Case: results.Case{Scenario: t.Source.Name, Variant: t.Variant, Set: results.SetText(t.Set)}, Seed: t.Seed}
+}
+
+func (b *batch) withFiles(i int) task {
+	t := b.tasks[i]
+	if b.trace != "" || b.report != "" || b.verify {
+		t.Trace = filepath.Join(b.scratch, fmt.Sprintf("%d.jsonl", i))
+	}
+	if b.dump {
+		t.Dump = filepath.Join(b.scratch, fmt.Sprintf("%d.yaml", i))
+	}
+	return t
+}
+
+// relay shows the end of what a controller printed.
+func (c *cli) relay(key results.Key, output string) {
+	lines := strings.Split(strings.TrimRight(output, "\n"), "\n")
+	if len(lines) > maxRelayed {
+		lines = slices.Replace(lines, 0, len(lines)-maxRelayed, "(earlier lines are left out)")
+	}
+	c.note("%s printed:\n  | %s", key, strings.Join(lines, "\n  | "))
+}
+
+func (b *batch) close() { _ = os.RemoveAll(b.scratch) }

@@ -1,0 +1,52 @@
+package app
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ctrlsim/ctrlsim/bench"
+	"github.com/ctrlsim/ctrlsim/internal/results"
+	"github.com/ctrlsim/ctrlsim/reports"
+)
+
+func (c *cli) compareCommand() *cobra.Command {
+	var output format
+	cmd := &cobra.Command{
+		Use:   "compare BEFORE.json AFTER.json",
+		Short: "Show how each metric changed, pairing runs by scenario, variant and seed",
+		Args:  cobra.ExactArgs(2),
+		RunE:  func(_ *cobra.Command, args []string) error { return c.compare(args, output) },
+	}
+	output.register(cmd.Flags())
+	return cmd
+}
+
+func (c *cli) compare(paths []string, output format) error {
+	var files []*results.File
+	var notes []string
+	for _, path := range paths {
+		file, err := readResults(path)
+		if err != nil {
+			return err
+		}
+		if file.Unfinished > 0 {
+			notes = append(notes, fmt.Sprintf("%s is incomplete: %s did not finish", path, results.Count(file.Unfinished, "run")))
+		}
+		files = append(files, file)
+	}
+	comparison := bench.Compare(files[0].Runs, files[1].Runs)
+	if comparison.Notes = append(comparison.Notes, notes...); len(comparison.Cases) == 0 {
+		comparison.Notes = append(comparison.Notes, "the two files have no run in common")
+	}
+	switch output {
+	case formatJSON:
+		return results.Encode(c.stdout, struct {
+			results.Header
+			*bench.Comparison
+		}{results.Header{APIVersion: results.APIVersion, Kind: "Comparison"}, comparison})
+	case formatMarkdown:
+		return reports.ComparisonMarkdown(c.stdout, comparison)
+	}
+	return reports.ComparisonTable(c.stdout, comparison)
+}

@@ -1,0 +1,155 @@
+package app
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ctrlsim/ctrlsim/internal/explore"
+	"github.com/ctrlsim/ctrlsim/internal/printable"
+	"github.com/ctrlsim/ctrlsim/internal/results"
+	"github.com/ctrlsim/ctrlsim/reports"
+	"github.com/ctrlsim/ctrlsim/sim"
+)
+
+func coverageText(t task, r *explore.Report) string {
+	text := fmt.Sprintf("explored %s: %s on %s, %d with several faults\n", printable.Line(t.key().Case.String()),
+		results.Count(r.Runs, "run"), results.Count(r.Seeds, "seed"), r.Combinations)
+	rows := [][]string{{"", "fault", "points tried alone", "times fired"}}
+	for _, trouble := range r.Troubles {
+		alone := "-"
+		if trouble.Points > 0 {
+			alone = fmt.Sprintf("%d of %d", trouble.Alone, trouble.Points)
+		}
+		if trouble.Points > 0 || trouble.Fired > 0 {
+			rows = append(rows, []string{"", trouble.Name, alone, fmt.Sprint(trouble.Fired)})
+		}
+	}
+	if len(rows) > 1 && r.Runs > 1 {
+		text += printable.Columns(rows)
+	}
+	if r.Derailed > 0 {
+		text += fmt.Sprintf("in %s a step of the scenario found no target, so convergence was not required\n", results.Count(r.Derailed, "run"))
+	}
+	for _, kind := range slices.Sorted(maps.Keys(r.Warnings)) {
+		text += fmt.Sprintf("warning: finding %s in %s; `findings: {%[1]s: fail}` makes it a find\n", kind, results.Count(r.Warnings[kind], "run"))
+	}
+	return text
+}
+
+// tellFind prints a find and writes --out. Its error gives the exit code.
+func (c *cli) tellFind(t task, f exploreFlags, report *explore.Report) error {
+	find := report.Find
+	text := fmt.Sprintf("\nfound in run %d, with seed %d and ", report.Runs, find.Seed)
+	if len(find.Faults) == 0 {
+		text += "no fault at all"
+	} else {
+		text += results.Count(len(find.Faults), "fault")
+	}
+	if find.Before > len(find.Faults) {
+		text += fmt.Sprintf(" (shrunk from %d)", find.Before)
+	}
+	for _, fault := range find.Faults {
+		text += "\n  " + printable.Line(fault)
+	}
+	errs := []error{c.print(text + "\n\n")}
+
+	words := append(t.arguments(), "--runs", fmt.Sprint(report.Runs), "--heal", f.heal)
+	if f.noScripted {
+		words = append(words, "--no-scripted-faults")
+	}
+	replay := commandLine("explore", append(words, "--out", "found.yaml")...)
+	if f.out != "" {
+		if err := writeFind(f.out, t, find); err != nil {
+			errs = append(errs, err)
+		} else {
+			replay = commandLine("run", pathArgument(f.out), "--variant", t.Variant, "--seed", fmt.Sprint(find.Seed))
+		}
+	}
+	if find.Err != nil {
+		key := t.key()
+		key.Seed = find.Seed
+		errs = append(errs, fmt.Errorf("%w\nreplay: %s", inRun(key, find.Err), replay))
+	} else {
+		errs = append(errs, reports.Table(c.stdout, []*sim.Result{find.Result}, func(*sim.Result) string { return replay }))
+	}
+	if err := errors.Join(errs...); err != nil {
+		return err
+	}
+	return exitFailed
+}
+
+func writeFind(out string, t task, find *explore.Find) error {
+	locate := folderFrom
+	if t.choice.embedded {
+		locate = copyEmbedded
+	}
+	folder, err := locate(out, t)
+	if err != nil {
+		return err
+	}
+	prefix := filepath.ToSlash(folder) + "/"
+	if folder == "." {
+		prefix = ""
+	}
+	scenario, err := find.Scenario(prefix)
+	if err != nil {
+		return err
+	}
+	comment := "# Found by `ctrlsim explore`.\n"
+	for _, fault := range find.Faults {
+		comment += "# - " + printable.Line(fault) + "\n"
+	}
+	return writeFile(out, func(w io.Writer) error {
+		_, err := fmt.Fprintf(w, "%s%s", comment, scenario)
+		return err
+	})
+}
+
+// folderFrom gives the way from the folder of out to that of a scenario on disk.
+func folderFrom(out string, t task) (string, error) {
+	from, errFrom := filepath.Abs(filepath.Dir(out))
+	to, errTo := filepath.Abs(filepath.Dir(t.Source.File))
+	if err := errors.Join(errFrom, errTo); err != nil {
+		return "", err
+	}
+	return filepath.Rel(from, to)
+}
+
+// copyEmbedded puts the files that an embedded scenario reads into a folder
+// beside out, and gives the way to them.
+func copyEmbedded(out string, t task) (string, error) {
+	name := strings.TrimSuffix(filepath.Base(out), filepath.Ext(out))
+	folder := path.Join(name+"-files", path.Dir(t.Source.File))
+	files, read := map[string][]byte{}, t.Source.Reader(t.choice.system)
+	scenario, err := t.Source.Load(func(relative string) ([]byte, error) {
+		data, err := read(relative)
+		files[filepath.Join(filepath.Dir(out), folder, relative)] = data
+		return data, err
+	})
+	if err != nil {
+		return "", err
+	}
+	for _, variant := range []string{"default", t.Variant} {
+		job := t.Job
+		job.Variant = variant
+		if err := sim.Validate(t.choice.system, scenario, job.Options()); err != nil {
+			return "", err
+		}
+	}
+	for file, data := range files {
+		if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
+			return "", err
+		}
+		if err := writeFile(file, func(w io.Writer) error { _, err := w.Write(data); return err }); err != nil {
+			return "", err
+		}
+	}
+	return folder, nil
+}

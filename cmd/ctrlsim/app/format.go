@@ -1,0 +1,58 @@
+package app
+
+import (
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"github.com/ctrlsim/ctrlsim/internal/input"
+	"github.com/ctrlsim/ctrlsim/internal/results"
+	"github.com/ctrlsim/ctrlsim/reports"
+)
+
+// format is the value of -o.
+type format string
+
+const (
+	formatTable    format = "table"
+	formatJSON     format = "json"
+	formatMarkdown format = "markdown"
+)
+
+func (f *format) register(flags *pflag.FlagSet) {
+	if *f == "" {
+		*f = formatTable
+	}
+	flags.VarP(f, "output", "o", "table, json or markdown")
+}
+
+func (f *format) String() string { return string(*f) }
+
+func (f *format) Type() string { return "format" }
+
+func (f *format) Set(name string) error {
+	known := []string{string(formatTable), string(formatJSON), string(formatMarkdown)}
+	if !slices.Contains(known, name) {
+		return errors.New(input.Unknown("format", name, known))
+	}
+	*f = format(name)
+	return nil
+}
+
+func (f format) write(w io.Writer, file results.File, replay reports.Replay) error {
+	if f == formatJSON {
+		return file.Write(w)
+	}
+	write := reports.Table
+	if f == formatMarkdown {
+		write = reports.Markdown
+	}
+	if file.Unfinished > 0 {
+		if _, err := io.WriteString(w, "INCOMPLETE: "+results.Count(file.Unfinished, "run")+" did not finish.\n\n"); err != nil {
+			return err
+		}
+	}
+	return write(w, file.Runs, replay)
+}

@@ -1,0 +1,70 @@
+package app
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ctrlsim/ctrlsim/internal/printable"
+	"github.com/ctrlsim/ctrlsim/internal/results"
+)
+
+// listed is a scenario as `list -o json` shows it.
+type listed struct {
+	Name        string   `json:"name"`
+	System      string   `json:"system"`
+	Description string   `json:"description"`
+	Variants    []string `json:"variants"`
+	Params      []string `json:"params"`
+}
+
+func (c *cli) listCommand() *cobra.Command {
+	var output format
+	cmd := &cobra.Command{
+		Use:   "list [name, file or folder]...",
+		Short: "Name the embedded scenarios, with their variants and params",
+		RunE:  func(_ *cobra.Command, args []string) error { return c.list(args, output) },
+	}
+	output.register(cmd.Flags())
+	return cmd
+}
+
+func (c *cli) list(args []string, output format) error {
+	chosen, err := c.embedded()
+	if len(args) > 0 {
+		chosen, err = c.choose(args)
+	}
+	if err != nil {
+		return err
+	}
+	all := []listed{}
+	for _, s := range chosen {
+		all = append(all, listed{s.Name(), s.system.Name, strings.Join(strings.Fields(s.Description()), " "), s.Variants(), append([]string{}, s.Params()...)})
+	}
+	if output == formatJSON {
+		return results.Encode(c.stdout, all)
+	}
+	if len(all) == 0 {
+		c.note("no scenario is embedded in this binary; its systems are: %s", strings.Join(c.systemNames(), ", "))
+		return nil
+	}
+	rows := [][]string{{"scenario", "system", "description", "variants", "params"}}
+	var paragraphs []string
+	for _, s := range all {
+		variants, params := strings.Join(s.Variants, ", "), strings.Join(s.Params, ", ")
+		rows = append(rows, []string{s.Name, s.System, s.Description, variants, params})
+		text := s.Name + " (system " + s.System + ")\n"
+		if s.Description != "" {
+			text += "  " + s.Description + "\n"
+		}
+		text += "  variants: " + variants + "\n"
+		if params != "" {
+			text += "  params:   " + params + "\n"
+		}
+		paragraphs = append(paragraphs, text)
+	}
+	if output == formatMarkdown {
+		return c.print(printable.MarkdownTable(rows))
+	}
+	return c.print(strings.Join(paragraphs, "\n"))
+}

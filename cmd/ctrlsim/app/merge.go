@@ -1,0 +1,59 @@
+package app
+
+import (
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ctrlsim/ctrlsim/internal/results"
+	"github.com/ctrlsim/ctrlsim/reports"
+	"github.com/ctrlsim/ctrlsim/sim"
+)
+
+func (c *cli) mergeCommand() *cobra.Command {
+	output, junit := formatJSON, ""
+	cmd := &cobra.Command{
+		Use:   "merge FILE...",
+		Short: "Join the JSON of shards into what one run would have printed",
+		Long:  "Join the JSON of shards into what one run would have printed, and exit as it would have.",
+		Args:  cobra.MinimumNArgs(1),
+		RunE:  func(_ *cobra.Command, args []string) error { return c.merge(args, output, junit) },
+	}
+	output.register(cmd.Flags())
+	cmd.Flags().StringVar(&junit, "junit", "", "write JUnit XML to `file`")
+	return cmd
+}
+
+func (c *cli) merge(paths []string, output format, junit string) error {
+	if err := writable(junit); err != nil {
+		return err
+	}
+	var shards []results.Named
+	for _, path := range paths {
+		file, err := readResults(path)
+		if err != nil {
+			return err
+		}
+		shards = append(shards, results.Named{Name: path, File: file})
+	}
+	merged, err := results.Merge(shards)
+	if err != nil {
+		return err
+	}
+	if err := writeFile(junit, func(w io.Writer) error { return reports.JUnit(w, merged.Runs, nil, nil) }); err != nil {
+		return err
+	}
+	if err := output.write(c.stdout, *merged, nil); err != nil {
+		return err
+	}
+	return verdict(merged.Runs)
+}
+
+// verdict is exitFailed if any run failed.
+func verdict(runs []*sim.Result) error {
+	if slices.ContainsFunc(runs, func(r *sim.Result) bool { return !r.Passed }) {
+		return exitFailed
+	}
+	return nil
+}

@@ -1,0 +1,167 @@
+package app
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"math"
+	"runtime"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/ctrlsim/ctrlsim/internal/duration"
+	"github.com/ctrlsim/ctrlsim/internal/input"
+	"github.com/ctrlsim/ctrlsim/internal/results"
+	"github.com/ctrlsim/ctrlsim/internal/runopts"
+)
+
+// maxRuns bounds the runs of one process, whose results are all held in memory.
+const maxRuns = 1_000_000
+
+// runFlags are the flags of `run`, which `gate` shares.
+type runFlags struct {
+	selection
+	set *pflag.FlagSet
+
+	seed           int64
+	seeds          int
+	parallel       int
+	until          string
+	backend, shard string
+	verify, dump   bool
+
+	output               format
+	report, junit, trace string
+}
+
+func (f *runFlags) register(flags *pflag.FlagSet) {
+	f.set, flags.SortFlags = flags, false
+	f.selection.register(flags, "only the variants of this `name`; may be repeated")
+	flags.Int64Var(&f.seed, "seed", 1, "the first seed; without it, a scenario's own seed counts")
+	flags.IntVar(&f.seeds, "seeds", 1, "the number of seeds, from --seed on")
+	f.output.register(flags)
+	flags.StringVar(&f.report, "report", "", "write a web page to `file`")
+	flags.StringVar(&f.junit, "junit", "", "write JUnit XML to `file`")
+	flags.StringVar(&f.trace, "trace", "", "write every event and log line to `file`, as JSON Lines")
+	flags.BoolVar(&f.verify, "verify", false, "make each run twice, and fail if the two differ")
+	flags.StringVar(&f.backend, "backend", "sim", "the cluster: sim, or envtest for a real API server in real time")
+	registerParallel(flags, &f.parallel)
+}
+
+// registerPartial adds the flags with which a command does only a part of its work.
+func (f *runFlags) registerPartial(flags *pflag.FlagSet) {
+	flags.StringVar(&f.until, "until", "", "stop at this virtual `time`, and judge only the invariants")
+	flags.BoolVar(&f.dump, "dump", false, "print the cluster's objects at the end; the results then go to standard error")
+	flags.StringVar(&f.shard, "shard", "", "make only share `i/n` of the runs, counted from 0, for merge to join")
+}
+
+func registerParallel(flags *pflag.FlagSet, parallel *int) {
+	flags.IntVar(parallel, "parallel", 0, "the number of runs at a time (default: one for each core)")
+}
+
+// workers gives the number of runs at a time. GOMAXPROCS knows a container's CPU limit.
+func workers(parallel int) (int, error) {
+	const most = 4096
+	if parallel < 0 || parallel > most {
+		return 0, input.Errorf("--parallel must be from 1 to %d", most)
+	}
+	if parallel == 0 {
+		return runtime.GOMAXPROCS(0), nil
+	}
+	return parallel, nil
+}
+
+// plan is the runs that a command is to make, in the order of their results.
+type plan struct {
+	*runFlags
+	tasks   []task
+	workers int
+	share   *results.Shard
+}
+
+func (c *cli) plan(args []string, f *runFlags) (*plan, error) {
+	p := &plan{runFlags: f}
+	var until *time.Duration
+	var err error
+	if p.workers, err = workers(f.parallel); err != nil {
+		return nil, err
+	}
+	if f.until != "" {
+		d, err := duration.Parse(f.until)
+		if err != nil {
+			return nil, input.Errorf("--until: %w", err)
+		}
+		if until = &d; d < 0 {
+			return nil, input.Errorf("--until cannot be negative")
+		}
+	}
+	share, err := parseShard(f.shard)
+	if err != nil {
+		return nil, err
+	}
+	if err := f.check(); err != nil {
+		return nil, err
+	}
+	if f.dump && len(f.variants) == 0 {
+		f.variants = []string{"default"}
+	}
+	cases, err := c.cases(args, f.selection)
+	if err != nil {
+		return nil, err
+	}
+	if share.Runs = len(cases) * f.seeds; share.Size() > maxRuns {
+		return nil, input.Errorf("that is %d runs, and the limit is %d; divide them with --shard", share.Size(), maxRuns)
+	}
+	digest := sha256.New()
+	for i := range cases {
+		t := &cases[i]
+		if f.set.Changed("seed") {
+			t.Seed = f.seed
+		}
+		if t.Seed > math.MaxInt64-int64(f.seeds-1) {
+			return nil, input.Errorf("--seeds %d from %d on passes the largest seed", f.seeds, t.Seed)
+		}
+		if t.Until = until; f.backend == runopts.Envtest {
+			t.Backend = f.backend
+		}
+		_, _ = fmt.Fprintf(digest, "%q %q %q %d %d %q %q %t\n", t.Source.Name, t.Variant, results.SetText(t.Set), t.Seed, f.seeds, f.until, t.Backend, f.verify)
+	}
+	for n := share.Index; n < share.Runs; n += share.Count {
+		t := cases[n/f.seeds]
+		t.Seed += int64(n % f.seeds)
+		p.tasks = append(p.tasks, t)
+	}
+	if f.shard != "" {
+		share.Plan = fmt.Sprintf("%x", digest.Sum(nil)[:8])
+		p.share = &share
+	}
+	return p, nil
+}
+
+func (f *runFlags) check() error {
+	switch {
+	case f.seeds < 1 || f.seeds > math.MaxInt32:
+		return input.Errorf("--seeds must be from 1 to %d", math.MaxInt32)
+	case f.backend != "sim" && f.backend != runopts.Envtest:
+		return input.Errorf("--backend: %s", input.Unknown("backend", f.backend, []string{"sim", runopts.Envtest}))
+	case f.verify && f.backend == runopts.Envtest:
+		return input.Errorf("--verify cannot be used with --backend envtest, whose runs never repeat exactly")
+	}
+	return writable(f.report, f.junit, f.trace)
+}
+
+// parseShard reads "i/n". No text is the one shard of one.
+func parseShard(text string) (results.Shard, error) {
+	if text == "" {
+		return results.Shard{Count: 1}, nil
+	}
+	i, n, _ := strings.Cut(text, "/")
+	index, indexErr := strconv.ParseInt(i, 10, 32)
+	count, countErr := strconv.ParseInt(n, 10, 32)
+	if indexErr != nil || countErr != nil || index < 0 || index >= count {
+		return results.Shard{}, input.Errorf("--shard %s: write i/n with i from 0 to n-1, as in 0/4", text)
+	}
+	return results.Shard{Index: int(index), Count: int(count)}, nil
+}

@@ -1,0 +1,45 @@
+package app
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+)
+
+func (c *cli) runCommand() *cobra.Command {
+	var flags runFlags
+	cmd := &cobra.Command{
+		Use:   "run [name, file or folder]...",
+		Short: "Run every variant of the scenarios, and judge them",
+		Long:  "Run every variant of the scenarios, and judge them. With no argument, run every embedded scenario.",
+		RunE:  func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args, &flags) },
+	}
+	flags.register(cmd.Flags())
+	flags.registerPartial(cmd.Flags())
+	return cmd
+}
+
+func (c *cli) run(ctx context.Context, args []string, flags *runFlags) error {
+	p, err := c.plan(args, flags)
+	if err != nil {
+		return err
+	}
+	b, err := c.carryOut(ctx, p)
+	if err != nil {
+		return err
+	}
+	defer b.close()
+	errs := []error{b.writeFiles()}
+	out := c.stdout
+	if flags.dump {
+		errs, out = append(errs, b.writeDumps(c.stdout)), c.stderr
+	}
+	if len(b.runs) > 0 || b.unfinished == nil {
+		errs = append(errs, flags.output.write(out, b.file(), b.replayOf))
+	}
+	if err := errors.Join(append(errs, b.unfinished)...); err != nil {
+		return err
+	}
+	return verdict(b.runs)
+}
