@@ -80,7 +80,6 @@ func (m *managed) Add(added manager.Runnable) error {
 			m.replica.world.Scheduler.Stop(err) // even if the caller drops the error
 			return err
 		}
-		return m.Manager.Add(added)
 	}
 	switch added.(type) {
 	case *manager.Server, metricsserver.Server:

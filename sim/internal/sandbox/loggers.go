@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/go-logr/logr"
+	"k8s.io/client-go/features"
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 )
@@ -25,6 +26,8 @@ func (s *Sandbox) takeLoggers() {
 	present.Store(s)
 	s.undo = append(s.undo, klog.CaptureState().Restore, func() { present.Store(nil) })
 	klog.SetLoggerWithOptions(logr.New(forwarder{}), klog.ContextualLogger(true))
+	// The first look at client-go's feature gates logs them, which would set a process's first trace apart.
+	features.FeatureGates().Enabled(features.WatchListClient)
 }
 
 // forwarder keeps the values of a logger that may have been made before the run.

@@ -68,7 +68,7 @@ func (w *Watched) look(outOfPatience bool) error {
 		switch {
 		case g.Bubble == 0 || g.Bubble != w.Bubble.Load():
 		case g.Durable || g.State == "coroutine" || g.State == "sleep":
-			if g.Has("/sim/internal/replica.guard") && !g.Has("controller-runtime/pkg/manager.(*controllerManager).Start") {
+			if g.Has("/sim/internal/replica.guard") && !g.Has("manager.(*controllerManager).Start (") && !g.Has("controller.(*Controller[...]).Start (") {
 				inUserCode = append(inUserCode, g)
 			}
 		case strings.HasPrefix(g.State, "sync."):
