@@ -5,6 +5,8 @@ import (
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
+	"k8s.io/apimachinery/pkg/api/resource"
+	kubecel "k8s.io/apiserver/pkg/cel"
 )
 
 // comparisons gives each operator's answer for an order of -1, 0 or 1.
@@ -29,8 +31,8 @@ func compare(operator string, a, b ref.Val) ref.Val {
 		a, b = asMoving(a).Duration, asMoving(b).Duration
 	}
 	if ta == Quantity || tb == Quantity {
-		x, okX := exactly(a)
-		y, okY := exactly(b)
+		x, okX := exactly(asQuantity(a))
+		y, okY := exactly(asQuantity(b))
 		if okX && okY {
 			return types.Bool(answer(x.Cmp(y)))
 		}
@@ -50,6 +52,16 @@ func compare(operator string, a, b ref.Val) ref.Val {
 		}
 	}
 	return types.WrapErr(mismatch(ta, tb))
+}
+
+// asQuantity reads text that stands beside a quantity, such as a param of 4Gi, as one.
+func asQuantity(v ref.Val) ref.Val {
+	if text, ok := v.(types.String); ok {
+		if q, err := resource.ParseQuantity(string(text)); err == nil {
+			return kubecel.Quantity{Quantity: &q}
+		}
+	}
+	return v
 }
 
 // wrapped reports whether no field of an object has this type, so that a

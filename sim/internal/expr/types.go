@@ -118,7 +118,7 @@ func (t typing) check() (err error) {
 	ast.PostOrderVisit(t.tree.Expr(), ast.NewExprVisitor(func(e ast.Expr) {
 		if err == nil && e.Kind() == ast.CallKind && strings.HasPrefix(e.AsCall().FunctionName(), compareFunc) {
 			a, b := e.AsCall().Args()[0], e.AsCall().Args()[1]
-			err = cmp.Or(comparable(t.of(a), t.of(b)), t.truncates(a, b), t.truncates(b, a))
+			err = cmp.Or(checkComparable(t.of(a), t.of(b)), t.truncates(a, b), t.truncates(b, a))
 		}
 	}))
 	return err
@@ -131,8 +131,10 @@ func (t typing) truncates(a, b ast.Expr) error {
 	return nil
 }
 
-func comparable(a, b Type) error {
-	scalar := func(a, b Type) bool { return a == Scalar && (b == String || b.numeric()) }
+func checkComparable(a, b Type) error {
+	scalar := func(a, b Type) bool {
+		return a == Scalar && (b == String || b.numeric()) || a == Quantity && b == String
+	}
 	if a == b || a == Unknown || b == Unknown || a.numeric() && b.numeric() || scalar(a, b) || scalar(b, a) {
 		return nil
 	}
