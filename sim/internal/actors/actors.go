@@ -4,6 +4,7 @@
 package actors
 
 import (
+	"maps"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -26,11 +27,35 @@ type Cluster interface {
 	Unmodelled(what string)
 }
 
-// Actors is all the actors of one run.
-type Actors struct{}
+// Actors is all the actors of one run. It is not safe for concurrent use.
+type Actors struct{ *world }
 
 // New returns the actors of a cluster. settings holds only what differs from Defaults.
-func New(c Cluster, key chance.Key, settings map[string]Settings) *Actors { return &Actors{} }
+func New(c Cluster, key chance.Key, settings map[string]Settings) *Actors {
+	w, defaults := newWorld(c), Defaults()
+	for _, model := range []struct {
+		name  string
+		start func(*actor)
+	}{
+		{garbageCollector, startCollector}, {namespaces, startNamespaces}, {serviceAccounts, startAccounts},
+		{budgets, startBudgets}, {volumes, startVolumes}, {nodes, startNodes}, {scheduler, startScheduler}, {kubelet, startKubelet},
+		{deployments, startDeployments}, {replicaSets, startReplicaSets}, {statefulSets, startStatefulSets},
+		{daemonSets, startDaemonSets}, {jobs, startJobs}, {cronJobs, startCronJobs}, {autoscalers, startAutoscalers},
+	} {
+		if !settings[model.name].Off {
+			maps.Copy(defaults[model.name], settings[model.name].Delays)
+			model.start(&actor{world: w, name: model.name, key: key.With(model.name), delays: defaults[model.name]})
+		}
+	}
+	return &Actors{w}
+}
 
 // Observe takes every change to the store, in order. It only reads, and calls After.
-func (a *Actors) Observe(change apiserver.Change) {}
+func (a *Actors) Observe(change apiserver.Change) {
+	for _, observe := range a.byResource[change.Kind.GroupResource()] {
+		observe(change)
+	}
+	for _, observe := range a.everything {
+		observe(change)
+	}
+}

@@ -13,6 +13,7 @@ const (
 	serviceAccounts  = "serviceAccounts"
 	budgets          = "disruptionBudgets"
 	volumes          = "volumes"
+	nodes            = "nodes"
 	scheduler        = "scheduler"
 	kubelet          = "kubelet"
 	deployments      = "deployments"
@@ -21,6 +22,7 @@ const (
 	daemonSets       = "daemonSets"
 	jobs             = "jobs"
 	cronJobs         = "cronJobs"
+	autoscalers      = "autoscalers"
 )
 
 // The delays. Each actor has delayReact, the time from a change to its answer.
@@ -30,6 +32,7 @@ const (
 	delayReady = "ready"
 	delayRun   = "run"
 	delayStop  = "stop"
+	delaySweep = "sweep"
 )
 
 // Settings is what a scenario says of one actor.
@@ -43,13 +46,15 @@ type Settings struct {
 func Defaults() map[string]map[string]chance.Delay {
 	all := map[string]map[string]chance.Delay{}
 	for _, name := range []string{
-		garbageCollector, serviceAccounts, budgets, volumes, scheduler, kubelet,
+		garbageCollector, serviceAccounts, budgets, volumes, nodes, scheduler, kubelet,
 		deployments, replicaSets, statefulSets, daemonSets, jobs, cronJobs,
 	} {
 		all[name] = map[string]chance.Delay{delayReact: {Median: 10 * time.Millisecond}}
 	}
 	// The real one waits five seconds, so that every API server knows of the deletion.
 	all[namespaces] = map[string]chance.Delay{delayReact: {Median: 5 * time.Second}}
+	all[autoscalers] = map[string]chance.Delay{delayReact: {Median: 15 * time.Second}}
+	all[nodes][delaySweep] = chance.Delay{Median: 40 * time.Second}
 	all[kubelet][delayStart] = chance.Delay{Median: 2 * time.Second}
 	all[kubelet][delayReady] = chance.Delay{Median: time.Second}
 	all[kubelet][delayRun] = chance.Delay{Median: 10 * time.Second}

@@ -14,7 +14,6 @@ const (
 	conditionalUpdate
 	returnDeleted
 	noDeleteCollection
-	orphanByDefault
 	// generation counts each change outside metadata and status.
 	generation
 )
@@ -28,7 +27,6 @@ func with(t traits, parts ...part) Rules {
 		UnconditionalUpdate: t&conditionalUpdate == 0,
 		ReturnDeleted:       t&returnDeleted != 0,
 		NoDeleteCollection:  t&noDeleteCollection != 0,
-		OrphanByDefault:     t&orphanByDefault != 0,
 	}
 	if t&generation != 0 {
 		r.Generation = contentChanged

@@ -49,7 +49,7 @@ var kinds = map[string]Rules{
 	"PersistentVolumeClaim": with(returnDeleted, defaulted(defaultClaim), prepared(prepareClaim), validated(validateClaim)),
 	"Pod":                   with(returnDeleted|generation, defaulted(defaultPod), prepared(preparePod), statusPrepared(preparePodStatus), validated(validatePod), selectable(podFields), graceful(podGrace)),
 	"PodTemplate":           with(returnDeleted|generation, defaulted(defaultPodTemplate), validated(validatePodTemplate)),
-	"ReplicationController": with(orphanByDefault|generation, defaulted(defaultReplicationController), selectable(replicaFields)),
+	"ReplicationController": with(generation, defaulted(defaultReplicationController), selectable(replicaFields)),
 	"ResourceQuota":         with(returnDeleted),
 	"Secret":                with(0, defaulted(defaultSecret), validated(validateSecret), selectable(secretFields)),
 	"Service":               with(createOnUpdate|returnDeleted, named(validation.NameIsDNS1035Label), defaulted(defaultService), prepared(prepareService), validated(validateService), selectable(serviceFields)),
@@ -61,7 +61,7 @@ var kinds = map[string]Rules{
 	"ReplicaSet.apps":         with(generation, defaulted(defaultReplicaSet), validated(validateReplicaSet), statusValidated(validateReplicaSetStatus), selectable(replicaFields)),
 	"StatefulSet.apps":        with(generation, named(validation.NameIsDNSLabel), defaulted(defaultStatefulSet), validated(validateStatefulSet), statusValidated(validateStatefulSetStatus)),
 	"CronJob.batch":           with(generation, defaulted(defaultCronJob), validated(validateCronJob)),
-	"Job.batch":               with(orphanByDefault|generation, defaulted(defaultJob), prepared(prepareJob), validated(validateJob), statusValidated(validateJobStatus), selectable(jobFields)),
+	"Job.batch":               with(generation, defaulted(defaultJob), prepared(prepareJob), validated(validateJob), statusValidated(validateJobStatus), selectable(jobFields)),
 
 	"HorizontalPodAutoscaler.autoscaling": with(0, defaulted(defaultAutoscaler), defaulted(defaultAutoscalerV1), validated(validateAutoscaler), validated(validateAutoscalerV1)),
 	"PodDisruptionBudget.policy":          with(conditionalUpdate|generation, named(pathSegment), validated(validateBudget)),

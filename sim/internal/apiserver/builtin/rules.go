@@ -48,9 +48,6 @@ type Rules struct {
 	ReturnDeleted bool
 	// NoDeleteCollection says that the kind lacks that verb.
 	NoDeleteCollection bool
-	// OrphanByDefault makes a deletion that names no propagation policy leave
-	// the dependents behind.
-	OrphanByDefault bool
 }
 
 // World is the rest of the cluster, as Prepare sees it. Its objects must not be modified.

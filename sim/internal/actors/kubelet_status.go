@@ -1,0 +1,75 @@
+package actors
+
+import (
+	"net/netip"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// termination describes containers that end now.
+func (l *life) termination(exitCode int32) *corev1.ContainerStateTerminated {
+	t := &corev1.ContainerStateTerminated{ExitCode: exitCode, Reason: "Completed", StartedAt: metav1.NewTime(l.since).Rfc3339Copy(), FinishedAt: now()}
+	if exitCode != 0 {
+		t.Reason = "Error"
+	}
+	return t
+}
+
+func showWaiting(pod *corev1.Pod, l *life, reason, message string) {
+	show(pod, l, corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason, Message: message}}, false, "ContainersNotReady")
+}
+
+func showRunning(pod *corev1.Pod, l *life, isReady bool) {
+	pod.Status.Phase = corev1.PodRunning
+	show(pod, l, corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(l.since).Rfc3339Copy()}}, isReady, "ContainersNotReady")
+}
+
+func showEnded(pod *corev1.Pod, l *life, exitCode int32) {
+	reason := "PodCompleted"
+	if pod.Status.Phase = corev1.PodSucceeded; exitCode != 0 {
+		pod.Status.Phase, reason = corev1.PodFailed, "PodFailed"
+	}
+	show(pod, l, corev1.ContainerState{Terminated: l.termination(exitCode)}, false, reason)
+}
+
+// show gives all containers one state, and the pod the conditions that follow.
+func show(pod *corev1.Pod, l *life, state corev1.ContainerState, isReady bool, whyNot string) {
+	status := &pod.Status
+	begun := status.Phase != corev1.PodPending
+	statusOf := func(c corev1.Container) corev1.ContainerStatus {
+		return corev1.ContainerStatus{
+			Name: c.Name, Image: c.Image, State: state, LastTerminationState: corev1.ContainerState{Terminated: l.last},
+			Ready: isReady, Started: new(state.Running != nil), RestartCount: l.restarts,
+		}
+	}
+	status.ObservedGeneration, status.ContainerStatuses, status.InitContainerStatuses = pod.Generation, nil, nil
+	for _, c := range pod.Spec.Containers {
+		status.ContainerStatuses = append(status.ContainerStatuses, statusOf(c))
+	}
+	for _, c := range pod.Spec.InitContainers {
+		s := statusOf(c)
+		if sidecar := c.RestartPolicy != nil; begun && !sidecar {
+			s = corev1.ContainerStatus{Name: c.Name, Image: c.Image, Ready: true, Started: new(false)}
+			s.State.Terminated = &corev1.ContainerStateTerminated{Reason: "Completed"}
+		}
+		status.InitContainerStatuses = append(status.InitContainerStatuses, s)
+	}
+	setPodCondition(pod, corev1.PodScheduled, true, "", "")
+	setPodCondition(pod, corev1.PodReadyToStartContainers, begun && !ended(pod), "", "")
+	setPodCondition(pod, corev1.PodInitialized, begun || len(pod.Spec.InitContainers) == 0, "ContainersNotInitialized", "")
+	setPodCondition(pod, corev1.ContainersReady, isReady, whyNot, "")
+	if isReady && slices.ContainsFunc(pod.Spec.ReadinessGates, func(gate corev1.PodReadinessGate) bool {
+		return podCondition(pod, gate.ConditionType).Status != corev1.ConditionTrue
+	}) {
+		isReady, whyNot = false, "ReadinessGatesNotReady"
+	}
+	setPodCondition(pod, corev1.PodReady, isReady, whyNot, "")
+}
+
+// showAddress gives a pod the n-th address of 10.128.0.0/9.
+func showAddress(pod *corev1.Pod, n uint32) {
+	ip := netip.AddrFrom4([4]byte{10, 128 | byte(n>>16), byte(n >> 8), byte(n)}).String()
+	pod.Status.PodIP, pod.Status.PodIPs = ip, []corev1.PodIP{{IP: ip}}
+}

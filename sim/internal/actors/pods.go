@@ -1,0 +1,134 @@
+package actors
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
+)
+
+func ended(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+}
+
+// active says whether a pod counts as one of its owner's replicas.
+func active(pod *corev1.Pod) bool { return !ended(pod) && pod.DeletionTimestamp == nil }
+
+func ready(pod *corev1.Pod) bool {
+	return !ended(pod) && podCondition(pod, corev1.PodReady).Status == corev1.ConditionTrue
+}
+
+// available says whether a pod has been ready for long enough. If it only needs
+// more time, its owner is synced again then.
+func available(q *queue[name], owner metav1.Object, pod *corev1.Pod, minReadySeconds int32) bool {
+	return ready(pod) && q.due(nameOf(owner), podCondition(pod, corev1.PodReady).LastTransitionTime.Add(seconds(minReadySeconds)))
+}
+
+// podCondition returns the zero condition for one that is absent.
+func podCondition(pod *corev1.Pod, which corev1.PodConditionType) corev1.PodCondition {
+	if i := slices.IndexFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == which }); i >= 0 {
+		return pod.Status.Conditions[i]
+	}
+	return corev1.PodCondition{}
+}
+
+// setPodCondition gives a condition its reason and message only while it does not hold.
+func setPodCondition(pod *corev1.Pod, which corev1.PodConditionType, holds bool, reason, message string) {
+	next := corev1.PodCondition{Type: which, Status: conditionStatus(holds), LastTransitionTime: now()}
+	if !holds {
+		next.Reason, next.Message = reason, message
+	}
+	for i, c := range pod.Status.Conditions {
+		if c.Type == which {
+			if c.Status == next.Status {
+				next.LastTransitionTime = c.LastTransitionTime
+			}
+			pod.Status.Conditions[i] = next
+			return
+		}
+	}
+	pod.Status.Conditions = append(pod.Status.Conditions, next)
+}
+
+func conditionStatus(holds bool) corev1.ConditionStatus {
+	if holds {
+		return corev1.ConditionTrue
+	}
+	return corev1.ConditionFalse
+}
+
+func claimsOf(pod *corev1.Pod) []name {
+	var claims []name
+	for _, v := range pod.Spec.Volumes {
+		if v.PersistentVolumeClaim != nil {
+			claims = append(claims, name{pod.Namespace, v.PersistentVolumeClaim.ClaimName})
+		}
+	}
+	return claims
+}
+
+// newPod returns a pod for its owner to create. Its maps are not nil.
+func newPod(kind *catalog.Kind, owner metav1.Object, template *corev1.PodTemplateSpec) *corev1.Pod {
+	template = template.DeepCopy()
+	return &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: owner.GetNamespace(), GenerateName: owner.GetName() + "-",
+			Labels: merged(template.Labels), Annotations: merged(template.Annotations), Finalizers: template.Finalizers,
+			OwnerReferences: controlledBy(kind, owner),
+		},
+		Spec: template.Spec,
+	}
+}
+
+// merged returns a new map, in which the later of all wins.
+func merged(all ...map[string]string) map[string]string {
+	out := map[string]string{}
+	for _, m := range all {
+		maps.Copy(out, m)
+	}
+	return out
+}
+
+func (a *actor) removePods(pods ...*corev1.Pod) error {
+	var errs []error
+	for _, pod := range pods {
+		if pod.DeletionTimestamp == nil {
+			errs = append(errs, a.removeWith(podKind, pod, metav1.DeleteOptions{}))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// leastUsefulFirst orders pods as a scale-down picks them: those that are not
+// scheduled, not running or not ready, then the cheap ones, then the new ones.
+func leastUsefulFirst(pods []*corev1.Pod) {
+	progress := func(pod *corev1.Pod) int {
+		return count([]bool{pod.Spec.NodeName != "", pod.Status.Phase == corev1.PodRunning, ready(pod)}, func(b bool) bool { return b })
+	}
+	cost := func(pod *corev1.Pod) int {
+		n, _ := strconv.Atoi(pod.Annotations[corev1.PodDeletionCost])
+		return n
+	}
+	slices.SortStableFunc(pods, func(a, b *corev1.Pod) int {
+		return cmp.Or(progress(a)-progress(b), cmp.Compare(cost(a), cost(b)), b.CreationTimestamp.Compare(a.CreationTimestamp.Time))
+	})
+}
+
+func count[T any](all []T, holds func(T) bool) int { return len(filter(all, holds)) }
+
+// filter returns a new slice.
+func filter[T any](all []T, keep func(T) bool) []T {
+	var kept []T
+	for _, one := range all {
+		if keep(one) {
+			kept = append(kept, one)
+		}
+	}
+	return kept
+}

@@ -1,0 +1,176 @@
+package actors
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	schedulinghelpers "k8s.io/component-helpers/scheduling/corev1"
+)
+
+// imaginaryNode takes every pod for as long as a cluster has had no Node. It is no object.
+const imaginaryNode = "ctrlsim-node"
+
+// placer gives each pod a node. It filters as the real scheduler does, and then
+// takes the nodes in turn instead of scoring them.
+type placer struct {
+	*actor
+	queue *queue[name]
+	// order holds the nodes' names, sorted; the search starts at turn.
+	order []string
+	turn  int
+	// used holds what the pods on each node request.
+	used map[string]amounts
+	// repelling holds the placed pods that have an anti-affinity, and priorities how many placed pods have each.
+	repelling  repellers
+	priorities map[int32]int
+	// stuck holds the pods that wait for a change in the cluster, and retrying says that one has come.
+	stuck    set[name]
+	retrying bool
+}
+
+func startScheduler(a *actor) {
+	p := &placer{actor: a, used: map[string]amounts{}, repelling: repellers{index[label, name]{}}, priorities: map[int32]int{}, stuck: set[name]{}}
+	p.queue = newQueue(a, present(a.pods, p.sync))
+	a.pods.watch(p.observePod)
+	a.nodes.watch(func(old, node *corev1.Node) {
+		if old == nil {
+			i, _ := slices.BinarySearch(p.order, node.Name)
+			p.order = slices.Insert(p.order, i, node.Name)
+		} else if node == nil {
+			i, _ := slices.BinarySearch(p.order, old.Name)
+			p.order = slices.Delete(p.order, i, i+1)
+		}
+		p.retryStuck()
+	})
+	a.claims.watch(func(_, c *corev1.PersistentVolumeClaim) {
+		if c != nil {
+			p.queue.add(filter(a.podsOfClaim[nameOf(c)].sorted(), func(n name) bool { return p.wantsNode(a.pods.objects[n]) })...)
+		}
+	})
+}
+
+func placed(pod *corev1.Pod) bool { return pod != nil && pod.Spec.NodeName != "" && !ended(pod) }
+
+func (p *placer) observePod(old, pod *corev1.Pod) {
+	if placed(old) != placed(pod) || placed(pod) && !same(old.Labels, pod.Labels) {
+		if placed(old) {
+			p.account(old, -1)
+		}
+		if placed(pod) {
+			p.account(pod, 1)
+		}
+		p.retryStuck()
+	}
+	if pod != nil && p.wantsNode(pod) && p.writing != idOf(podKind, nameOf(pod)) {
+		p.queue.add(nameOf(pod))
+	}
+}
+
+func (p *placer) account(pod *corev1.Pod, sign int64) {
+	if p.used[pod.Spec.NodeName] == nil {
+		p.used[pod.Spec.NodeName] = amounts{}
+	}
+	for what, amount := range demands(pod) {
+		p.used[pod.Spec.NodeName][what] += sign * amount
+	}
+	p.priorities[schedulinghelpers.PodPriority(pod)] += int(sign)
+	if sign > 0 {
+		p.repelling.file(pod, p.repelling.byLabel.add)
+	} else {
+		p.repelling.file(pod, p.repelling.byLabel.remove)
+	}
+}
+
+// retryStuck looks at the waiting pods once for all the changes of one instant.
+func (p *placer) retryStuck() {
+	if len(p.stuck) == 0 || p.retrying {
+		return
+	}
+	p.retrying = true
+	p.cluster.After(0, func() {
+		p.retrying = false
+		p.queue.add(p.stuck.sorted()...)
+		clear(p.stuck)
+	})
+}
+
+func (p *placer) wantsNode(pod *corev1.Pod) bool {
+	return pod.Spec.NodeName == "" && active(pod) && !p.scripted[nameOf(pod)] &&
+		pod.Spec.SchedulerName == corev1.DefaultSchedulerName && len(pod.Spec.SchedulingGates) == 0
+}
+
+func (p *placer) sync(pod *corev1.Pod) error {
+	if !p.wantsNode(pod) {
+		return nil
+	}
+	for _, n := range claimsOf(pod) {
+		if c := p.claims.objects[n]; c == nil || c.DeletionTimestamp != nil || c.Status.Phase != corev1.ClaimBound {
+			return p.explain(pod, fmt.Sprintf(unboundClaim, n.name))
+		}
+	}
+	node, why := p.choose(pod)
+	if node == "" {
+		p.stuck[nameOf(pod)] = struct{}{}
+		return p.explain(pod, why)
+	}
+	_, err := p.send("create", podKind, nameOf(pod), "binding", &corev1.Binding{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Binding"},
+		ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID},
+		Target:     corev1.ObjectReference{Kind: nodeKind.Kind, Name: node},
+	})
+	return err
+}
+
+const unboundClaim = "persistentvolumeclaim %q is not bound"
+
+// choose returns a node, or why there is none.
+func (p *placer) choose(pod *corev1.Pod) (node, why string) {
+	if !p.hadNode {
+		// A scenario that calls a pod unschedulable waits for its controller to add a node.
+		if c := podCondition(pod, corev1.PodScheduled); c.Reason == corev1.PodReasonUnschedulable && !strings.HasPrefix(c.Message, "persistentvolumeclaim") {
+			return "", c.Message
+		}
+		return imaginaryNode, ""
+	}
+	candidates := p.order
+	if pinned := targetNode(pod); p.nodes.objects[name{name: pinned}] != nil {
+		candidates = []string{pinned}
+	}
+	filters, reasons := p.filtersFor(pod), map[string]int{}
+	for i := range candidates {
+		at := (p.turn + i) % len(candidates)
+		reason := filters.reject(p.nodes.objects[name{name: candidates[at]}])
+		if reason == "" {
+			if len(candidates) > 1 {
+				p.turn = at + 1
+			}
+			return candidates[at], ""
+		}
+		reasons[reason]++
+	}
+	if filters.crowded && p.outranksAny(pod) {
+		p.refuse("preemption for the pod %s, which has a higher priority than others and no room", nameOf(pod))
+	}
+	return "", fmt.Sprintf("0/%d nodes are available: %s.", len(p.order), tally("%[2]d %[1]s", reasons))
+}
+
+func (p *placer) outranksAny(pod *corev1.Pod) bool {
+	for priority, pods := range p.priorities {
+		if pods > 0 && priority < schedulinghelpers.PodPriority(pod) {
+			return *pod.Spec.PreemptionPolicy != corev1.PreemptNever
+		}
+	}
+	return false
+}
+
+func (p *placer) explain(pod *corev1.Pod, why string) error {
+	if c := podCondition(pod, corev1.PodScheduled); c.Reason == corev1.PodReasonUnschedulable && c.Message == why {
+		return nil
+	}
+	pod = pod.DeepCopy()
+	setPodCondition(pod, corev1.PodScheduled, false, corev1.PodReasonUnschedulable, why)
+	return p.update(podKind, pod, "status")
+}

@@ -1,0 +1,190 @@
+package actors
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// sequencer keeps each StatefulSet's numbered pods and their claims.
+type sequencer struct {
+	*actor
+	queue *queue[name]
+}
+
+// members is one StatefulSet and its pods by ordinal. It wants those from first up to end.
+type members struct {
+	*appsv1.StatefulSet
+	pods       map[int]*corev1.Pod
+	first, end int
+	// partition is the lowest ordinal that gets the revision latest; those below keep settled.
+	partition       int
+	latest, settled string
+}
+
+func startStatefulSets(a *actor) {
+	s, all := &sequencer{actor: a}, newStore[appsv1.StatefulSet](a.world, statefulSetKind)
+	s.queue = newQueue(a, present(all, s.sync))
+	followOwners(s.queue, all, a.pods, func(set *appsv1.StatefulSet) *metav1.LabelSelector { return set.Spec.Selector })
+}
+
+func (s *sequencer) sync(set *appsv1.StatefulSet) error {
+	pods, err := claim(s.actor, statefulSetKind, set, set.Spec.Selector, s.pods)
+	if err != nil || s.tooMany(set, *set.Spec.Replicas) {
+		return err
+	}
+	m := members{StatefulSet: set, pods: map[int]*corev1.Pod{}, settled: set.Status.CurrentRevision}
+	if m.latest, err = s.recordRevision(statefulSetKind, set, &set.Spec.Template); err != nil {
+		return err
+	}
+	if m.settled == "" {
+		m.settled = m.latest
+	}
+	if set.Spec.Ordinals != nil {
+		m.first = int(set.Spec.Ordinals.Start)
+	}
+	m.end, m.partition = m.first+int(*set.Spec.Replicas), m.first
+	if rolling := set.Spec.UpdateStrategy.RollingUpdate; rolling != nil {
+		m.partition += int(*rolling.Partition)
+	}
+	for _, pod := range pods {
+		if ordinal, err := strconv.Atoi(strings.TrimPrefix(pod.Name, set.Name+"-")); err == nil {
+			m.pods[ordinal] = pod
+		}
+	}
+	if set.DeletionTimestamp == nil {
+		err = s.step(m)
+	}
+	return errors.Join(err, s.report(m))
+}
+
+// step creates upwards, then deletes downwards, then updates downwards. Unless
+// the set is Parallel, it stops at the first pod that it must wait for.
+func (s *sequencer) step(m members) error {
+	ordered := m.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
+	healthy := func(pod *corev1.Pod) bool {
+		return pod != nil && active(pod) && available(s.queue, m, pod, m.Spec.MinReadySeconds)
+	}
+	for ordinal := m.first; ordinal < m.end; ordinal++ {
+		pod := m.pods[ordinal]
+		err := s.ownClaims(m, ordinal)
+		if pod == nil && err == nil {
+			err = s.createPod(m, ordinal)
+		} else if pod != nil && ended(pod) {
+			err = s.removePods(pod)
+		}
+		if err != nil || ordered && !healthy(pod) {
+			return err
+		}
+	}
+	for _, ordinal := range slices.Backward(slices.Sorted(maps.Keys(m.pods))) {
+		if ordinal < m.first || ordinal >= m.end {
+			if err := s.retire(m, ordinal); err != nil || ordered {
+				return err
+			}
+		}
+	}
+	if m.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType {
+		return nil
+	}
+	for ordinal := m.end - 1; ordinal >= m.partition; ordinal-- {
+		if pod := m.pods[ordinal]; pod != nil && pod.Labels[appsv1.StatefulSetRevisionLabel] != m.latest {
+			return s.removePods(pod)
+		} else if !healthy(pod) {
+			break
+		}
+	}
+	return nil
+}
+
+func (m members) claimName(template string, ordinal int) name {
+	return name{m.Namespace, fmt.Sprintf("%s-%s-%d", template, m.Name, ordinal)}
+}
+
+func (s *sequencer) createPod(m members, ordinal int) error {
+	template, revision := &m.Spec.Template, m.latest
+	if ordinal < m.partition {
+		if settled := s.revisionTemplate(name{m.Namespace, m.settled}); settled != nil {
+			template, revision = settled, m.settled
+		}
+	}
+	pod := newPod(statefulSetKind, m, template)
+	pod.Name = fmt.Sprintf("%s-%d", m.Name, ordinal)
+	pod.Spec.Hostname, pod.Spec.Subdomain = pod.Name, m.Spec.ServiceName
+	pod.Labels[appsv1.StatefulSetPodNameLabel], pod.Labels[appsv1.PodIndexLabel] = pod.Name, strconv.Itoa(ordinal)
+	pod.Labels[appsv1.StatefulSetRevisionLabel] = revision
+	for _, t := range m.Spec.VolumeClaimTemplates {
+		n := m.claimName(t.Name, ordinal)
+		if existing := s.claims.objects[n]; existing != nil && existing.DeletionTimestamp != nil {
+			return fmt.Errorf("the claim %s is being deleted", n)
+		} else if existing == nil {
+			meta := metav1.ObjectMeta{Namespace: n.namespace, Name: n.name, Labels: merged(t.Labels, m.Spec.Selector.MatchLabels), Annotations: t.Annotations}
+			if err := s.create(claimKind, &corev1.PersistentVolumeClaim{ObjectMeta: meta, Spec: t.Spec}); err != nil {
+				return err
+			}
+		}
+		pod.Spec.Volumes = append(slices.DeleteFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == t.Name }),
+			corev1.Volume{Name: t.Name, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: n.name}}})
+	}
+	return errors.Join(s.ownClaims(m, ordinal), s.create(podKind, pod))
+}
+
+// ownClaims makes the set the owner of a pod's claims for as long as they are to be deleted with it.
+func (s *sequencer) ownClaims(m members, ordinal int) error {
+	own := m.Spec.PersistentVolumeClaimRetentionPolicy.WhenDeleted == appsv1.DeletePersistentVolumeClaimRetentionPolicyType
+	var errs []error
+	for _, t := range m.Spec.VolumeClaimTemplates {
+		switch c := s.claims.objects[m.claimName(t.Name, ordinal)]; {
+		case c == nil:
+		case own && metav1.GetControllerOfNoCopy(c) == nil:
+			errs = append(errs, s.setMetadata(claimKind, c, "ownerReferences", slices.Concat(c.OwnerReferences, controlledBy(statefulSetKind, m))))
+		case !own && metav1.IsControlledBy(c, m):
+			errs = append(errs, s.setMetadata(claimKind, c, "ownerReferences", ownersWithout(c, m.UID)))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// retire deletes a pod that the set has no place for, and its claims if the policy says so.
+func (s *sequencer) retire(m members, ordinal int) error {
+	errs := []error{s.removePods(m.pods[ordinal])}
+	if m.Spec.PersistentVolumeClaimRetentionPolicy.WhenScaled == appsv1.DeletePersistentVolumeClaimRetentionPolicyType {
+		for _, t := range m.Spec.VolumeClaimTemplates {
+			if c := s.claims.objects[m.claimName(t.Name, ordinal)]; c != nil && c.DeletionTimestamp == nil {
+				errs = append(errs, s.remove(claimKind, c))
+			}
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (s *sequencer) report(m members) error {
+	pods := s.pods.controlledBy(m)
+	at := func(revision string) int32 {
+		return int32(count(pods, func(pod *corev1.Pod) bool {
+			return pod.DeletionTimestamp == nil && pod.Labels[appsv1.StatefulSetRevisionLabel] == revision
+		}))
+	}
+	next := m.DeepCopy()
+	next.Status = appsv1.StatefulSetStatus{
+		ObservedGeneration: m.Generation, CollisionCount: new(int32(0)), Conditions: m.Status.Conditions,
+		Replicas: int32(len(pods)), ReadyReplicas: int32(count(pods, ready)),
+		AvailableReplicas: int32(count(pods, func(pod *corev1.Pod) bool { return available(s.queue, m, pod, m.Spec.MinReadySeconds) })),
+		CurrentRevision:   m.settled, CurrentReplicas: at(m.settled), UpdateRevision: m.latest, UpdatedReplicas: at(m.latest),
+	}
+	if status, n := &next.Status, *m.Spec.Replicas; m.Spec.UpdateStrategy.Type == appsv1.RollingUpdateStatefulSetStrategyType &&
+		status.Replicas == n && status.UpdatedReplicas == n && status.ReadyReplicas == n {
+		status.CurrentRevision, status.CurrentReplicas = m.latest, n
+	}
+	if same(next.Status, m.Status) {
+		return nil
+	}
+	return s.update(statefulSetKind, next, "status")
+}
