@@ -8,7 +8,7 @@ const (
 	MaxBytes = 16 << 20
 	// MaxValues bounds the values as they are written. A value costs about 300
 	// bytes to parse, however short it is.
-	MaxValues = 600_000
+	MaxValues = 500_000
 	// MaxDepth bounds the nesting of maps and lists. CRDs reach about 40.
 	MaxDepth = 200
 	// MaxAliased bounds the values that aliases stand for, in all.

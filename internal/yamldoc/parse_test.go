@@ -86,7 +86,7 @@ func TestRefusals(t *testing.T) {
 		{nested(MaxDepth+1, ""), "f:1: ", "deeper than the limit"},
 		{nested(20000, ""), "f:1: ", "deeper than the limit"},
 		{"a: &a " + nested(150, "") + "\nb: " + nested(150, "*a"), "f:2: ", "deeper than the limit"},
-		{nested(1, strings.Repeat("1,", MaxValues)), "f: ", "limit of 600000 values"},
+		{nested(1, strings.Repeat("1,", MaxValues)), "f: ", "limit of 500000 values"},
 		{strings.Repeat("#", MaxBytes+1), "f: ", "limit of 16 MiB"},
 	} {
 		_, err := Parse("f", []byte(c.file))

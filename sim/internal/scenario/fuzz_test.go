@@ -8,6 +8,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
+	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 )
 
 func everyKey(t testing.TB) string {
@@ -42,39 +43,84 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 	}
 }
 
-// FuzzLoad asks that any bytes give a plan or bad input with a place, the same each time.
+// sections gives each part of the file that has every key as a scenario of its own.
+func sections(t testing.TB) []string {
+	var all []string
+	for _, section := range strings.Split(everyKey(t), "\n\n")[1:] {
+		all = append(all, head+"params: {n: 2, wait: 1m}\n"+section)
+	}
+	return all
+}
+
 func FuzzLoad(f *testing.F) {
-	whole := everyKey(f)
-	f.Add(whole)
-	for _, section := range strings.Split(whole, "\n\n")[1:] {
-		f.Add(head + "params: {n: 2, wait: 1m}\n" + section)
+	for _, file := range append(sections(f), everyKey(f)) {
+		f.Add(file)
 	}
 	f.Fuzz(func(t *testing.T, file string) {
-		for _, variant := range []string{"default", "flawed"} {
-			p, err := load(file, Input{Variant: variant})
-			if err != nil {
-				_, again := load(file, Input{Variant: variant})
-				if !errors.Is(err, input.ErrBad) || again == nil || again.Error() != err.Error() {
-					t.Fatalf("got %v, then %v", err, again)
-				}
-				return
-			}
-			use := func(action Action, err error) {
-				if err == nil && action == nil || err != nil && !errors.Is(err, input.ErrBad) {
-					t.Fatalf("got %v, %v", action, err)
-				}
-			}
-			for _, s := range p.Timeline {
-				if s.Count > 0 {
-					use(s.Action(s.Count / 2))
-				}
-			}
-			for _, r := range p.Reactions {
-				use(r.Action(object{"metadata": object{"name": "a", "namespace": "b"}}))
-			}
-			if err := p.Config.Decode(&options{}); err != nil && !errors.Is(err, input.ErrBad) {
-				t.Fatal(err)
-			}
+		files, err := Parse("s.yaml", []byte(file), readBeside)
+		if err != nil && !errors.Is(err, input.ErrBad) {
+			t.Fatal(err)
+		}
+		for _, f := range files {
+			plansOrRefuses(t, f)
 		}
 	})
+}
+
+// TestAnyValueAnywhere puts values of each form in each place, which random bytes seldom do.
+func TestAnyValueAnywhere(t *testing.T) {
+	odd, err := yamldoc.Parse("s.yaml", []byte(`[~, "", -1, [], [[a]], {}, {a: ~}, "${i}", "${self.kind}", "${null}", {"${self.kind}": a}]`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, file := range sections(t) {
+		docs, err := yamldoc.Parse("s.yaml", []byte(file))
+		if err != nil {
+			t.Fatal(err)
+		}
+		var vary func(place **node)
+		vary = func(place **node) {
+			n := *place
+			for _, *place = range odd[0].Items {
+				if checkDocument(docs[0]) == nil {
+					plansOrRefuses(t, &File{root: docs[0], files: readBeside})
+				}
+			}
+			*place = n
+			for i := range n.Items {
+				vary(&n.Items[i])
+			}
+			for i := range n.Entries {
+				vary(&n.Entries[i].Value)
+			}
+		}
+		for i := 4; i < len(docs[0].Entries); i++ {
+			vary(&docs[0].Entries[i].Value)
+		}
+	}
+}
+
+// plansOrRefuses asks that each variant gives bad input, or a plan whose steps give an action or bad input.
+func plansOrRefuses(t *testing.T, f *File) {
+	t.Helper()
+	use := func(made bool, err error) {
+		if err == nil && !made || err != nil && !errors.Is(err, input.ErrBad) {
+			t.Fatalf("neither a result nor bad input: %v", err)
+		}
+	}
+	for _, variant := range f.Variants() {
+		p, err := f.Plan(Input{Variant: variant, Catalog: testCatalog(), Models: []string{"cloud"}})
+		if use(p != nil, err); err != nil {
+			continue
+		}
+		for _, s := range p.Timeline {
+			action, err := s.Action(s.Count / 2)
+			use(action != nil, err)
+		}
+		for _, r := range p.Reactions {
+			action, err := r.Action(object{"kind": "Widget", "metadata": object{"name": "a", "namespace": "b"}})
+			use(action != nil, err)
+		}
+		use(true, p.Config.Decode(&options{}))
+	}
 }

@@ -26,6 +26,7 @@ func TestRefusals(t *testing.T) {
 		// Keys and plain values.
 		{"invarients: {}", `unknown key "invarients" (did you mean "invariants"?)`},
 		{atZero("fault: {error: 500}, for: 1m"), `unknown key "for" here (it belongs under fault)`},
+		{"${'env'}: {}", "unknown key"},
 		{"duration: 2h", `duplicate key "duration" (the first is on line 4)`},
 		{"start: yesterday", "is not a time"},
 		{"start: 1999-12-31", "from 2000"},

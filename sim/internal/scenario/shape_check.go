@@ -58,15 +58,12 @@ func (s *shape) check(n *node, name string, at stage) error {
 }
 
 func (s *shape) checkEntries(n *node, name string, at stage) error {
-	complete := at != overlay
 	for _, e := range n.Entries {
 		member, key := s.member(e.Key.Text), e.Key.Text
 		switch {
-		case e.Key.Kind == yamldoc.Pending || at != final && hasExpression(e.Key):
-			complete = false
-			continue
 		case member == nil:
 			return e.Key.Pos.Errorf("%s", s.unknown(key))
+		case at != final && hasExpression(e.Key):
 		case s.enum != nil && !slices.Contains(s.enum, key):
 			return e.Key.Pos.Errorf("%s", input.Unknown(s.noun, key, s.enum))
 		}
@@ -75,7 +72,7 @@ func (s *shape) checkEntries(n *node, name string, at stage) error {
 		}
 	}
 	for _, k := range s.keys {
-		if complete && k.name != k.bare() && n.Get(k.bare()) == nil {
+		if at != overlay && k.name != k.bare() && n.Get(k.bare()) == nil {
 			return n.Pos.Errorf("%s needs the key %q", name, k.bare())
 		}
 	}
