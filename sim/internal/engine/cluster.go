@@ -1,9 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
@@ -52,26 +52,26 @@ func (r *run) openSimulatedCluster() error {
 	if err != nil {
 		return err
 	}
-	r.cluster = simulatedCluster{server}
-	r.openActors(&actorCluster{run: r})
+	r.useCluster(simulatedCluster{server})
+	return nil
+}
+
+func (r *run) useCluster(server cluster) {
+	settings := map[string]actors.Settings{}
+	for name, actor := range r.Plan.Cluster.Actors {
+		settings[name] = actors.Settings(actor)
+	}
+	r.cluster = server
+	r.actors = actors.New(&actorCluster{run: r}, r.key.With("actors"), settings)
 	// The store is not empty to begin with, and measures know only of what they are told.
 	for _, kind := range server.Kinds() {
 		if kind.Group == "apiextensions.k8s.io" {
 			continue // large, and part of the system, not of the run
 		}
 		for _, object := range server.List(kind.GroupResource(), "") {
-			r.changed(withWriter(writer{actor: clusterActor}), apiserver.Change{Kind: kind, New: object})
+			r.changed(context.Background(), apiserver.Change{Kind: kind, New: object})
 		}
 	}
-	return nil
-}
-
-func (r *run) openActors(cluster actors.Cluster) {
-	settings := map[string]actors.Settings{}
-	for name, actor := range r.Plan.Cluster.Actors {
-		settings[name] = actors.Settings(actor)
-	}
-	r.actors = actors.New(cluster, r.key.With("actors"), settings)
 }
 
 func (r *run) managerUser() apiserver.User {
@@ -116,7 +116,7 @@ func (r *run) serve(w writer, request *apiserver.Request) *apiserver.Response {
 func (r *run) changed(ctx context.Context, change apiserver.Change) {
 	w, _ := ctx.Value(writerKey{}).(writer)
 	e := &trace.Event{
-		Type: trace.TypeChange, Actor: w.actor, Object: refOf(change.Kind, change.New),
+		Type: trace.TypeChange, Actor: cmp.Or(w.actor, clusterActor), Object: refOf(change.Kind, change.New),
 		Change: &trace.Change{Op: "updated", Subresource: change.Subresource, Old: change.Old, New: change.New},
 	}
 	switch {
@@ -142,49 +142,4 @@ func refOf(kind *catalog.Kind, object apiserver.Object) trace.Ref {
 	ref.Namespace, _ = metadata["namespace"].(string)
 	ref.Name, _ = metadata["name"].(string)
 	return ref
-}
-
-// actorCluster is the cluster as its own actors see it.
-type actorCluster struct {
-	run  *run
-	lane lane
-}
-
-func (c *actorCluster) Serve(actor string, request *apiserver.Request) *apiserver.Response {
-	request.User = apiserver.Admin
-	return c.run.serve(writer{actor: actor}, request)
-}
-
-func (c *actorCluster) Get(gr schema.GroupResource, namespace, name string) apiserver.Object {
-	return c.run.cluster.Get(gr, namespace, name)
-}
-
-func (c *actorCluster) List(gr schema.GroupResource, namespace string) []apiserver.Object {
-	return c.run.cluster.List(gr, namespace)
-}
-
-func (c *actorCluster) Kinds() []*catalog.Kind { return c.run.cluster.Kinds() }
-
-func (c *actorCluster) After(d time.Duration, fn func()) {
-	c.run.scheduler.After(d, func() { c.lane.do(fn) })
-}
-
-func (c *actorCluster) Unmodelled(what string) { _ = c.run.unmodelled(what) }
-
-// lane runs jobs one after another, although one may be suspended in a webhook
-// when the task of the next begins.
-type lane struct {
-	jobs []func()
-	busy bool
-}
-
-func (l *lane) do(job func()) {
-	if l.jobs = append(l.jobs, job); l.busy {
-		return
-	}
-	for l.busy = true; len(l.jobs) > 0; {
-		job, l.jobs = l.jobs[0], l.jobs[1:]
-		job()
-	}
-	l.busy = false
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"path"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -42,7 +41,7 @@ func (r *run) write(w write) (apiserver.Object, error) {
 	case "patch":
 		request.Header.Set("Content-Type", string(types.MergePatchType))
 	}
-	request.Path = requestPath(request)
+	request.Path = request.URLPath()
 	// Steps of one moment may be many, and take no turns of the scheduler.
 	r.scheduler.Progress.Add(1)
 	response := r.serve(writer{actor: scenarioActor}, request)
@@ -55,17 +54,6 @@ func (r *run) write(w write) (apiserver.Object, error) {
 		return nil, w.pos.Errorf("the API server refuses to %s %s: %w", w.verb, w.ref, response.Err)
 	}
 	return nil, &noEffect{expected: fmt.Sprintf("the API server accepts the %s of %s", w.verb, w.ref), seen: response.Err.Error()}
-}
-
-func requestPath(request *apiserver.Request) string {
-	parts := []string{"/apis", request.Resource.Group, request.Resource.Version}
-	if request.Resource.Group == "" {
-		parts[0] = "/api"
-	}
-	if request.Namespace != "" {
-		parts = append(parts, "namespaces", request.Namespace)
-	}
-	return path.Join(append(parts, request.Resource.Resource, request.Name, request.Subresource)...)
 }
 
 // writeEach sends a write to each object that a patch or delete chooses.
