@@ -42,7 +42,7 @@ func (r *claimReconciler) interestedIn(ctx context.Context, object client.Object
 		log.FromContext(ctx).Error(err, "Cannot tell waiting claims of an Account")
 		return nil
 	}
-	slices.SortFunc(claims.Items, func(a, b v1alpha1.AccountClaim) int { return byAge(&a, &b) })
+	slices.SortFunc(claims.Items, func(a, b v1alpha1.AccountClaim) int { return byAge(&a.ObjectMeta, &b.ObjectMeta) })
 	var requests []ctrl.Request
 	for _, claim := range claims.Items {
 		if claim.Status.Account == "" && r.suits(a, &claim) {
@@ -95,14 +95,14 @@ func (r *claimReconciler) take(ctx context.Context, claim *v1alpha1.AccountClaim
 		if err != nil {
 			return nil, err
 		}
-		if i := slices.IndexFunc(accounts, func(a v1alpha1.Account) bool { return holds(claim, &a) }); i >= 0 {
-			return &accounts[i], nil
+		if i := slices.IndexFunc(accounts, func(a *v1alpha1.Account) bool { return holds(claim, a) }); i >= 0 {
+			return accounts[i].DeepCopy(), nil
 		}
-		i := slices.IndexFunc(accounts, func(a v1alpha1.Account) bool { return r.suits(&a, claim) })
+		i := slices.IndexFunc(accounts, func(a *v1alpha1.Account) bool { return r.suits(a, claim) })
 		if i < 0 {
 			return nil, nil
 		}
-		free = &accounts[i]
+		free = accounts[i].DeepCopy()
 	}
 	free.Spec.Claim = &v1alpha1.AccountClaimReference{Name: claim.Name, UID: claim.UID}
 	// Deleting the pool must not take a claimed account with it.

@@ -53,7 +53,7 @@ var _ = Describe("A claim", func() {
 
 		r := &claimReconciler{w.shared}
 		for _, a := range w.allAccounts() {
-			Expect(r.interestedIn(ctx, &a)).To(BeEmpty())
+			Expect(r.interestedIn(ctx, a)).To(BeEmpty())
 		}
 		w.clock.Add(time.Second)
 		newClaim("a-later-one")

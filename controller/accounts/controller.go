@@ -15,9 +15,11 @@ import (
 	"k8s.io/client-go/tools/events"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/ctrlsim/ctrlsim/controller/api/v1alpha1"
 )
@@ -63,7 +65,8 @@ func SetupWithManager(mgr ctrl.Manager, settings Settings, clk clock.Clock, aws 
 		ctrl.NewControllerManagedBy(mgr).For(&v1alpha1.Account{}).WithOptions(oneWorker()).
 			Complete(&accountReconciler{shared: s}),
 		ctrl.NewControllerManagedBy(mgr).For(&v1alpha1.AccountPool{}).WithOptions(oneWorker()).
-			Watches(&v1alpha1.Account{}, handler.EnqueueRequestsFromMapFunc(poolOf)).
+			Watches(&v1alpha1.Account{}, handler.EnqueueRequestsFromMapFunc(poolOf),
+				builder.WithPredicates(predicate.Funcs{UpdateFunc: mattersToPool})).
 			Complete(&poolReconciler{s}),
 		ctrl.NewControllerManagedBy(mgr).For(&v1alpha1.AccountClaim{}).WithOptions(oneWorker()).
 			Watches(&v1alpha1.Account{}, handler.EnqueueRequestsFromMapFunc(claims.interestedIn)).

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 
 	"github.com/ctrlsim/ctrlsim/controller/api/v1alpha1"
 )
@@ -24,6 +24,17 @@ func poolOf(_ context.Context, account client.Object) []ctrl.Request {
 		return nil
 	}
 	return []ctrl.Request{{NamespacedName: client.ObjectKey{Namespace: account.GetNamespace(), Name: name}}}
+}
+
+// mattersToPool passes over the writes that only record a creation's progress.
+func mattersToPool(e event.UpdateEvent) bool {
+	before, after := e.ObjectOld.(*v1alpha1.Account), e.ObjectNew.(*v1alpha1.Account)
+	blockedBefore, _ := blockedBy(before)
+	blockedAfter, _ := blockedBy(after)
+	return before.Generation != after.Generation || before.Status.State != after.Status.State ||
+		blockedBefore != blockedAfter || exists(before) != exists(after) || paused(before) != paused(after) ||
+		before.Labels[v1alpha1.AccountPoolLabel] != after.Labels[v1alpha1.AccountPoolLabel] ||
+		before.UID != after.UID || !before.DeletionTimestamp.Equal(after.DeletionTimestamp)
 }
 
 func (r *poolReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
@@ -43,19 +54,19 @@ func (r *poolReconciler) reconcile(ctx context.Context, pool *v1alpha1.AccountPo
 		return 0, err
 	}
 	status := r.statusOf(pool, stock)
-	if stock.due() || len(stock.surplus()) > 0 {
-		// The cache may not show the last creation yet. Only actions rest on this
-		// second look: counts from two sources would make the status go back and forth.
+	if stock.due() && !stock.hasLast {
+		// The cache may be behind the pool's own creations. The status does not rest
+		// on this second look: counts from two sources would go back and forth.
 		if stock, err = r.takeStock(ctx, r.live, pool); err != nil {
 			return 0, err
 		}
-		if stock.due() {
-			return r.grow(ctx, pool, status, stock)
-		}
-		for _, a := range stock.surplus() {
-			if err := r.deleteUnchanged(ctx, a); err != nil {
-				return 0, err
-			}
+	}
+	if stock.due() {
+		return r.grow(ctx, pool, status, stock)
+	}
+	for _, a := range stock.surplus() {
+		if err := r.deleteUnchanged(ctx, a); err != nil {
+			return 0, err
 		}
 	}
 	return r.nextLook(stock), r.save(ctx, pool, status)
@@ -67,23 +78,24 @@ func (r *poolReconciler) grow(ctx context.Context, pool *v1alpha1.AccountPool, s
 	// The Account worker may be about to provision one of these on a decision
 	// that it took just in time. Of its write and this one, only one succeeds.
 	for _, a := range stock.by[Overdue] {
-		v := r.visit(a)
+		v := r.visit(a.DeepCopy())
 		v.failOverdue()
 		if err := v.save(ctx); err != nil {
 			return 0, err
 		}
 	}
+	unique := tag(string(pool.UID) + "/" + pool.ResourceVersion)
+	status.LastAccount = pool.Name + "-" + unique
 	gap := r.settings.CreationGap.Duration + r.settings.CreationMargin.Duration
 	status.NextCreationTime = new(metav1.NewMicroTime(r.clock.Now().Add(gap)))
 	if err := r.store(ctx, pool, status); err != nil {
 		return 0, err
 	}
 
-	unique := tag(string(pool.UID) + "/" + pool.ResourceVersion)
 	account := &v1alpha1.Account{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: pool.Namespace,
-			Name:      pool.Name + "-" + unique,
+			Name:      status.LastAccount,
 			Labels:    map[string]string{v1alpha1.AccountPoolLabel: pool.Name},
 		},
 		Spec: v1alpha1.AccountSpec{Email: taggedEmail(pool.Spec.Email, unique)},
@@ -94,7 +106,6 @@ func (r *poolReconciler) grow(ctx context.Context, pool *v1alpha1.AccountPool, s
 	if err := r.Client.Create(ctx, account); err != nil {
 		return 0, fmt.Errorf("creating an Account: %w", err)
 	}
-	r.events.Eventf(pool, account, corev1.EventTypeNormal, "AccountAdded", "Fill", "added Account %s", account.Name)
 	return gap, nil
 }
 

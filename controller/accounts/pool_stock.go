@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ctrlsim/ctrlsim/controller/api/v1alpha1"
@@ -16,6 +17,8 @@ type stock struct {
 	now          time.Time
 	size         int
 	nextCreation time.Time
+	// hasLast says that the pool's last creation, and so every earlier one, is accounted for.
+	hasLast bool
 	// by has the Accounts of each standing, oldest first.
 	by map[Standing][]*v1alpha1.Account
 }
@@ -30,9 +33,10 @@ func (r *poolReconciler) takeStock(ctx context.Context, from client.Reader, pool
 		nextCreation: r.Rules.NextCreation(pool, accounts),
 		by:           map[Standing][]*v1alpha1.Account{},
 	}
-	for i := range accounts {
-		standing := r.Rules.Standing(&accounts[i], s.now)
-		s.by[standing] = append(s.by[standing], &accounts[i])
+	for _, a := range accounts {
+		standing := r.Rules.Standing(a, s.now)
+		s.by[standing] = append(s.by[standing], a)
+		s.hasLast = s.hasLast || a.Name == pool.Status.LastAccount
 	}
 	return s, nil
 }
@@ -53,15 +57,20 @@ func (s *stock) surplus() []*v1alpha1.Account {
 	})
 }
 
-func oldestFirst(ctx context.Context, from client.Reader, opts ...client.ListOption) ([]v1alpha1.Account, error) {
+// oldestFirst returns Accounts that may share memory with the cache: copy one to change it.
+func oldestFirst(ctx context.Context, from client.Reader, opts ...client.ListOption) ([]*v1alpha1.Account, error) {
 	var list v1alpha1.AccountList
-	if err := from.List(ctx, &list, opts...); err != nil {
+	if err := from.List(ctx, &list, append(opts, client.UnsafeDisableDeepCopy)...); err != nil {
 		return nil, err
 	}
-	slices.SortFunc(list.Items, func(a, b v1alpha1.Account) int { return byAge(&a, &b) })
-	return list.Items, nil
+	accounts := make([]*v1alpha1.Account, len(list.Items))
+	for i := range list.Items {
+		accounts[i] = &list.Items[i]
+	}
+	slices.SortFunc(accounts, func(a, b *v1alpha1.Account) int { return byAge(&a.ObjectMeta, &b.ObjectMeta) })
+	return accounts, nil
 }
 
-func byAge(a, b client.Object) int {
-	return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time), cmp.Compare(a.GetName(), b.GetName()))
+func byAge(a, b *metav1.ObjectMeta) int {
+	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
 }

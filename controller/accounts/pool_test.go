@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 
 	"github.com/ctrlsim/ctrlsim/controller/api/v1alpha1"
 )
@@ -40,10 +41,10 @@ var _ = Describe("A pool", func() {
 		w.step(pool)
 		accounts := w.allAccounts()
 		Expect(accounts).To(HaveLen(2))
-		Expect(metav1.IsControlledBy(&accounts[0], pool)).To(BeTrue())
+		Expect(metav1.IsControlledBy(accounts[0], pool)).To(BeTrue())
 		Expect(accounts[0].Spec.Email).To(MatchRegexp(`^aws\+[0-9a-f]{10}@example\.com$`))
 		Expect(accounts[1].Spec.Email).NotTo(Equal(accounts[0].Spec.Email))
-		Expect(poolOf(ctx, &accounts[0])).To(HaveExactElements(HaveField("Name", "main")))
+		Expect(poolOf(ctx, accounts[0])).To(HaveExactElements(HaveField("Name", "main")))
 		Expect(fresh(w, pool).Status.Waiting).To(BeEquivalentTo(2))
 		Expect(condition().Reason).To(Equal("Filling"))
 	})
@@ -97,7 +98,7 @@ var _ = Describe("A pool", func() {
 		It("when the cache shows neither the stored time nor the Account", func() {
 			w.freeze(pool)
 			w.step(pool)
-			Expect(w.api.Delete(ctx, &w.allAccounts()[0])).To(Succeed())
+			Expect(w.api.Delete(ctx, w.allAccounts()[0])).To(Succeed())
 			w.step(pool)
 			Expect(w.allAccounts()).To(BeEmpty())
 		})
@@ -157,8 +158,23 @@ var _ = Describe("A pool", func() {
 		Expect(condition().Reason).To(Equal("AccountLimit"))
 		Expect(condition().Message).To(ContainSubstring("limit of 0"))
 		Expect(condition().ObservedGeneration).To(Equal(pool.Generation))
-		Expect(w.eventsSoFar()).To(HaveExactElements(HavePrefix("Normal AccountAdded")))
+		Expect(w.eventsSoFar()).To(BeEmpty())
 	})
+
+	DescribeTable("is woken by an Account", func(change func(*v1alpha1.Account), woken bool) {
+		before := w.account("a")
+		after := before.DeepCopy()
+		change(after)
+		Expect(mattersToPool(event.UpdateEvent{ObjectOld: before, ObjectNew: after})).To(Equal(woken))
+	},
+		Entry("that changes state", func(a *v1alpha1.Account) { a.Status.State = v1alpha1.AccountFailed }, true),
+		Entry("that is blocked", func(a *v1alpha1.Account) { w.visit(a).set("", reasonBlocked, "full") }, true),
+		Entry("that is paused", pause, true),
+		Entry("whose spec changes", func(a *v1alpha1.Account) { a.Generation++ }, true),
+		Entry("that leaves it", func(a *v1alpha1.Account) { a.Labels = nil }, true),
+		Entry("that is being deleted", func(a *v1alpha1.Account) { a.DeletionTimestamp = new(metav1.NewTime(w.clock.Now())) }, true),
+		Entry("but not for a finalizer", func(a *v1alpha1.Account) { a.Finalizers = []string{finalizer} }, false),
+	)
 
 	It("refuses a name that cannot be a label", func() {
 		pool = newPool(strings.Repeat("x", 64))

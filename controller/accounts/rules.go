@@ -15,8 +15,8 @@ type Rules interface {
 	// MayProvision says whether an Account may ask AWS for its account, given
 	// whether the limit leaves room for it.
 	MayProvision(room bool) bool
-	// NextCreation is the earliest moment for a pool's next Account.
-	NextCreation(pool *v1alpha1.AccountPool, accounts []v1alpha1.Account) time.Time
+	// NextCreation is the earliest moment for a pool's next Account. It must not change the accounts.
+	NextCreation(pool *v1alpha1.AccountPool, accounts []*v1alpha1.Account) time.Time
 }
 
 // Standing is what an Account is worth to its pool.
@@ -61,14 +61,14 @@ func (r rules) Standing(a *v1alpha1.Account, now time.Time) Standing {
 func (rules) MayProvision(room bool) bool { return room }
 
 // NextCreation also looks at the Accounts, for a creation that took longer than the margin.
-func (r rules) NextCreation(pool *v1alpha1.AccountPool, accounts []v1alpha1.Account) time.Time {
+func (r rules) NextCreation(pool *v1alpha1.AccountPool, accounts []*v1alpha1.Account) time.Time {
 	var next time.Time
 	if stored := pool.Status.NextCreationTime; stored != nil {
 		next = stored.Time
 	}
-	for i := range accounts {
-		after := accounts[i].CreationTimestamp.Add(stampPrecision + r.settings.CreationGap.Duration)
-		if after.After(next) && metav1.IsControlledBy(&accounts[i], pool) {
+	for _, a := range accounts {
+		after := a.CreationTimestamp.Add(stampPrecision + r.settings.CreationGap.Duration)
+		if after.After(next) && metav1.IsControlledBy(a, pool) {
 			next = after
 		}
 	}

@@ -189,7 +189,7 @@ func pause(a *v1alpha1.Account) {
 	a.Annotations = map[string]string{v1alpha1.AccountPausedAnnotation: "true"}
 }
 
-func (w *world) allAccounts() []v1alpha1.Account {
+func (w *world) allAccounts() []*v1alpha1.Account {
 	accounts, err := oldestFirst(ctx, w.api)
 	Expect(err).NotTo(HaveOccurred())
 	return accounts

@@ -39,7 +39,7 @@ func (r statelessIs) Standing(a *v1alpha1.Account, now time.Time) accounts.Stand
 // unpaced lets a pool create an Account whenever it is reconciled.
 type unpaced struct{ accounts.Rules }
 
-func (unpaced) NextCreation(*v1alpha1.AccountPool, []v1alpha1.Account) time.Time { return time.Time{} }
+func (unpaced) NextCreation(*v1alpha1.AccountPool, []*v1alpha1.Account) time.Time { return time.Time{} }
 
 // fallThrough, in exempting FedRAMP from failing, exempts it from waiting too.
 type fallThrough struct {

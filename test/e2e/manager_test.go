@@ -107,7 +107,7 @@ var _ = Describe("The deployed controller", Ordered, func() {
 		Eventually(c.get("{.status.accountID}", "accountclaim/team-a")).Should(MatchRegexp(`^\d{12}$`))
 		Eventually(aws.State).Should(HaveKeyWithValue("created", 4.0))
 		Eventually(c.get("{.status.available} {.status.progressing}", "accountpool/main")).Should(Equal("3 0"))
-		Eventually(c.get("{.items[*].reason}", "events")).Should(ContainSubstring("AccountAdded"))
+		Eventually(c.get("{.items[*].reason}", "events")).Should(ContainSubstring("Bound"))
 	})
 
 	It("places a reservation, and relieves its host of it", func() {

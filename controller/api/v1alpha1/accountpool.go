@@ -28,6 +28,9 @@ type AccountPoolStatus struct {
 	// NextCreationTime is the earliest moment for one more Account.
 	// +optional
 	NextCreationTime *metav1.MicroTime `json:"nextCreationTime,omitempty"`
+	// LastAccount names the Account that the pool last set out to create.
+	// +optional
+	LastAccount string `json:"lastAccount,omitempty"`
 	// Conditions holds Satisfied: whether available and progressing reach the size.
 	// +listType=map
 	// +listMapKey=type

@@ -144,6 +144,10 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              lastAccount:
+                description: LastAccount names the Account that the pool last set
+                  out to create.
+                type: string
               nextCreationTime:
                 description: NextCreationTime is the earliest moment for one more
                   Account.
