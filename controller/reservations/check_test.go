@@ -73,10 +73,10 @@ var _ = Describe("the overload check", func() {
 	})
 
 	It("is not misled by negative or enormous quantities", func() {
-		addSlot("negative", "a", "-1Ti")
+		agent("a", func(s *v1alpha1.HypervisorStatus) { s.Allocation = compute("-1Ti", "1") })
 		addSlot("vast", "a", "1e30")
 		Expect(checkAfter(0)).To(Equal(again(2 * time.Minute)))
-		Expect(gauges()).To(Equal(map[string]float64{"memory east": maxUnits}))
+		Expect(gauges()).To(Equal(map[string]float64{"memory east": maxUnits - 40<<30}))
 	})
 
 	It("is triggered by a host's status and zone, and not by its labels", func() {

@@ -50,7 +50,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 
 	var unknown []error
 	for i, v := range r.validations {
-		if r.parts.Due(r.clock.Now(), tracks[i].notBefore) {
+		if r.parts.Due(obj, r.clock.Now(), tracks[i].notBefore) {
 			unknown = append(unknown, r.run(ctx, v, obj, &tracks[i]))
 		}
 	}

@@ -29,8 +29,8 @@ import (
 type Parts struct {
 	// Clusters and Pools are the validations of each kind, in the order in which they run.
 	Clusters, Pools []Validation
-	// Due says whether a validation whose cooldown ends at notBefore may run now.
-	Due func(now, notBefore time.Time) bool
+	// Due says whether a validation of obj whose cooldown ends at notBefore may run now.
+	Due func(obj client.Object, now, notBefore time.Time) bool
 	// Changed says whether a status needs to be written.
 	Changed func(stored, wanted *v1alpha1.ValidationStatus) bool
 }
@@ -76,7 +76,7 @@ func defaultParts(a *azure, clusters client.Reader) Parts {
 	return Parts{
 		Clusters: clusterValidations(a),
 		Pools:    poolValidations(a, clusters),
-		Due:      func(now, notBefore time.Time) bool { return !now.Before(notBefore) },
+		Due:      func(_ client.Object, now, notBefore time.Time) bool { return !now.Before(notBefore) },
 		Changed: func(stored, wanted *v1alpha1.ValidationStatus) bool {
 			return !equality.Semantic.DeepEqual(stored, wanted)
 		},

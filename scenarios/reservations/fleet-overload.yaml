@@ -48,7 +48,7 @@ show: [evictions]
 
 converged: unplaced == 0 && overloadedHosts == 0
 invariants:
-  overload-does-not-spread: overloadedHosts <= (hosts + 3) / 4
+  overload-does-not-spread: overloadedHosts <= math.ceil(double(hosts) / 4.0)
   waits-for-grace: evictions == 0 || now >= duration('4m')
 
 variants:

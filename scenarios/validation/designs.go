@@ -2,7 +2,6 @@ package validation
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -21,7 +20,7 @@ var designs = map[string]func(*validation.Parts){
 // a verdict, shows the user Azure's own text, and is retried within seconds.
 func errorBased(p *validation.Parts) {
 	for _, validations := range [][]validation.Validation{p.Clusters, p.Pools} {
-		for i, v := range slices.Clone(validations) {
+		for i, v := range validations {
 			validations[i].Run = func(ctx context.Context, obj client.Object) *validation.Result {
 				r := v.Run(ctx, obj)
 				if r.Outcome == validation.Unknown {
@@ -33,9 +32,14 @@ func errorBased(p *validation.Parts) {
 	}
 }
 
-// noCooldown validates again on every watch event.
+// noCooldown validates again on every watch event, and holds off only once Azure
+// has refused it.
 func noCooldown(p *validation.Parts) {
-	p.Due = func(_, _ time.Time) bool { return true }
+	cooled := p.Due
+	p.Due = func(obj client.Object, now, notBefore time.Time) bool {
+		cluster, ok := obj.(*v1alpha1.HostedCluster)
+		return (ok && len(cluster.Status.Unknown) == 0) || cooled(obj, now, notBefore)
+	}
 }
 
 // alwaysWrite sends the status after every reconcile.

@@ -3,22 +3,23 @@ kind: Scenario
 name: validation-churn
 description: Hundreds of clusters are edited all the time, and Azure should not notice.
 system: validation
-duration: 2m30s
-params: {clusters: 300}
+duration: 2m15s
+params: {clusters: 300, edits: 600}
 services:
   azure: {latency: {median: 40ms, p99: 150ms}}
 
 timeline:
-  # Three reads a minute for each cluster are 15 a second, of the 25 that Azure allows.
+  # They arrive over a minute. At three reads a minute each, 300 clusters make 15
+  # a second, of the 25 that Azure allows.
   - at: 0s
-    repeat: {count: "${clusters}", every: 200ms}
+    repeat: {count: "${clusters}", every: "${duration(string(60000 / clusters) + 'ms')}"}
     apply:
       - apiVersion: ctrlsim.dev/v1alpha1
         kind: HostedCluster
         metadata: {name: "c-${i}", namespace: default}
         spec: {subscriptionID: 11111111-1111-1111-1111-111111111111, resourceGroup: "c-${i}", identities: [control]}
-  - at: "${duration(string(clusters * 200) + 'ms')}"
-    repeat: {count: "${clusters * 2}", every: 50ms}
+  - at: 1m
+    repeat: {count: "${edits}", every: 50ms}
     patch:
       kind: HostedCluster
       namespace: default
@@ -38,7 +39,7 @@ converged: validated == clusters
 expect:
   not-throttled: throttled == 0
   # One write gives a cluster its verdicts, and nothing changes after that.
-  writes-only-changes: writes < clusters * 2
+  writes-only-changes: writes < double(clusters) * 1.25
 
 variants:
   - name: no-cooldown
