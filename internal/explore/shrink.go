@@ -2,9 +2,9 @@ package explore
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
+	"github.com/ctrlsim/ctrlsim/internal/results"
 	"github.com/ctrlsim/ctrlsim/internal/supervise"
 )
 
@@ -26,7 +26,7 @@ func (x *explorer) shrink(ctx context.Context, found trial) *Find {
 		return t
 	}
 	for smaller := true; smaller; {
-		x.Progress(fmt.Sprintf("shrinking, at %d faults", best.size()))
+		x.Progress("shrinking, at " + results.Count(best.size(), "fault"))
 		smaller = false
 		for t := range supervise.InOrder(ctx, x.Parallel, slices.Values(best.simpler(x.Job.Seed)), still) {
 			if !t.cut {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"syscall"
 	"time"
@@ -39,14 +40,20 @@ func spawn(ctx context.Context, o order, beats int) (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	records, err := os.CreateTemp("", "ctrlsim-run-")
+	// It is the child's temporary folder too, which a child that is killed cannot clear.
+	scratch, err := os.MkdirTemp("", "ctrlsim-run-")
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _, _ = records.Close(), os.Remove(records.Name()) }()
+	defer func() { _ = os.RemoveAll(scratch) }()
+	records, err := os.Create(filepath.Join(scratch, "records"))
+	if err != nil {
+		return nil, err
+	}
+	defer records.Close()
 
 	// Whatever asks for a kubeconfig before the run has begun finds an empty one.
-	env := append(os.Environ(), recordVariable+"="+records.Name(), "KUBECONFIG="+os.DevNull, "KUBERNETES_SERVICE_HOST=")
+	env := append(os.Environ(), recordVariable+"="+records.Name(), "TMPDIR="+scratch, "KUBECONFIG="+os.DevNull, "KUBERNETES_SERVICE_HOST=")
 	if o.Job.Backend != runopts.Envtest {
 		if os.Getenv("GOMAXPROCS") == "" {
 			env = append(env, "GOMAXPROCS=1")

@@ -33,6 +33,14 @@ type batch struct {
 	unfinished error
 }
 
+// attempt is a task and what came of it.
+type attempt struct {
+	task
+	supervise.Outcome
+}
+
+var errInterrupted = errors.New("interrupted")
+
 // carryOut makes the plan's runs. It stops at the first, in the plan's order,
 // that cannot finish, so that what it keeps does not depend on timing. After an
 // interrupt it keeps all that had finished.
@@ -42,10 +50,6 @@ func (c *cli) carryOut(ctx context.Context, p *plan) (*batch, error) {
 		return nil, err
 	}
 	b := &batch{plan: p, scratch: scratch, made: map[*sim.Result]task{}}
-	type attempt struct {
-		task
-		supervise.Outcome
-	}
 	numbers := func(yield func(int) bool) {
 		for i := 0; i < len(p.tasks) && yield(i); i++ {
 		}
@@ -84,7 +88,7 @@ func (c *cli) carryOut(ctx context.Context, p *plan) (*batch, error) {
 	}
 	progress.clear()
 	if b.unfinished == nil && len(b.runs) < len(p.tasks) {
-		b.unfinished = fmt.Errorf("interrupted after %d of %d runs", len(b.runs), len(p.tasks))
+		b.unfinished = fmt.Errorf("%w after %d of %d runs", errInterrupted, len(b.runs), len(p.tasks))
 	}
 	if b.unfinished == nil {
 		c.note("%s in %s of wall time", results.Count(len(b.runs), "run"), time.Since(began).Round(10*time.Millisecond))

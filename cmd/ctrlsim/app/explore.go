@@ -87,7 +87,7 @@ func (c *cli) explore(ctx context.Context, args []string, f exploreFlags, given 
 	report, err := explore.Explore(ctx, search)
 	progress.clear()
 	if ctx.Err() != nil {
-		err = errors.New("interrupted")
+		err = errInterrupted
 	}
 	if report == nil {
 		return inRun(t.key(), err)

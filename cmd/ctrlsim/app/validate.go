@@ -1,13 +1,17 @@
 package app
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ctrlsim/ctrlsim/internal/results"
+	"github.com/ctrlsim/ctrlsim/internal/supervise"
 )
 
 func (c *cli) validateCommand() *cobra.Command {
@@ -15,17 +19,36 @@ func (c *cli) validateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "validate [name, file or folder]...",
 		Short: "Check every variant of the scenarios without running them",
-		RunE:  func(_ *cobra.Command, args []string) error { return c.validate(args, s) },
+		Long: "Check every variant of the scenarios without running them. The system's Setup is called and the\n" +
+			"first objects are created, as only they can refuse a config key or an object; no time passes.",
+		RunE: func(cmd *cobra.Command, args []string) error { return c.validate(cmd.Context(), args, s) },
 	}
-	s.register(cmd.Flags(), "apply --set only to the variants of this `name`")
+	s.register(cmd.Flags(), "set up only the variants of this `name`")
 	return cmd
 }
 
-func (c *cli) validate(args []string, s selection) error {
+func (c *cli) validate(ctx context.Context, args []string, s selection) error {
 	tasks, err := c.cases(args, s)
+	errs, refused := []error{err}, map[string]bool{}
+	for a := range supervise.InOrder(ctx, runtime.GOMAXPROCS(0), slices.Values(tasks), setUp) {
+		if a.Err != nil && !refused[a.Source.Name] {
+			errs, refused[a.Source.Name] = append(errs, inRun(a.key(), a.Err)), true
+		}
+	}
+	if ctx.Err() != nil {
+		return errInterrupted
+	}
 	text := ""
 	for _, t := range slices.CompactFunc(tasks, func(a, b task) bool { return a.Source.Name == b.Source.Name }) {
-		text += fmt.Sprintf("%s: ok, %s\n", t.Source.Name, results.Count(len(t.choice.Variants()), "variant"))
+		if !refused[t.Source.Name] {
+			text += fmt.Sprintf("%s: ok, %s\n", t.Source.Name, results.Count(len(t.choice.Variants()), "variant"))
+		}
 	}
-	return errors.Join(err, c.print(text))
+	return errors.Join(append(errs, c.print(text))...)
+}
+
+// setUp makes a run that ends at the moment when it begins.
+func setUp(ctx context.Context, t task) attempt {
+	t.Until = new(time.Duration)
+	return attempt{t, supervise.Run(ctx, t.Job)}
 }
