@@ -90,32 +90,24 @@ func (p *Program) compile() error {
 	if _, err := r.resolve(tree.NativeRep().Expr(), nil); err != nil {
 		return err
 	}
-	var variables []cel.EnvOption
-	for _, name := range slices.Sorted(maps.Keys(p.names)) {
-		variables = append(variables, cel.Variable(name, p.names[name]))
+	checked, err := typeCheck(base, tree, p.names)
+	if err != nil && r.loosenBranches() {
+		checked, err = typeCheck(base, tree, p.names)
 	}
-	env, err := base.Extend(variables...)
 	if err != nil {
 		return err
 	}
-	checked, issues := env.Check(tree)
-	if issues.Err() != nil && r.loosenBranches() {
-		checked, issues = env.Check(tree)
-	}
-	if issues.Err() != nil {
-		return firstIssue(issues)
-	}
-	typed := typing{checked.NativeRep(), r.fields}
+	typed := typing{checked, r.fields}
 	if err := typed.check(); err != nil {
 		return err
 	}
 	if !p.scope.Final {
-		if err := p.checkTimeFlow(checked.NativeRep().Expr()); err != nil {
+		if err := p.checkTimeFlow(checked.Expr()); err != nil {
 			return err
 		}
 	}
-	p.result = typed.of(checked.NativeRep().Expr())
-	p.program, err = env.Program(checked,
+	p.result = typed.of(checked.Expr())
+	p.program, err = base.PlanProgram(checked,
 		cel.CustomDecoratorV2(overrideCalls), cel.CustomDecoratorV2(rememberKeys(r.perKey)))
 	return err
 }

@@ -81,6 +81,7 @@ func TestValues(t *testing.T) {
 		"{'z': 1, 'x': 2, 'y': 3}.transformList(k, v, v)":                           []any{int64(2), int64(3), int64(1)},
 		"'%s-%d'.format([zone.upperAscii(), i])":                                    "A-3",
 		"{'a': [null, sizes.sum() > 0 || true]}":                                    map[string]any{"a": []any{nil, true}},
+		"[1].map(widgets, widgets)[0] + widgets":                                    int64(11),
 		"type(zone) == string":                                                      true,
 		"[1, 2].map(i, i + 1)":                                                      []any{int64(2), int64(3)},
 	} {
