@@ -9,8 +9,8 @@ import (
 	"k8s.io/apiserver/pkg/admission"
 )
 
-// checkPolicies stops the run at a write that an admission policy, a quota, a
-// limit range or Pod Security could refuse or change. None of them is modelled,
+// checkPolicies stops the run at a write that an admission policy, a quota or a
+// limit range could refuse or change. None of them is modelled,
 // and to let the write pass might be a wrong pass.
 func (c *call) checkPolicies(operation admission.Operation, obj, old object) error {
 	if name := c.policyFor(operation, obj, old); name != "" {
@@ -37,9 +37,6 @@ func (c *call) checkPolicies(operation admission.Operation, obj, old object) err
 				return unmodelled("the LimitRange %s, which limits %s", e.key(), c.kind.GroupResource())
 			}
 		}
-	}
-	if level := c.namespaceLabels()["pod-security.kubernetes.io/enforce"]; pod && level != "" && level != "privileged" {
-		return unmodelled("Pod Security, which the namespace %s enforces at the level %s", c.Namespace, level)
 	}
 	return nil
 }

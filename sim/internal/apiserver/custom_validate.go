@@ -18,25 +18,25 @@ import (
 )
 
 // validate ratchets on update: what was wrong already and is unchanged may stay.
-func (m *customModel) validate(ctx context.Context, obj, old object, subresource string) field.ErrorList {
+func (m *customModel) validate(ctx context.Context, obj, old object, subresource string, errs field.ErrorList) field.ErrorList {
 	if kind := obj.(*custom).Kind; kind != m.Kind.Kind {
 		return field.ErrorList{field.Invalid(field.NewPath("kind"), kind, "must be "+m.Kind.Kind)}
 	}
 	next := checkedPart(obj)
-	var errs field.ErrorList
 	var before any
 	var celOptions []cel.Option
 	lists := listtype.ValidateListSetsAndMaps(nil, m.structural, next)
 	if old == nil {
-		errs = validation.ValidateCustomResource(nil, next, m.validator)
+		errs = append(errs, validation.ValidateCustomResource(nil, next, m.validator)...)
 	} else {
 		was := checkedPart(old)
 		pair := common.NewCorrelatedObject(next, was, &celmodel.Structural{Structural: m.structural})
 		before, celOptions = was, []cel.Option{cel.WithRatcheting(pair)}
 		if subresource != "status" {
-			errs = validation.ValidateCustomResourceUpdate(nil, next, was, m.validator, validation.WithRatcheting(pair))
+			errs = append(errs, validation.ValidateCustomResourceUpdate(nil, next, was, m.validator, validation.WithRatcheting(pair))...)
 		} else if status, ok := next["status"]; ok {
-			errs = validation.ValidateCustomResourceUpdate(field.NewPath("status"), status, was["status"], m.statusValidator, validation.WithRatcheting(pair.Key("status")))
+			ratchet := validation.WithRatcheting(pair.Key("status"))
+errs = append(errs, validation.ValidateCustomResourceUpdate(field.NewPath("status"), status, was["status"], m.statusValidator, ratchet)...)
 		}
 		if len(lists) > 0 && len(listtype.ValidateListSetsAndMaps(nil, m.structural, was)) > 0 {
 			lists = nil

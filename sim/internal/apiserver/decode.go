@@ -49,8 +49,6 @@ func (c *call) decodeBody() (object, error) {
 	case mediaType == runtime.ContentTypeProtobuf && f.CRD == nil:
 		obj = f.model.empty()
 		err = decodeProtobuf(c.Body, obj)
-	case f.CRD != nil:
-		return nil, unsupportedMediaType(runtime.ContentTypeJSON, runtime.ContentTypeYAML)
 	default:
 		return nil, unsupportedMediaType(runtime.ContentTypeJSON, runtime.ContentTypeYAML, runtime.ContentTypeProtobuf)
 	}

@@ -38,7 +38,7 @@ func (c *call) unserved() error {
 	if slices.ContainsFunc(unmodelledKinds, func(k *catalog.Kind) bool { return k.GroupResource() == gr }) {
 		return unmodelled("the resource %s", gr)
 	}
-	return errNoSuchPath
+	return noSuchPath(c.Resource.GroupVersion())
 }
 
 // discover serves the paths that name no resource.
@@ -95,7 +95,7 @@ func (c *call) describe(groups []discoveryv2.APIGroupDiscovery, core bool, path 
 	if strings.HasSuffix(path[0], "metrics.k8s.io") {
 		return nil, unmodelled("the aggregated API %s", path[0])
 	}
-	return nil, errNoSuchPath
+	return nil, noSuchPath(schema.GroupVersion{Group: path[0]})
 }
 
 // groups describes all that is served: the core group first, and built-in groups before those of CRDs.

@@ -17,6 +17,8 @@ import (
 
 var (
 	errNoSuchPath   = apierrors.NewGenericServerResponse(http.StatusNotFound, "", schema.GroupResource{}, "", "", 0, false)
+	// errNoSuchPage is the same to a client, but is sent as plain text.
+	errNoSuchPage = apierrors.NewGenericServerResponse(http.StatusNotFound, "", schema.GroupResource{}, "", "", 0, false)
 	errNoSuchMethod = apierrors.NewGenericServerResponse(http.StatusMethodNotAllowed, "", schema.GroupResource{}, "", "", 0, false)
 	errModified     = errors.New("the object has been modified; please apply your changes to the latest version and try again")
 
@@ -86,6 +88,16 @@ func statusOf(err error) *metav1.Status {
 
 func jsonResponse(status int, body any) *Response {
 	return &Response{Status: status, Header: http.Header{"Content-Type": {runtime.ContentTypeJSON}}, Body: append(toJSON(body), '\n')}
+}
+
+// noSuchPath is a Status within a built-in group, and else the last resort of a web server.
+func noSuchPath(gv schema.GroupVersion) error {
+	for gr := range builtinFamilies() {
+		if gr.Group == gv.Group {
+			return errNoSuchPath
+		}
+	}
+	return errNoSuchPage
 }
 
 func (c *call) notFound() error { return apierrors.NewNotFound(c.kind.GroupResource(), c.Name) }

@@ -62,6 +62,13 @@ func (f *form) unowned(subresource string) *fieldpath.Set {
 
 // trackFields records in obj who set what differs from old, which is nil on create.
 func (c *call) trackFields(obj object, old *entry) error {
+	if c.trackQuickly(obj, old) {
+		return nil
+	}
+	return c.trackFully(obj, old)
+}
+
+func (c *call) trackFully(obj object, old *entry) error {
 	manager, err := c.fieldManager()
 	if err != nil {
 		return err
@@ -85,7 +92,7 @@ func (c *call) managerName() string {
 		}
 		return -1
 	}, agent)
-	return cmp.Or(c.manager, strings.ToValidUTF8(agent[:min(len(agent), metavalidation.FieldManagerMaxLength)], ""))
+	return cmp.Or(c.manager, strings.ToValidUTF8(agent[:min(len(agent), metavalidation.FieldManagerMaxLength)], ""), "unknown")
 }
 
 // sameButForTimes says whether two lists of managers differ at most in when they wrote.
@@ -123,9 +130,7 @@ func (a managerAdapter) ObjectToTyped(obj runtime.Object, options ...typed.Valid
 		return value, nil
 	}
 	// The library stops at the first undeclared field that map order shows it.
-	empty := &unstructured.Unstructured{}
-	empty.SetGroupVersionKind(obj.GetObjectKind().GroupVersionKind())
-	if kind, unknown := a.TypeConverter.ObjectToTyped(empty); unknown == nil {
+	if kind, unknown := typeOf(a.TypeConverter, obj.GetObjectKind().GroupVersionKind()); unknown == nil {
 		if path := firstUndeclared(kind.Schema(), kind.TypeRef(), obj.(*unstructured.Unstructured).Object); path != "" {
 			return nil, errors.New(path + ": field not declared in schema")
 		}

@@ -34,6 +34,9 @@ type form struct {
 	family *family
 	rules  builtin.Rules
 	model  model
+	// blank is what a creation is compared with.
+	blank     *entry
+	blankOnce sync.Once
 }
 
 // model is what differs between built-in kinds and custom resources.
@@ -46,8 +49,8 @@ type model interface {
 	setDefaults(obj object)
 	// prepare takes from obj what this request may not set. old is nil on create.
 	prepare(obj, old object, subresource string, w builtin.World) error
-	// validate checks all but the metadata.
-	validate(ctx context.Context, obj, old object, subresource string) field.ErrorList
+	// validate adds to errs, which has what is wrong with the metadata.
+	validate(ctx context.Context, obj, old object, subresource string, errs field.ErrorList) field.ErrorList
 	// settle returns obj as it would come back from storage, and whether storage
 	// would hold less than that. It may reuse obj.
 	settle(obj object) (settled object, rewrite bool)

@@ -79,7 +79,9 @@ func (m builtinModel) setDefaults(obj object) {
 func (m builtinModel) prepare(obj, old object, subresource string, w builtin.World) error {
 	switch subresource {
 	case "status":
-		keepSpec(obj, old)
+		if keepSpec(obj, old); m.rules.PrepareStatus != nil {
+			m.rules.PrepareStatus(obj, old)
+		}
 		return nil
 	case "finalize":
 		keep(obj, old, "Status")
@@ -124,7 +126,7 @@ func keepSpec(obj, old object) {
 	}
 }
 
-func (m builtinModel) validate(_ context.Context, obj, old object, subresource string) field.ErrorList {
+func (m builtinModel) validate(_ context.Context, obj, old object, subresource string, errs field.ErrorList) field.ErrorList {
 	check := m.rules.Validate
 	switch subresource {
 	case "status":
@@ -133,9 +135,9 @@ func (m builtinModel) validate(_ context.Context, obj, old object, subresource s
 		check = nil
 	}
 	if check == nil {
-		return nil
+		return errs
 	}
-	return check(obj, old)
+	return append(errs, check(obj, old)...)
 }
 
 // settle goes through protobuf, as real storage does: times lose their

@@ -2,6 +2,7 @@ package apiserver
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -53,6 +54,10 @@ func (s *Server) Serve(ctx context.Context, r *Request) *Response {
 	if err != nil {
 		response = failure(err)
 	}
+	if errors.Is(err, errNoSuchPage) {
+		response.Header.Set("Content-Type", "text/plain; charset=utf-8")
+		response.Body = []byte("404 page not found\n")
+	}
 	for _, warning := range c.warnings {
 		if header, err := utilnet.NewWarningHeader(299, "", warning); err == nil {
 			response.Header.Add("Warning", header)
@@ -101,13 +106,13 @@ func (c *call) serve() (*Response, error) {
 func (c *call) route() (handler, error) {
 	listing := c.Verb == "list" || c.Verb == "watch"
 	switch {
-	case !c.kind.Namespaced && c.Namespace != "":
-		return nil, errNoSuchPath
-	case c.kind.Namespaced && c.Namespace == "" && !listing:
-		if c.Name != "" || c.kind.CRD != nil {
-			return nil, errNoSuchPath
-		}
+	case c.kind.Namespaced == (c.Namespace != "") || c.Namespace == "" && listing:
+	case c.kind.CRD == nil && c.Namespace == "" && c.Name == "":
 		return nil, errNoSuchMethod
+	default:
+		return nil, noSuchPath(c.Resource.GroupVersion())
+	}
+	switch {
 	case c.Subresource != "":
 		return c.routeSubresource()
 	case c.kind.CreateOnly && c.Verb == "create":

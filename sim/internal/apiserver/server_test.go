@@ -91,8 +91,6 @@ func TestUnmodelledRequestsAreNamed(t *testing.T) {
 			method: "POST", path: podsPath, body: pod, want: "ResourceQuota default/q"},
 		{given: [][3]string{{"POST", "/api/v1/namespaces/default/limitranges", "{metadata: {name: l}, spec: {limits: [{type: Container, max: {cpu: 1}}]}}"}},
 			method: "POST", path: podsPath, body: pod, want: "LimitRange default/l"},
-		{given: [][3]string{{"MERGE", "/api/v1/namespaces/default", "{metadata: {labels: {pod-security.kubernetes.io/enforce: baseline}}}"}},
-			method: "POST", path: podsPath, body: pod, want: "Pod Security"},
 		{given: [][3]string{
 			{"POST", policies + "ies", "{metadata: {name: strict}, spec: {validations: [{expression: 'false'}], matchConstraints: {resourceRules: [{apiGroups: [''], apiVersions: [v1], operations: [CREATE], resources: [pods]}]}}}"},
 			{"POST", policies + "ybindings", "{metadata: {name: b}, spec: {policyName: strict, validationActions: [Deny]}}"},

@@ -3,17 +3,14 @@ package apiserver
 import (
 	"sync"
 
-	autoscalingv1 "k8s.io/api/autoscaling/v1"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apiextensions-apiserver/pkg/generated/openapi"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/managedfields"
-	"k8s.io/client-go/applyconfigurations"
 	openapicommon "k8s.io/kube-openapi/pkg/common"
 	"k8s.io/kube-openapi/pkg/validation/spec"
-
-	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
+	"sigs.k8s.io/structured-merge-diff/v6/typed"
 )
 
 // models holds OpenAPI schemas by name, from which field management learns how
@@ -22,7 +19,6 @@ type models map[string]*spec.Schema
 
 var (
 	publishedModels = sync.OnceValue(func() map[string]openapicommon.OpenAPIDefinition { return openapi.GetOpenAPIDefinitions(modelRef) })
-	clientTypes     = sync.OnceValue(func() managedfields.TypeConverter { return applyconfigurations.NewTypeConverter(catalog.Scheme()) })
 	objectMetaModel = metav1.ObjectMeta{}.OpenAPIModelName()
 )
 
@@ -46,22 +42,6 @@ func (m models) addKind(gvk schema.GroupVersionKind, root spec.Schema) {
 		"x-kubernetes-group-version-kind":      []any{map[string]any{"group": gvk.Group, "version": gvk.Version, "kind": gvk.Kind}},
 	}
 	m[gvk.Version+"."+gvk.Kind] = &root
-}
-
-func (f *family) builtinTypes() (managedfields.TypeConverter, error) {
-	var name string
-	switch obj := f.storage.model.empty().(type) {
-	case *apiextensionsv1.CustomResourceDefinition:
-		name = obj.OpenAPIModelName()
-	case *autoscalingv1.Scale:
-		name = obj.OpenAPIModelName()
-	default:
-		return clientTypes(), nil
-	}
-	m := models{}
-	m.include(name)
-	m.addKind(f.storage.GroupVersionKind, *m[name])
-	return managedfields.NewTypeConverter(m, false)
 }
 
 func (f *family) customTypes() (managedfields.TypeConverter, error) {
@@ -91,4 +71,11 @@ func withObjectMeta(s spec.Schema, resource bool) spec.Schema {
 		s.SetProperty("metadata", spec.Schema{SchemaProps: spec.SchemaProps{Ref: modelRef(objectMetaModel)}})
 	}
 	return s
+}
+
+// typeOf returns a value that has the type of a kind.
+func typeOf(types managedfields.TypeConverter, gvk schema.GroupVersionKind) (*typed.TypedValue, error) {
+	empty := &unstructured.Unstructured{}
+	empty.SetGroupVersionKind(gvk)
+	return types.ObjectToTyped(empty)
 }

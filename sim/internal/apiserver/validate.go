@@ -21,7 +21,7 @@ func (c *call) validate(obj, old object) error {
 		errs = append(errs, validation.ValidateObjectMetaAccessorUpdate(obj, old, metadataPath)...)
 	}
 	errs = append(errs, c.checkFinalizerNames(obj, old)...)
-	errs = append(errs, c.kind.model.validate(c.ctx, obj, old, c.ruledAs())...)
+	errs = c.kind.model.validate(c.ctx, obj, old, c.ruledAs(), errs)
 	kind := c.kind.GroupKind()
 	kind.Kind = obj.GetObjectKind().GroupVersionKind().Kind
 	return invalid(kind, obj.GetName(), errs)

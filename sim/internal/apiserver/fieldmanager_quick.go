@@ -1,0 +1,145 @@
+package apiserver
+
+import (
+	"cmp"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/lru"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+	"sigs.k8s.io/structured-merge-diff/v6/typed"
+	"sigs.k8s.io/structured-merge-diff/v6/value"
+)
+
+// managerLimit is how many managers an object has before the field manager folds the oldest together.
+const managerLimit = 10
+
+var (
+	// fieldSets holds parsed field sets by their text. They are never modified.
+	fieldSets = lru.New(4096)
+	// Nobody owns these, nor the metadata as such.
+	serverFields   = []string{"name", "namespace", "creationTimestamp", "selfLink", "uid", "generation", "managedFields", "resourceVersion"}
+	metadataItself = fieldpath.NewSet(fieldpath.MakePathOrDie("metadata"))
+)
+
+// trackQuickly does what trackFully does, for the usual write: one version, and
+// managedFields as the server left them. The field manager parses and prints all
+// field sets and walks the whole object three times, which is most of a write's
+// cost. It returns false, having done nothing, for any other write.
+func (c *call) trackQuickly(obj object, old *entry) bool {
+	f := c.body
+	own := metav1.ManagedFieldsEntry{
+		Manager: c.managerName(), Operation: metav1.ManagedFieldsOperationUpdate,
+		APIVersion: f.GroupVersion().String(), Subresource: c.Subresource, FieldsType: "FieldsV1",
+	}
+	before := cmp.Or(old, f.blankEntry())
+	entries := before.obj.GetManagedFields()
+	switch sent := obj.GetManagedFields(); {
+	case old != nil && (len(entries) == 0 || old != c.stored()) || len(entries) >= managerLimit:
+		return false
+	case slices.ContainsFunc(entries, func(e metav1.ManagedFieldsEntry) bool { return e.APIVersion != own.APIVersion || e.FieldsV1 == nil }):
+		return false
+	case sent != nil && c.Subresource == "" && (old == nil || !sameButForTimes(sent, entries)):
+		return false
+	case sent != nil && c.Subresource == "":
+		entries = sent
+	}
+	diff, err := f.compare(before, obj)
+	if err != nil {
+		return false
+	}
+	if unowned := f.unowned(c.Subresource); unowned != nil {
+		diff.ExcludeFields(unowned)
+	}
+	set := diff.Modified.Union(diff.Added)
+	lost, gained := set.Union(diff.Removed), set.Difference(metadataItself)
+	isOwn := func(e metav1.ManagedFieldsEntry) bool {
+		return e.Manager == own.Manager && e.Operation == own.Operation && e.Subresource == own.Subresource
+	}
+	if !gained.Empty() && !slices.ContainsFunc(entries, isOwn) {
+		own.FieldsV1 = metav1.NewFieldsV1("{}")
+		entries = append(slices.Clip(entries), own)
+	}
+	var kept []metav1.ManagedFieldsEntry
+	for _, e := range entries {
+		had, err := fieldSet(e.FieldsV1)
+		if err != nil {
+			return false
+		}
+		has := had.Difference(lost)
+		if isOwn(e) && !gained.Empty() {
+			has, e.Time = has.Union(gained), ptr.To(now())
+		}
+		if has.Empty() {
+			continue
+		} else if !has.Equals(had) {
+			text, err := has.ToJSON()
+			if err != nil {
+				return false
+			}
+			e.FieldsV1 = metav1.NewFieldsV1(string(text))
+			fieldSets.Add(string(text), has)
+		}
+		kept = append(kept, e)
+	}
+	slices.SortFunc(kept, func(a, b metav1.ManagedFieldsEntry) int {
+		return cmp.Or(cmp.Compare(a.Operation, b.Operation), ptr.Deref(a.Time, metav1.Time{}).Compare(ptr.Deref(b.Time, metav1.Time{}).Time),
+			cmp.Compare(a.Manager, b.Manager), cmp.Compare(a.Subresource, b.Subresource))
+	})
+	obj.SetManagedFields(kept)
+	return true
+}
+
+func (f *form) blankEntry() *entry {
+	f.blankOnce.Do(func() { f.blank = &entry{form: f, obj: f.model.empty()} })
+	return f.blank
+}
+
+// compare leaves out the top-level fields that are equal, before the costly walk by the schema.
+func (f *form) compare(old *entry, obj object) (*typed.Comparison, error) {
+	types, err := f.family.types()
+	if err != nil {
+		return nil, err
+	}
+	kind, err := typeOf(types, f.GroupVersionKind)
+	if err != nil {
+		return nil, err
+	}
+	sides := [2]Object{maps.Clone(old.fields()), bareMap(obj)}
+	for _, side := range sides {
+		meta := maps.Clone(side["metadata"].(map[string]any))
+		for _, name := range serverFields {
+			delete(meta, name)
+		}
+		side["metadata"] = meta
+	}
+	for name, was := range sides[0] {
+		if is, ok := sides[1][name]; ok && reflect.DeepEqual(was, is) {
+			delete(sides[0], name)
+			delete(sides[1], name)
+		}
+	}
+	var values [2]*typed.TypedValue
+	for i, side := range sides {
+		//nolint:staticcheck // Compare reports what does not fit the schema, so validating first would only repeat it
+		values[i] = typed.AsTypedUnvalidated(value.NewValueInterface(side), kind.Schema(), kind.TypeRef())
+	}
+	return values[0].Compare(values[1])
+}
+
+func fieldSet(fields *metav1.FieldsV1) (*fieldpath.Set, error) {
+	text := fields.GetRawString()
+	if known, ok := fieldSets.Get(text); ok {
+		return known.(*fieldpath.Set), nil
+	}
+	set := fieldpath.NewSet()
+	if err := set.FromJSON(strings.NewReader(text)); err != nil {
+		return nil, err
+	}
+	fieldSets.Add(text, set)
+	return set, nil
+}

@@ -1,0 +1,78 @@
+package apiserver
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"pgregory.net/rapid"
+)
+
+func TestQuickTrackingAgreesWithTheFieldManager(t *testing.T) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		t.Fatal(err)
+	}
+	const deployments = "/apis/apps/v1/namespaces/default/deployments"
+	metadata := []string{
+		"{metadata: {labels: {a: x}}}", "{metadata: {labels: {a: z, b: z}}}", "{metadata: {labels: null}}",
+		"{metadata: {finalizers: [a.b/c]}}", "{metadata: {finalizers: [a.b/d, a.b/c]}}", "{metadata: {finalizers: null}}",
+		"{metadata: {ownerReferences: [{apiVersion: v1, kind: Pod, name: p, uid: u}]}}", "{metadata: {managedFields: null}}",
+	}
+	kinds := []struct {
+		path, head, rest string
+		patches          []string
+	}{
+		{widgets, widget, "spec: {size: 1}", append([]string{
+			"{spec: {size: 2}}", "{spec: null}", "{spec: {tags: {a: x}}}", "{spec: {tags: {}}}", "{spec: {tags: {a: null, b: x}}}",
+			"{spec: {ports: [{name: a, port: 1}]}}", "{spec: {ports: [{name: b}, {name: a, port: 2}]}}", "{spec: {ports: []}}",
+			"{status: {phase: a}}", "{status: {phase: b, seen: 1}, spec: {size: 3}}", "{status: null}",
+		}, metadata...)},
+		{deployments, "apiVersion: apps/v1, kind: Deployment", "spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: c, image: i}]}}}", append([]string{
+			"{spec: {replicas: 2}}", "{spec: {template: {spec: {containers: [{name: c, image: j, args: [a], ports: [{containerPort: 1}]}]}}}}",
+			"{spec: {template: {spec: {containers: [{name: d, image: i}], nodeSelector: {a: b}}}}}",
+			"{status: {replicas: 1}}", "{status: {conditions: [{type: A, status: 'True'}]}}", "{status: null}",
+		}, metadata...)},
+	}
+	var quick int
+	synctest.Test(t, func(*testing.T) {
+		rapid.Check(noDeadline{t}, func(rt *rapid.T) {
+			c, kind := newCluster(t, Options{}), rapid.SampledFrom(kinds).Draw(rt, "kind")
+			whole := "{" + kind.head + ", metadata: {name: x}, " + kind.rest + "}"
+			c.must(201, "APPLY", kind.path+"/x?fieldManager=a", whole)
+			for range 8 {
+				time.Sleep(time.Duration(rapid.IntRange(0, 1).Draw(rt, "seconds")) * time.Second)
+				path := kind.path + "/x" + rapid.SampledFrom([]string{"", "/status"}).Draw(rt, "subresource")
+				manager, patch := rapid.SampledFrom([]string{"a", "b", "c"}).Draw(rt, "manager"), rapid.SampledFrom(kind.patches).Draw(rt, "patch")
+
+				call := &call{Server: c.Server, ctx: context.Background(), Request: c.request("MERGE", path, patch), manager: manager}
+				call.kind = c.form(call.Resource)
+				call.body = call.kind
+				data, _ := call.mergePatched(call.stored())
+				for _, old := range []*entry{call.stored(), nil} {
+					obj, _, _ := call.kind.model.decode(data)
+					if old == nil {
+						obj.SetManagedFields(nil)
+					}
+					full := deepCopy(obj)
+					if call.trackQuickly(obj, old) {
+						quick++
+						equal(t, "error", call.trackFully(full, old), nil)
+						if got, want := toJSON(obj.GetManagedFields()), toJSON(full.GetManagedFields()); string(got) != string(want) {
+							rt.Fatalf("got  %s\nwant %s", got, want)
+						}
+					}
+				}
+				c.must(200, "MERGE", fmt.Sprintf("%s?fieldManager=%s", path, manager), patch)
+			}
+		})
+	})
+	if quick == 0 {
+		t.Error("no write was tracked quickly")
+	}
+}
+
+// noDeadline hides from rapid a method that may not be called in a bubble.
+type noDeadline struct{ rapid.TB }
