@@ -48,7 +48,7 @@ func (c *call) checkLifecycle(operation admission.Operation, obj object) error {
 	}
 	if c.kind.CRD != nil {
 		if crd := c.collections[definitions].get("", c.kind.CRD.Name); crd == nil || crd.obj.GetDeletionTimestamp() != nil {
-			return apierrors.NewForbidden(c.kind.GroupResource(), c.Name, errors.New("create not allowed while custom resource definition is terminating"))
+			return c.refused(obj, errors.New("create not allowed while custom resource definition is terminating"))
 		}
 	}
 	if c.Namespace == "" || c.kind.Resource == "localsubjectaccessreviews" {

@@ -28,7 +28,9 @@ func (c *call) save(obj object, stored *entry) (*entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	next = &entry{form: storage, obj: next.obj}
+	if next = (&entry{form: storage, obj: next.obj}); storage != c.kind {
+		storage.model.setDefaults(next.obj)
+	}
 	next.obj, next.rewrite = storage.model.settle(next.obj)
 	if stored != nil && stored.form == storage && stored.rewrite == next.rewrite && unchanged(next, stored) {
 		return stored, nil

@@ -12,6 +12,16 @@ func (c *call) view(e *entry, f *form) (*entry, error) {
 	return e.in(f), nil
 }
 
+// recast is view for an object that is on its way to storage, and is not pruned until it gets there.
+func (c *call) recast(e *entry, f *form) (*entry, error) {
+	if e.form == f || f.CRD == nil || f.family.convertsByWebhook() {
+		return c.view(e, f)
+	}
+	obj := shallowCopy(e.obj)
+	obj.GetObjectKind().SetGroupVersionKind(f.GroupVersionKind)
+	return &entry{form: f, obj: obj}, nil
+}
+
 // convert gives each entry a view in form f. It may call a webhook, during
 // which the store may change.
 func (c *call) convert(f *form, entries ...*entry) error {
@@ -54,14 +64,17 @@ func convertLocally(e *entry, f *form) (object, error) {
 	}
 }
 
-// fitSchema makes obj an object of form f, with the fields that it has there.
+// fitSchema makes obj an object of form f. As on a real server, it gets the
+// present defaults of the version that it was stored in, and not those of f.
 func fitSchema(obj *custom, f *form) (object, error) {
-	obj.SetGroupVersionKind(f.GroupVersionKind)
-	if _, err := f.model.(*customModel).prune(obj); err != nil {
-		return nil, err
+	for _, stored := range f.family.forms() {
+		if stored.GroupVersionKind == obj.GroupVersionKind() {
+			stored.model.setDefaults(obj)
+		}
 	}
-	f.model.setDefaults(obj)
-	return obj, nil
+	obj.SetGroupVersionKind(f.GroupVersionKind)
+	_, err := f.model.(*customModel).prune(obj)
+	return obj, err
 }
 
 // eventFields pairs the names that differ between core and events.k8s.io.

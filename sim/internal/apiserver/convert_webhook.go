@@ -83,6 +83,5 @@ func acceptConverted(f *form, original object, data []byte) (object, error) {
 	}
 	meta.Labels, meta.Annotations = given.Labels, given.Annotations
 	*given = meta
-	f.model.setDefaults(obj)
 	return obj, nil
 }

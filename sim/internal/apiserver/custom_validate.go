@@ -36,7 +36,7 @@ func (m *customModel) validate(ctx context.Context, obj, old object, subresource
 			errs = append(errs, validation.ValidateCustomResourceUpdate(nil, next, was, m.validator, validation.WithRatcheting(pair))...)
 		} else if status, ok := next["status"]; ok {
 			ratchet := validation.WithRatcheting(pair.Key("status"))
-errs = append(errs, validation.ValidateCustomResourceUpdate(field.NewPath("status"), status, was["status"], m.statusValidator, ratchet)...)
+			errs = append(errs, validation.ValidateCustomResourceUpdate(field.NewPath("status"), status, was["status"], m.statusValidator, ratchet)...)
 		}
 		if len(lists) > 0 && len(listtype.ValidateListSetsAndMaps(nil, m.structural, was)) > 0 {
 			lists = nil

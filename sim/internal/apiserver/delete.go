@@ -24,6 +24,10 @@ func (c *call) delete() (*Response, error) {
 	if err := c.readDeleteOptions(); err != nil {
 		return nil, err
 	}
+	//nolint:staticcheck // old clients still send OrphanDependents
+	if c.kind.GroupResource() == jobs && c.deletion.PropagationPolicy == nil && c.deletion.OrphanDependents == nil {
+		c.warn("child pods are preserved by default when jobs are deleted; set propagationPolicy=Background to remove them or set propagationPolicy=Orphan to suppress this warning")
+	}
 	last, gone, err := c.deleteNamed()
 	switch {
 	case err != nil:
@@ -209,7 +213,7 @@ func (c *call) finalizersFor(meta *metav1.ObjectMeta) []string {
 		policy = *c.deletion.PropagationPolicy
 	case slices.ContainsFunc(meta.Finalizers, isPolicy):
 		return meta.Finalizers
-	case c.kind.CRD == nil && (c.kind.Kind.Kind == "Job" || c.kind.Kind.Kind == "ReplicationController"):
+	case c.kind.GroupResource() == jobs || c.kind.GroupResource() == corev1.Resource("replicationcontrollers"):
 		policy = metav1.DeletePropagationOrphan // their first versions did so, and still do
 	}
 	finalizers := slices.DeleteFunc(slices.Clone(meta.Finalizers), isPolicy)

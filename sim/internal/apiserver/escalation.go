@@ -41,7 +41,7 @@ func (c *call) checkEscalation(obj, old object) error {
 	if ref != nil {
 		var found bool
 		if granted, found = c.authorizer.RoleRules(*ref, c.Namespace); !found {
-			return apierrors.NewNotFound(leave.Resource.GroupResource(), ref.Name)
+			return apierrors.NewNotFound(c.kind.GroupResource(), ref.Name)
 		}
 	}
 	held, _ := c.authorizer.Rules(c.user.identity(), c.Namespace)

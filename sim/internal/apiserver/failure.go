@@ -16,9 +16,9 @@ import (
 )
 
 var (
-	errNoSuchPath   = apierrors.NewGenericServerResponse(http.StatusNotFound, "", schema.GroupResource{}, "", "", 0, false)
+	errNoSuchPath = apierrors.NewGenericServerResponse(http.StatusNotFound, "", schema.GroupResource{}, "", "", 0, false)
 	// errNoSuchPage is the same to a client, but is sent as plain text.
-	errNoSuchPage = apierrors.NewGenericServerResponse(http.StatusNotFound, "", schema.GroupResource{}, "", "", 0, false)
+	errNoSuchPage   = apierrors.NewGenericServerResponse(http.StatusNotFound, "", schema.GroupResource{}, "", "", 0, false)
 	errNoSuchMethod = apierrors.NewGenericServerResponse(http.StatusMethodNotAllowed, "", schema.GroupResource{}, "", "", 0, false)
 	errModified     = errors.New("the object has been modified; please apply your changes to the latest version and try again")
 

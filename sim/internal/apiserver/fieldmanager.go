@@ -3,6 +3,7 @@ package apiserver
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"strings"
 	"unicode"
 
@@ -36,7 +37,6 @@ func (c *call) fieldManager() (*managedfields.FieldManager, error) {
 var (
 	statusFields          = fieldpath.NewSet(fieldpath.MakePathOrDie("status"))
 	specFields            = fieldpath.NewSet(fieldpath.MakePathOrDie("spec"))
-	specAndMetadata       = specFields.Union(fieldpath.NewSet(fieldpath.MakePathOrDie("metadata")))
 	specAndLabels         = specFields.Union(fieldpath.NewSet(fieldpath.MakePathOrDie("metadata", "labels")))
 	specOwnersAndDeletion = specFields.Union(fieldpath.NewSet(fieldpath.MakePathOrDie("metadata", "ownerReferences"), fieldpath.MakePathOrDie("metadata", "deletionTimestamp")))
 )
@@ -50,7 +50,7 @@ func (f *form) unowned(subresource string) *fieldpath.Set {
 	case subresource != "status":
 		return statusFields
 	case f.CRD != nil:
-		return specAndMetadata
+		return specFields
 	case f.Kind.Kind == "Deployment":
 		return specAndLabels
 	case f.Kind.Kind == "Pod":
@@ -151,17 +151,17 @@ func (a managerAdapter) ConvertToVersion(in runtime.Object, target runtime.Group
 		return nil, runtime.NewNotRegisteredGVKErrForTarget("apiserver", gvk, target)
 	}
 	obj, ok := in.(object)
-	if !ok {
+	if !ok && a.call.kind.CRD != nil && a.call.Subresource == "scale" {
+		// A real server cannot apply to the scale of a custom resource.
+		return nil, fmt.Errorf("request to convert CR to an invalid group/version: %s", gv)
+	} else if !ok {
 		var err error
 		// A merged object shares parts with the stored one.
 		if obj, err = from.model.fromMap(runtime.DeepCopyJSON(in.(*unstructured.Unstructured).Object)); err != nil {
 			return nil, err
 		}
 	}
-	if from == to {
-		return obj, nil
-	}
-	view, err := a.call.view(&entry{form: from, obj: obj}, to)
+	view, err := a.call.recast(&entry{form: from, obj: obj}, to)
 	if err != nil {
 		return nil, err
 	}

@@ -75,6 +75,7 @@ func (f *form) resource() schema.GroupVersionResource {
 var (
 	namespaces      = schema.GroupResource{Resource: "namespaces"}
 	pods            = schema.GroupResource{Resource: "pods"}
+	jobs            = schema.GroupResource{Group: "batch", Resource: "jobs"}
 	events          = schema.GroupResource{Resource: "events"}
 	serviceAccounts = schema.GroupResource{Resource: "serviceaccounts"}
 	definitions     = apiextensionsv1.Resource("customresourcedefinitions")

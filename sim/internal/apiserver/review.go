@@ -56,7 +56,7 @@ func (c *call) answer() (*Response, error) {
 
 func (c *call) reviewSubject(spec authorizationv1.SubjectAccessReviewSpec) (authorizationv1.SubjectAccessReviewStatus, error) {
 	if spec.User == "" && len(spec.Groups) == 0 {
-		return authorizationv1.SubjectAccessReviewStatus{}, invalid(c.body.GroupKind(), "",
+		return authorizationv1.SubjectAccessReviewStatus{}, invalid(schema.GroupKind{Group: c.body.Group}, "",
 			field.ErrorList{field.Invalid(field.NewPath("spec", "user"), "", "at least one of user or group must be specified")})
 	}
 	return c.reviewAccess(User{Name: spec.User, Groups: spec.Groups}, spec.ResourceAttributes, spec.NonResourceAttributes)
@@ -66,7 +66,7 @@ func (c *call) reviewAccess(u User, resource *authorizationv1.ResourceAttributes
 	var asked Request
 	switch {
 	case (resource == nil) == (path == nil):
-		return status, invalid(c.body.GroupKind(), "", field.ErrorList{field.Invalid(field.NewPath("spec", "resourceAttributes"), resource,
+		return status, invalid(schema.GroupKind{Group: c.body.Group}, "", field.ErrorList{field.Invalid(field.NewPath("spec", "resourceAttributes"), resource,
 			"exactly one of nonResourceAttributes or resourceAttributes must be specified")})
 	case path != nil:
 		asked = Request{Verb: path.Verb, Path: path.Path}

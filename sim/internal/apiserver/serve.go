@@ -58,7 +58,8 @@ func (s *Server) Serve(ctx context.Context, r *Request) *Response {
 		response.Header.Set("Content-Type", "text/plain; charset=utf-8")
 		response.Body = []byte("404 page not found\n")
 	}
-	for _, warning := range c.warnings {
+	slices.Sort(c.warnings)
+	for _, warning := range slices.Compact(c.warnings) {
 		if header, err := utilnet.NewWarningHeader(299, "", warning); err == nil {
 			response.Header.Add("Warning", header)
 		}
@@ -143,13 +144,10 @@ func (c *call) route() (handler, error) {
 	}
 }
 
-func (c *call) warn(warnings ...string) {
-	for _, warning := range warnings {
-		if !slices.Contains(c.warnings, warning) {
-			c.warnings = append(c.warnings, warning)
-		}
-	}
-}
+func (c *call) warn(warnings ...string) { c.warnings = append(c.warnings, warnings...) }
+
+// AddWarning takes the warnings of Kubernetes' libraries.
+func (c *call) AddWarning(_, text string) { c.warn(text) }
 
 // stored returns the object that the request names, or nil.
 func (c *call) stored() *entry {

@@ -3,6 +3,7 @@ package apiserver
 import (
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
@@ -63,6 +64,8 @@ func (c *call) routeSubresource() (handler, error) {
 		return nil, errNoSuchPath
 	case all[i].verbs == nil:
 		return nil, unmodelled("the subresource %s/%s", c.Resource.Resource, c.Subresource)
+	case all[i].verbs[c.Verb] == nil && c.kind.CRD != nil:
+		return nil, apierrors.NewMethodNotSupported(c.kind.GroupResource(), c.Verb)
 	case all[i].verbs[c.Verb] == nil:
 		return nil, errNoSuchMethod
 	case all[i].body != nil:

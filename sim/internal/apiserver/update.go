@@ -58,15 +58,15 @@ func (c *call) updateBody() (object, error) {
 func (c *call) write(mayCreate bool, uid types.UID, next revise) (*Response, error) {
 	for {
 		stored := c.stored()
-		if err := c.checkUID(uid, stored); err != nil {
-			return nil, err
-		}
 		status, attempt := http.StatusOK, c.replace
 		if stored == nil {
 			if !mayCreate || c.Subresource != "" {
 				return nil, c.notFound()
 			}
 			status, attempt = http.StatusCreated, c.createInstead
+		}
+		if err := c.checkUID(uid, stored); err != nil {
+			return nil, err
 		}
 		written, err := attempt(stored, next)
 		if errors.Is(err, errRaced) {
@@ -147,6 +147,11 @@ func (c *call) replace(stored *entry, next revise) (*entry, error) {
 	}
 	if err := c.validate(obj, old.obj); err != nil {
 		return nil, err
+	}
+	if c.Subresource == "scale" {
+		// Validating webhooks see both scales without their managers.
+		sent.SetManagedFields(nil)
+		shown = &entry{form: shown.form, obj: scaleOf(old)}
 	}
 	if err := c.admit(admission.Update, sent, shown.obj); err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apiserver/pkg/warning"
 )
 
 var metadataPath = field.NewPath("metadata")
@@ -21,7 +22,7 @@ func (c *call) validate(obj, old object) error {
 		errs = append(errs, validation.ValidateObjectMetaAccessorUpdate(obj, old, metadataPath)...)
 	}
 	errs = append(errs, c.checkFinalizerNames(obj, old)...)
-	errs = c.kind.model.validate(c.ctx, obj, old, c.ruledAs(), errs)
+	errs = c.kind.model.validate(warning.WithWarningRecorder(c.ctx, c), obj, old, c.ruledAs(), errs)
 	kind := c.kind.GroupKind()
 	kind.Kind = obj.GetObjectKind().GroupVersionKind().Kind
 	return invalid(kind, obj.GetName(), errs)

@@ -79,7 +79,7 @@ func (c *call) patchedByWebhook(h *hook, r *review, data []byte) (object, error)
 	if bytes.Equal(patched.json(), r.obj.json()) {
 		return nil, nil
 	}
-	if patched, err = c.view(patched, c.body); err != nil {
+	if patched, err = c.recast(patched, c.body); err != nil {
 		return nil, err
 	}
 	return patched.obj, c.checkNamespace(patched.obj)

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	admissionv1 "k8s.io/api/admission/v1"
@@ -47,10 +48,10 @@ func (c *call) review(h *hook, operation admission.Operation, obj, old object) (
 	var err error
 	if obj != nil {
 		r.Name = cmp.Or(r.Name, obj.GetName())
-		r.obj, err = c.view(&entry{form: c.body, obj: obj}, body)
+		r.obj, err = c.recast(&entry{form: c.body, obj: obj}, body)
 	}
 	if old != nil && err == nil {
-		r.old, err = c.view(&entry{form: c.body, obj: old}, body)
+		r.old, err = c.recast(&entry{form: c.body, obj: old}, body)
 	}
 	if err != nil {
 		return nil, apierrors.NewInternalError(err)
@@ -139,7 +140,7 @@ func (c *call) post(path string, timeout time.Duration, body any) ([]byte, error
 		return nil, err
 	}
 	if status != http.StatusOK {
-		return nil, errors.New(apierrors.NewGenericServerResponse(status, "", schema.GroupResource{}, "", string(reply), 0, true).Error())
+		return nil, errors.New(apierrors.NewGenericServerResponse(status, "", schema.GroupResource{}, "", strings.TrimSpace(string(reply)), 0, true).Error())
 	}
 	return reply, nil
 }

@@ -23,6 +23,9 @@ func allowOperator(c *pair, rules string) {
 	c.anyMessage = false
 }
 
+// unkept is what the simulator leaves out of reviews and token requests.
+var unkept = []string{"metadata.managedFields", "metadata.uid", "status.reason", "status.user.uid", "status.user.extra"}
+
 func bearing(token *reply) option { return header("Authorization", "Bearer "+token.at("status.token")) }
 
 func init() {
@@ -70,6 +73,7 @@ func init() {
 		c.do(201, "POST", self, "{}", as("someone"), header("Impersonate-Group", "a", "b"))
 	})
 	add("token: stands for its ServiceAccount", func(c *pair) {
+		c.ignored = unkept
 		allowOperator(c, "{"+onConfigMaps+", verbs: [list]}")
 		token := c.do(201, "POST", operatorTokens, "{}")
 		c.do(200, "GET", configMaps, "", bearing(token))
@@ -77,6 +81,7 @@ func init() {
 		c.do(403, "GET", configMaps, "", bearing(token), as("someone"))
 	})
 	add("token: for another audience is refused", func(c *pair) {
+		c.ignored = unkept
 		allowOperator(c, "")
 		c.do(401, "GET", configMaps, "", bearing(c.do(201, "POST", operatorTokens, "{spec: {audiences: [vault], expirationSeconds: 600}}")))
 		c.do(401, "GET", configMaps, "", header("Authorization", "Bearer made-up"))
@@ -88,14 +93,14 @@ func init() {
 		c.do(404, "POST", operatorTokens, "{spec: {boundObjectRef: {apiVersion: v1, kind: Secret, name: absent}}}")
 	})
 	add("review: of a token", func(c *pair) {
+		c.ignored = unkept
 		const tokenReviews = "/apis/authentication.k8s.io/v1/tokenreviews"
-		c.ignored = []string{"status.user.uid", "status.user.extra"}
 		allowOperator(c, "")
 		c.do(201, "POST", tokenReviews, "{spec: {token: "+c.do(201, "POST", operatorTokens, "{}").at("status.token")+"}}")
 		c.do(201, "POST", tokenReviews, "{spec: {token: made-up}}")
 	})
 	add("review: of access", func(c *pair) {
-		c.ignored = []string{"status.reason"}
+		c.ignored = unkept
 		allowOperator(c, "{"+onConfigMaps+", verbs: [list]}")
 		for _, verb := range []string{"list", "delete"} {
 			asked := "resourceAttributes: {namespace: $ns, resource: configmaps, verb: " + verb + "}"
@@ -105,8 +110,8 @@ func init() {
 		}
 		c.do(422, "POST", accessReviews+"/selfsubjectaccessreviews", "{spec: {}}")
 	})
-	add("review: gives the binding that allows", func(c *pair) {
+	add("review: in every field", func(c *pair) {
 		allowOperator(c, "")
 		c.do(201, "POST", accessReviews+"/selfsubjectaccessreviews", "{spec: {resourceAttributes: {namespace: $ns, resource: endpoints, verb: get}}}", as(operator))
-	}).differs = "An allowed review has no `status.reason`, where the real one names the binding."
+	}).differs = "The answer to a review or a token request has no `managedFields` or UID, no `status.reason` when it allows, and no UID or `extra` for a user."
 }

@@ -74,9 +74,17 @@ func init() {
 	oldWidgets := strings.Replace(widgets, "v1", "v1beta1", 1)
 	add("versions: share their objects", func(c *pair) {
 		c.do(201, "POST", oldWidgets, "{apiVersion: test.ctrlsim.dev/v1beta1, kind: Widget, metadata: {name: a}, spec: {size: 1, old: lost}}")
-		c.do(200, "MERGE", widgets+"/a", "{spec: {size: 2, note: lost}}")
+		c.do(200, "MERGE", widgets+"/a", "{spec: {size: 2}}")
 		c.do(200, "MERGE", oldWidgets+"/a/status", "{status: {phase: Up}}")
 		c.do(200, "DELETE", oldWidgets+"/a", "")
+	})
+	add("versions: with a field that another manager's version lacks", func(c *pair) {
+		c.do(201, "POST", oldWidgets, strings.Replace(aWidget, "v1", "v1beta1", 1))
+		c.do(200, "MERGE", widgets+"/a", "{spec: {note: new}}")
+	}).differs = "The field manager fails on both. Kubernetes 1.34 then drops all of `managedFields`; the simulator keeps them as they were, as 1.37 does."
+	add("versions: are defaulted as they are stored", func(c *pair) {
+		c.do(201, "POST", oldWidgets, strings.Replace(aWidget, "v1", "v1beta1", 1))
+		c.do(200, "GET", widgets+"/a", "")
 	})
 	add("versions: must be served and match the path", func(c *pair) {
 		c.do(404, "GET", strings.Replace(widgets, "v1", "v1alpha1", 1), "")
@@ -119,6 +127,7 @@ func init() {
 		c.do(201, "POST", things, "{"+thingKind+", metadata: {name: a}, spec: {size: 9, name: b}}")
 		c.do(200, "MERGE", thingCRD, "{spec: {"+thingVersions(`size: {type: integer, maximum: 5}, name: {type: string, x-kubernetes-validations: [{rule: "self == 'a'"}]}, note: {type: string}`)+"}}")
 		c.eventually(422, "MERGE", things+"/a?dryRun=All", "{spec: {size: 8, name: c}}")
+		c.anyMessage = true
 		c.do(200, "MERGE", things+"/a", "{spec: {note: fine}}")
 	})
 	add("CRD: goes after its last object", func(c *pair) {

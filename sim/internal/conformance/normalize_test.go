@@ -29,7 +29,7 @@ var (
 		// The times that cases write themselves are before 2020.
 		{regexp.MustCompile(`20[2-9]\d-\d\d-\d\dT\d\d:\d\d:\d\dZ`), "2020-01-01T00:00:00Z"},
 		{regexp.MustCompile(`kube-api-access-\w{5}`), "kube-api-access-xxxxx"},
-		{regexp.MustCompile(`(resource version|record|meta):? \(?\d+\)?(, current: \d+| \(\d+\))?`), "$1 N"},
+		{regexp.MustCompile(`(resource version|record|precondition):? \(?\d+\)?(, current: \d+| \(\d+\))?`), "$1 N"},
 	}
 )
 
@@ -123,6 +123,9 @@ func (c *pair) normalizeMetadata(known *symbols, meta map[string]any) {
 // way: the words change with each release, and their order with each request.
 func (c *pair) normalizeFailure(status map[string]any) {
 	details, _ := status["details"].(map[string]any)
+	if len(details) == 0 {
+		delete(status, "details")
+	}
 	causes, _ := details["causes"].([]any)
 	invalid := status["reason"] == "Invalid"
 	if c.anyMessage || invalid && len(causes) > 0 || len(causes) > 1 {

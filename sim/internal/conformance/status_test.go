@@ -65,7 +65,7 @@ func init() {
 		given("scale: by apply", func(c *pair, _ *reply) {
 			three := "{" + scaleKind + ", metadata: {name: a}, spec: {replicas: 3}}"
 			c.do(409, "APPLY", whole+"/scale?fieldManager=hpa", three)
-			c.do(200, "APPLY", whole+"/scale?fieldManager=hpa&force=true", three)
+			c.do(map[string]int{deployments: 200, widgets: 500}[s.path], "APPLY", whole+"/scale?fieldManager=hpa&force=true", three)
 		})
 	}
 	add("scale: of an object without replicas", func(c *pair) {

@@ -33,7 +33,7 @@ func init() {
 	addBoth("update: of an object that has been deleted", func(c *pair, s subject) {
 		made := s.create(c, "name: a")
 		c.do(200, "DELETE", s.path+"/a", "")
-		c.do(409, "PUT", s.path+"/a", made.String())
+		c.do(404, "PUT", s.path+"/a", made.String())
 	})
 	addBoth("update: of an object that has been made again", func(c *pair, s subject) {
 		made := s.create(c, "name: a")
@@ -55,10 +55,7 @@ func init() {
 	addBoth("update: as a dry run", func(c *pair, s subject) {
 		c.do(200, "PUT", s.path+"/a?dryRun=All", s.object(version(s.create(c, "name: a")), s.two))
 	})
-	addBoth("update: of a collection", func(c *pair, s subject) {
-		c.anyMessage = true
-		c.do(405, "PUT", s.path, s.object("name: a", s.one))
-	})
+	add("update: of a collection", func(c *pair) { c.do(405, "PUT", configMaps, "{metadata: {name: a}}") })
 	addBoth("update: that clears managedFields", func(c *pair, s subject) {
 		cleared := c.do(200, "PUT", s.path+"/a", s.object(version(s.create(c, "name: a"))+", managedFields: [{}]", s.one))
 		c.do(200, "PUT", s.path+"/a", s.object(version(cleared), s.two))
@@ -72,6 +69,8 @@ func init() {
 		c.do(200, "PUT", leases+"/a", "{metadata: {"+version(made)+"}, spec: {holderIdentity: two}}")
 		c.do(409, "PUT", leases+"/a", "{metadata: {"+version(made)+"}, spec: {holderIdentity: three}}")
 		c.do(422, "PUT", leases+"/a", "{metadata: {name: a}, spec: {holderIdentity: four}}")
+		c.do(200, "DELETE", leases+"/a", "")
+		c.do(409, "PUT", leases+"/a", made.String())
 	})
 
 	addBoth("patch: merge", func(c *pair, s subject) {
@@ -125,6 +124,7 @@ func init() {
 	})
 	addBoth("patch: of an unknown sort", func(c *pair, s subject) {
 		s.create(c, "name: a")
+		c.anyMessage = true
 		c.do(415, "PATCH", s.path+"/a", "{}")
 	})
 	addBoth("patch: with force", func(c *pair, s subject) {

@@ -8,8 +8,8 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
-	"github.com/ctrlsim/ctrlsim/sim/internal/manifest"
 	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
+	"github.com/ctrlsim/ctrlsim/sim/internal/manifest"
 )
 
 // ReadFS returns the objects of fsys that would be deployed. A file beside a
