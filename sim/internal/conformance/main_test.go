@@ -17,9 +17,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-logr/logr"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
@@ -51,6 +53,7 @@ func run(m *testing.M) (err error) {
 	if os.Getenv("KUBEBUILDER_ASSETS") == "" {
 		return errors.New("KUBEBUILDER_ASSETS must name a folder with kube-apiserver and etcd; make test sets it")
 	}
+	klog.SetLogger(logr.Discard()) // the libraries log each bad request that the cases send
 	hooks := httptest.NewUnstartedServer(webhooks(realSide))
 	hooks.Config.ErrorLog = log.New(io.Discard, "", 0)
 	hooks.StartTLS()

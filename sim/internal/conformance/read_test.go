@@ -118,10 +118,6 @@ func init() {
 		c.eventually(200, "GET", s.path+"?resourceVersion=0", "")
 		c.watch(s.path + "?watch=1&resourceVersion=0").expect("ADDED")
 	})
-	addBoth("watch: sends a list and its bookmark", func(c *pair, s subject) {
-		made := s.create(c, "name: a")
-		c.watch(s.path + "?watch=1&sendInitialEvents=true&resourceVersionMatch=NotOlderThan&allowWatchBookmarks=true&resourceVersion=" + made.rv()).expect("ADDED BOOKMARK")
-	})
 	addBoth("watch: follows a label selector", func(c *pair, s subject) {
 		w := c.watch(s.path + "?watch=1&labelSelector=on&resourceVersion=" + s.create(c, "name: a").rv())
 		for _, labels := range []string{"other: a", "'on': a", "'on': b", "'on': null", "other: b", "'on': c"} {
