@@ -46,6 +46,7 @@ func (c *cli) commands() []*cobra.Command {
 		c.gateCommand(),
 		c.mergeCommand(),
 		c.schemaCommand(),
+		c.initCommand(),
 		c.versionCommand(),
 	}
 }

@@ -12,9 +12,6 @@ import (
 	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 )
 
-// MaxFileBytes is the size above which a file is refused.
-const MaxFileBytes = yamldoc.MaxBytes
-
 // Document is one API object. Its integers are int64.
 type Document struct {
 	Pos    input.Pos

@@ -10,7 +10,7 @@ import (
 
 var findingKinds = []string{
 	"hot-loop", "backoff-bypassed", "fight", "stuck-deletion", "starved-queue",
-	"forbidden", "panic", "lost-wakeup", "blocked",
+	"forbidden", "panic", "lost-wakeup", "blocked", "manager-exit", "unused-webhook",
 }
 
 var (
@@ -22,7 +22,11 @@ var (
 	))
 )
 
-const convergedCheck = "converged"
+const (
+	convergedCheck = "converged"
+	// managerCheck fails when a run ends with its manager in a crash loop.
+	managerCheck = "manager-runs"
+)
 
 func (r *reader) readChecks(root *node) {
 	p := r.plan
@@ -62,7 +66,7 @@ func (r *reader) check(e yamldoc.Entry) Check {
 	switch name := e.Key.Text; {
 	case name == "" || strings.ContainsFunc(name, unicode.IsControl):
 		r.fail(e.Key, "check name %q: a name is one line of text", name)
-	case name == convergedCheck && r.plan.Converged != nil, r.plan.Findings[name] == "fail",
+	case name == convergedCheck && r.plan.Converged != nil, name == managerCheck, r.plan.Findings[name] == "fail",
 		strings.HasPrefix(name, "timeline["), strings.HasPrefix(name, "reactions["):
 		r.fail(e.Key, "duplicate check name %q: the simulator gives a check of its own that name", name)
 	}
@@ -75,7 +79,7 @@ func (r *reader) readFails(list *node) {
 		return
 	}
 	p := r.plan
-	var all []string
+	all := []string{managerCheck}
 	optional := map[string]bool{}
 	if p.Converged != nil {
 		all = append(all, convergedCheck)

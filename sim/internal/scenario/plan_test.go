@@ -117,7 +117,7 @@ expect: {b: "${left < n}"}
 findings: {fight: fail}
 show: [left, spent, writes]
 timeline: [{at: 0s, restart: }]
-variants: [{name: default, fails: [converged, z, b, fight, "timeline[0]"]}]
+variants: [{name: default, fails: [converged, z, b, fight, manager-runs, "timeline[0]"]}]
 `, Input{})
 	size, evictions, lookups := p.Measures[0], p.Measures[1].Calls, p.Measures[2].Calls
 	equal(t, "sum", []any{size.Type, size.Objects.Kind.Kind, size.Objects.Namespace, size.Objects.Selector.String(), size.Of, size.By.Source, size.Objects.Where.Source},
@@ -132,7 +132,7 @@ variants: [{name: default, fails: [converged, z, b, fight, "timeline[0]"]}]
 		[]any{"left == (n + 1)", 5 * time.Second, new(time.Duration(0))})
 	equal(t, "checks", []string{p.Invariants[0].Name, p.Invariants[0].Expr.Source, p.Invariants[1].Name, p.Expect[0].Expr.Source},
 		[]string{"z", "true", "a", "(left < n)"})
-	equal(t, "names", [][]string{p.Show, p.Fails}, [][]string{{"left", "spent", "writes"}, {"converged", "z", "b", "fight", "timeline[0]"}})
+	equal(t, "names", [][]string{p.Show, p.Fails}, [][]string{{"left", "spent", "writes"}, {"converged", "z", "b", "fight", "manager-runs", "timeline[0]"}})
 }
 
 func TestVariantsMerge(t *testing.T) {

@@ -79,7 +79,7 @@ type Restart struct {
 // Fault disturbs the manager's calls. Empty selectors match all.
 type Fault struct {
 	// Service is empty for the API server. Path is a path.Match pattern.
-	Service, Operation, Path string
+	Service, Path string
 	// Operations are those of the service.
 	Operations []string
 	// Verbs are API verbs.

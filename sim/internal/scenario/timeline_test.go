@@ -109,7 +109,7 @@ func TestFaults(t *testing.T) {
 	second := &chance.Delay{Median: time.Second}
 	for text, want := range map[string]Fault{
 		"service: cloud, operation: [A, B], path: /v1/*, error: 503, latency: 1s, probability: 0.5": {
-			Service: "cloud", Operation: "A", Operations: []string{"A", "B"}, Path: "/v1/*", Error: 503, Latency: second, Probability: 0.5,
+			Service: "cloud", Operations: []string{"A", "B"}, Path: "/v1/*", Error: 503, Latency: second, Probability: 0.5,
 		},
 		"verb: [create, write], kind: Pod, namespace: a, name: b, subresource: '', crash: before, down: 1s, for: 1m, times: 2, skip: 3": {
 			Verbs: writeVerbs, Kind: pod, Namespace: "a", Name: "b", Subresource: new(""),

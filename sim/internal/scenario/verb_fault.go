@@ -40,9 +40,6 @@ func (r *reader) readFault(n *node) Action {
 	} else {
 		f.Operations = calls.Operations
 	}
-	if len(f.Operations) > 0 {
-		f.Operation = f.Operations[0]
-	}
 	r.checkEffects(n, f)
 
 	// Zero would be read as no end. A param may switch off a fault that is optional.

@@ -1,0 +1,51 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ctrlsim/ctrlsim/internal/scaffold"
+)
+
+func (c *cli) initCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "init [dir]",
+		Short: "Write a harness, a first scenario and a test for a kubebuilder project",
+		Long: "Write a harness, a first scenario and a test for the kubebuilder project in dir, or in the current folder.\n" +
+			"What cannot be worked out is marked TODO. No file is overwritten.",
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			dir := "."
+			if len(args) > 0 {
+				dir = args[0]
+			}
+			if err := c.scaffold(cmd.Context(), dir); err != nil {
+				return fmt.Errorf("init %s: %w", dir, err)
+			}
+			return nil
+		},
+	}
+}
+
+func (c *cli) scaffold(ctx context.Context, dir string) error {
+	s, err := scaffold.For(ctx, os.DirFS(dir))
+	if err != nil {
+		return err
+	}
+	if err := s.Write(dir); err != nil {
+		return err
+	}
+	text := "found " + strings.Join(s.Found, ", ") + "\n"
+	for _, f := range s.Files {
+		text += "wrote " + filepath.Join(dir, f.Path) + "\n"
+	}
+	for _, note := range s.Notes {
+		text += "to do: " + note + "\n"
+	}
+	return c.print(text + "next, at the module's root:\n  go mod tidy\n  go test ./" + scaffold.Folder + "\n")
+}

@@ -1,0 +1,138 @@
+// Package suite owns what the test frameworks' adapters share: turning a folder
+// of scenarios into cases, and a case into a verdict in words.
+package suite
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/ctrlsim/ctrlsim/bench"
+	"github.com/ctrlsim/ctrlsim/internal/input"
+	"github.com/ctrlsim/ctrlsim/internal/printable"
+	"github.com/ctrlsim/ctrlsim/internal/runopts"
+	"github.com/ctrlsim/ctrlsim/internal/supervise"
+	"github.com/ctrlsim/ctrlsim/reports"
+	"github.com/ctrlsim/ctrlsim/sim"
+)
+
+// Scenario is a scenario with a case for each chosen variant.
+type Scenario struct {
+	Name  string
+	Cases []Case
+}
+
+// Case is one run.
+type Case struct {
+	system   sim.System
+	scenario *sim.Scenario
+	embedded bool
+	options  runopts.Options
+}
+
+func load(system sim.System, path string) ([]*sim.Scenario, error) {
+	if path != "" {
+		return sim.LoadAll(path)
+	}
+	scenarios, err := system.Embedded()
+	if err == nil && len(scenarios) == 0 {
+		err = input.Errorf("system %q embeds no scenario; give a file or a folder", system.Name)
+	}
+	return scenarios, err
+}
+
+// Load reads the scenarios at path or, if that is empty, the system's own. A
+// variant or a param in opts applies to the scenarios that have it, and is bad
+// input if none has.
+func Load(system sim.System, path string, opts []sim.Option) ([]Scenario, error) {
+	scenarios, err := load(system, path)
+	if err != nil {
+		return nil, err
+	}
+	var all []Scenario
+	var variants, params []string
+	var asked runopts.Options
+	for _, s := range scenarios {
+		asked = runopts.Options{Seed: s.Seed()}
+		for _, apply := range opts {
+			apply(&asked)
+		}
+		variants, params = append(variants, s.Variants()...), append(params, s.Params()...)
+		one := Scenario{Name: s.Name()}
+		for _, variant := range s.Variants() {
+			if asked.Variant == "" || asked.Variant == variant {
+				o := asked
+				o.Variant, o.Set = variant, maps.Clone(asked.Set)
+				maps.DeleteFunc(o.Set, func(name, _ string) bool { return !slices.Contains(s.Params(), name) })
+				one.Cases = append(one.Cases, Case{system, s, path == "", o})
+			}
+		}
+		if one.Cases != nil {
+			all = append(all, one)
+		}
+	}
+	if all == nil {
+		return nil, input.Errorf("%s", input.Unknown("variant", asked.Variant, variants))
+	}
+	for _, name := range slices.Sorted(maps.Keys(asked.Set)) {
+		if !slices.Contains(params, name) {
+			return nil, input.Errorf("%s", input.Unknown("param", name, params))
+		}
+	}
+	return all, nil
+}
+
+// Variant names the case among those of its scenario.
+func (c Case) Variant() string { return c.options.Variant }
+
+// Isolated reports whether the case gets a process of its own. A child could
+// neither write to the caller's trace nor add to its coverage.
+func (c Case) Isolated() bool {
+	return served(c.system) && c.options.Trace == nil && testing.CoverMode() == ""
+}
+
+// Run makes the run. The report is for people: the figures, the findings and,
+// for a failure, its story and then replay, unless that is empty.
+func (c Case) Run(ctx context.Context, replay string) (report string, passed bool) {
+	var outcome supervise.Outcome
+	if c.Isolated() {
+		outcome = supervise.Run(ctx, supervise.Job{
+			Source:  supervise.SourceOf(c.system, c.scenario, c.embedded),
+			Variant: c.options.Variant, Seed: c.options.Seed, Set: c.options.Set,
+		})
+	} else {
+		outcome.Result, outcome.Err = sim.Run(ctx, c.system, c.scenario, func(o *runopts.Options) { *o = c.options })
+	}
+	// The race detector fails a test only in the process that saw the race.
+	if strings.Contains(outcome.Output, "WARNING: DATA RACE") {
+		outcome.Err = errors.Join(outcome.Err, errors.New("the race detector found a race"))
+	}
+	var text strings.Builder
+	if outcome.Err == nil {
+		var command reports.Replay
+		if replay != "" {
+			command = func(*sim.Result) string { return replay }
+		}
+		outcome.Err = reports.Table(&text, []*sim.Result{outcome.Result}, command)
+	}
+	if outcome.Err != nil {
+		text.WriteString(printable.Text(outcome.Err.Error()) + "\n")
+	}
+	if outcome.Output != "" {
+		text.WriteString("\nthe process printed:\n" + printable.Text(outcome.Output))
+	}
+	return text.String(), outcome.Err == nil && outcome.Result.Passed
+}
+
+// Benchmark makes a sub-benchmark of each variant of the scenarios at path.
+func Benchmark(b *testing.B, system sim.System, path string) {
+	b.Helper()
+	scenarios, err := load(system, path)
+	if err != nil {
+		b.Fatal(err)
+	}
+	bench.Run(b, system, scenarios...)
+}
