@@ -1,0 +1,5 @@
+//go:build slow
+
+package sim_test
+
+const repetitions = 100
