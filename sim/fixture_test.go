@@ -180,7 +180,7 @@ func (p played) wantFailed(names ...string) {
 			failed = append(failed, check.Name)
 		}
 	}
-	if !slices.Equal(failed, names) || p.Passed != (len(names) == 0) {
+	if slices.Sort(failed); !slices.Equal(failed, names) || p.Passed != (len(names) == 0) {
 		p.t.Errorf("passed is %t and the checks are %+v, want these to fail: %v", p.Passed, p.Checks, names)
 	}
 }

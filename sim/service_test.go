@@ -106,7 +106,7 @@ func TestMistakesAboutServices(t *testing.T) {
 		"services: {oven: {operations: {baek: {latency: 1s}}}}":                     `did you mean "bake"`,
 		"measures: {n: {calls: {service: oven, operation: baek}}}":                  `did you mean "bake"`,
 		"timeline: [{at: 5m, fault: {service: oven, operation: baek, error: 500}}]": `did you mean "bake"`,
-		"services: {mail: {settings: {a: 1}}}":                                      "has no model",
+		"services: {mail: {settings: {a: 1}}}":                                      `unknown model "mail"`,
 	} {
 		err := sim.Validate(system, parse(t, body))
 		if err == nil {

@@ -119,11 +119,13 @@ func TestAHandlersOrderIsKept(t *testing.T) {
 	}
 }
 
+// A handler joins its informer after the informer's ticker has begun, so, as in
+// production, it is not yet due at the first tick and gets the second.
 func TestResyncHasASeededJitter(t *testing.T) {
 	first := map[time.Duration]bool{}
 	for _, seed := range []int64{1, 1, 2} {
-		at := play(t, idle(), oneWidget+"duration: 12h", sim.WithSeed(seed)).wantCount("(resync ConfigMap default/w)", 1)[0]
-		if first[at] = true; at < 9*time.Hour || at > 11*time.Hour+time.Second {
+		at := play(t, idle(), oneWidget+"duration: 23h", sim.WithSeed(seed)).wantCount("(resync ConfigMap default/w)", 1)[0]
+		if first[at] = true; at < 18*time.Hour || at > 22*time.Hour+time.Second {
 			t.Errorf("the resync came at %s", at)
 		}
 	}

@@ -4,9 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
@@ -32,6 +36,7 @@ func (r *Replica) build() error {
 	options.Controller.SkipNameValidation = new(true)
 	options.BaseContext = r.baseContext(options.BaseContext)
 	options.Cache.NewInformer = r.newInformer(options.Cache, options.Scheme)
+	options.MapperProvider = unthrottled(options.MapperProvider)
 
 	lock, err := r.useLease(&options)
 	if err != nil {
@@ -49,6 +54,21 @@ func (r *Replica) build() error {
 		return fmt.Errorf("System.Setup: %w", err)
 	}
 	return nil
+}
+
+type mapperProvider = func(*rest.Config, *http.Client) (meta.RESTMapper, error)
+
+// unthrottled exempts discovery from the client's rate limit. The mapper holds a
+// lock meanwhile, so waiting there would freeze the clock.
+func unthrottled(provider mapperProvider) mapperProvider {
+	if provider == nil {
+		provider = apiutil.NewDynamicRESTMapper
+	}
+	return func(config *rest.Config, client *http.Client) (meta.RESTMapper, error) {
+		config = rest.CopyConfig(config)
+		config.QPS, config.RateLimiter = -1, nil
+		return provider(config, client)
+	}
 }
 
 // baseContext ends all runnables at once when the replica is killed. The

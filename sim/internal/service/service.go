@@ -58,16 +58,13 @@ func newService(name string, model Model, spec scenario.Service) *Service {
 
 // Configure gives the model settings, which may be nil.
 func (s *Service) Configure(settings scenario.Settings) error {
+	if s.model == nil {
+		return nil // the loader has refused settings for it
+	}
 	var pos input.Pos
 	given, read := false, false
 	if settings != nil {
 		pos, given = settings.Given()
-	}
-	if s.model == nil {
-		if given {
-			return pos.Errorf("service %q has no model in System.Services, so nothing reads its settings", s.name)
-		}
-		return nil
 	}
 	var decodeErr error
 	err := s.model.Configure(func(into any) error {
@@ -90,9 +87,6 @@ func (s *Service) Configure(settings scenario.Settings) error {
 // CheckSettings finds unknown keys and wrong types, and leaves the model as it
 // was: the settings go into a spare value, and the model is told that they were bad.
 func (s *Service) CheckSettings(settings scenario.Settings) error {
-	if s.model == nil {
-		return s.Configure(settings)
-	}
 	var err error
 	_ = s.model.Configure(func(into any) error {
 		if t := reflect.TypeOf(into); t != nil && t.Kind() == reflect.Pointer {
