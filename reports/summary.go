@@ -2,6 +2,7 @@ package reports
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -53,7 +54,7 @@ func (s *summary) fill() {
 		}
 	}
 	if len(measures) == 0 {
-		measures = []string{"evictions", "reconciles", "writes", "errors"}
+		measures = usualMeasures(s.groups[0].Runs[0])
 	}
 	s.seeds = fmt.Sprintf("seed %d", s.groups[0].Runs[0].Seed)
 	if len(seeds) > 1 {
@@ -80,6 +81,15 @@ func (s *summary) fill() {
 		}
 		row(g.Variant, g.Set, convergence(g.Runs), spread(g.Runs, results.Recovery), values, verdict(g.Runs))
 	}
+}
+
+// usualMeasures are the columns of a scenario without `show`: the first few of
+// its own measures, and the built-in ones.
+func usualMeasures(r *sim.Result) []string {
+	const room = 4
+	builtIn := []string{"evictions", "reconciles", "writes", "errors"}
+	own := slices.DeleteFunc(slices.Sorted(maps.Keys(r.Metrics)), func(name string) bool { return slices.Contains(builtIn, name) })
+	return append(own[:min(len(own), room)], builtIn...)
 }
 
 // spread gives a metric's median, and its range if the runs differ.
