@@ -49,7 +49,8 @@ type fallThrough struct {
 
 func (r fallThrough) MayProvision(room bool) bool { return room || r.fedRAMP }
 
-// noIntent stores nothing of a creation until AWS has named the request.
+// noIntent stores nothing of a creation until AWS has named the request. It
+// still checks that its copy is fresh, so that only a fault shows the flaw.
 type noIntent struct{ client.Client }
 
 func (c noIntent) Status() client.SubResourceWriter { return noIntentStatus{c.Client.Status()} }
@@ -58,7 +59,7 @@ type noIntentStatus struct{ client.SubResourceWriter }
 
 func (w noIntentStatus) Update(ctx context.Context, object client.Object, opts ...client.SubResourceUpdateOption) error {
 	if a, ok := object.(*v1alpha1.Account); ok && a.Status.State == v1alpha1.AccountCreating && a.Status.Creation.RequestID == "" {
-		return nil
+		opts = append(opts, client.DryRunAll)
 	}
 	return w.SubResourceWriter.Update(ctx, object, opts...)
 }
