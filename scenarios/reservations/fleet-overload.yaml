@@ -27,7 +27,11 @@ timeline:
         kind: Reservation
         metadata: {name: "slot-${i}"}
         spec: {targetHost: "host-${i / 3}", resources: {memory: "${slotGiB[i % 3]}Gi", cpu: "4"}}
-        status: {host: "host-${i / 3}"}
+        status:
+          host: "host-${i / 3}"
+          conditions:
+            - {type: Ready, status: "True", reason: Placed, message: "The slot is on host-${i / 3}",
+               observedGeneration: 1, lastTransitionTime: "2026-01-01T00:00:00Z"}
   - at: 2m
     patch:
       kind: Hypervisor

@@ -81,18 +81,13 @@ measures:
     changed:
       kind: Reservation
       where: old.?status.?host.hasValue() && !self.?status.?host.hasValue()
-  # Evicted, but still counted on the old host.
-  stranded:
-    count:
-      kind: Reservation
-      where: "!has(self.spec.targetHost) && self.?status.?host.hasValue()"
-show: [evictions]
+show: [evictions, strandedSeconds]
 
 converged: unplaced == 0 && overloadedHosts == 0
 invariants:
   one-eviction-a-host: evictions <= 2
+  no-stranded-slot: strandedSeconds < 60
 expect:
-  no-stranded-slot: longest('stranded') < duration('1m')
   late-trigger-served: at('overloadedHosts', duration('14m55s')) == 0
 
 variants:

@@ -66,12 +66,17 @@ func (m *overloadedHosts) Observe(before, after *unstructured.Unstructured) erro
 	return nil
 }
 
-func hostsOf(slot *unstructured.Unstructured) []string {
-	if slot == nil {
-		return nil
+// placesOf gives the host that a slot is bound for and the one that it is on.
+func placesOf(slot *unstructured.Unstructured) (target, present string) {
+	if slot != nil {
+		target, _, _ = unstructured.NestedString(slot.Object, "spec", "targetHost")
+		present, _, _ = unstructured.NestedString(slot.Object, "status", "host")
 	}
-	target, _, _ := unstructured.NestedString(slot.Object, "spec", "targetHost")
-	present, _, _ := unstructured.NestedString(slot.Object, "status", "host")
+	return target, present
+}
+
+func hostsOf(slot *unstructured.Unstructured) []string {
+	target, present := placesOf(slot)
 	return slices.DeleteFunc(slices.Compact([]string{target, present}), func(host string) bool { return host == "" })
 }
 

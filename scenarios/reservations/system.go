@@ -1,5 +1,5 @@
 // Package reservations simulates the reference controller's reservations system:
-// its scenarios, the flawed designs that they catch, and a measure of overload.
+// its scenarios, the flawed designs that they catch, and two measures.
 package reservations
 
 import (
@@ -27,7 +27,7 @@ func System() sim.System {
 		CRDs:      config.CRDs("reservations"),
 		RBAC:      config.RBAC("reservations"),
 		Scenarios: files,
-		Measures:  map[string]func() sim.Measure{"overloadedHosts": newOverloadedHosts},
+		Measures:  map[string]func() sim.Measure{"overloadedHosts": newOverloadedHosts, "strandedSeconds": newStrandedSeconds},
 		Setup:     setup,
 	}
 }
