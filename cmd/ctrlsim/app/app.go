@@ -47,6 +47,7 @@ func (c *cli) commands() []*cobra.Command {
 		c.mergeCommand(),
 		c.schemaCommand(),
 		c.initCommand(),
+		c.goCommand(),
 		c.versionCommand(),
 	}
 }
