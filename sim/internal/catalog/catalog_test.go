@@ -136,8 +136,8 @@ func TestCRDsRefusesWhatCannotBeServed(t *testing.T) {
 		{"type: integer", "type: string", "differs from the one at crds.yaml:1"},
 	} {
 		_, err := read(t, widgets, strings.Replace(widgets, test[0], test[1], 1))
-		if !errors.Is(err, input.ErrBad) || !strings.HasPrefix(err.Error(), "crds.yaml:29: ") || !strings.Contains(err.Error(), test[2]) {
-			t.Errorf("with %q: %v, want %q at line 29", test[1], err, test[2])
+		if !errors.Is(err, input.ErrBad) || !strings.HasPrefix(err.Error(), "crds.yaml:28: ") || !strings.Contains(err.Error(), test[2]) {
+			t.Errorf("with %q: %v, want %q at line 28", test[1], err, test[2])
 		}
 	}
 }

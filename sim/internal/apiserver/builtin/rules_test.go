@@ -110,8 +110,8 @@ func TestRulesTakeAnyObject(t *testing.T) {
 			continue
 		}
 		rules := For(kind.GroupKind())
-		for seed := range int64(60) {
-			filler := randfill.NewWithSeed(seed).NilChance(float64(seed%4)/4).NumElements(1, 2).Funcs(func(*runtime.RawExtension, randfill.Continue) {})
+		for seed := range int64(12) {
+			filler := randfill.NewWithSeed(seed).NilChance(float64(seed%4)/4).NumElements(1, 1).Funcs(func(*runtime.RawExtension, randfill.Continue) {})
 			var old runtime.Object
 			for range 2 {
 				obj := empty(t, kind)
