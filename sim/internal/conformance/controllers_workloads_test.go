@@ -8,7 +8,7 @@ func init() {
 	const webPod = "{metadata: {name: %, labels: {app: web}}, spec: {" + oneContainer + "}}"
 	readyPods := func(s *stage, names ...string) {
 		s.written = append(s.written, pods) // the namespace has its account already
-		for i, body := range each(webPod, names...) {
+		for i, body := range framed(webPod, names...) {
 			s.do(201, "POST", pods, body)
 			s.do(200, "MERGE", pods+"/"+names[i]+"/status", "{status: {phase: Running, conditions: [{type: Ready, status: 'True'}]}}")
 		}
@@ -19,7 +19,7 @@ func init() {
 		s.do(201, "POST", sets, "{metadata: {name: web}, spec: {replicas: 3, "+webPods+"}}")
 		s.settles(200, sets+"/web")
 		s.settles(200, pods)
-		for _, body := range each("{metadata: {name: %, selector: {matchLabels: {app: web}}}}",
+		for _, body := range framed("{metadata: {name: %, selector: {matchLabels: {app: web}}}}",
 			"a}, spec: {minAvailable: 3", "b}, spec: {minAvailable: 50%", "c}, spec: {maxUnavailable: 40%") {
 			s.do(201, "POST", budgets, body)
 		}

@@ -13,8 +13,8 @@ func init() {
 		hook = "name: a.example.com, sideEffects: None, admissionReviewVersions: [v1], clientConfig: {service: {namespace: a, name: b}}, " +
 			"rules: [{operations: [CREATE], apiGroups: [absent.example.com], apiVersions: [v1], resources: [things]}]"
 	)
-	badRules := each("rules: [{%}]", "apiGroups: [''], resources: [pods]", "verbs: [get], resources: [pods]", "verbs: [get], apiGroups: [''], nonResourceURLs: [/a]")
-	badSubjects := append(each("subjects: [{%}]", "kind: Robot, name: a", "kind: User", "kind: ServiceAccount, name: a, namespace: b, apiGroup: rbac.authorization.k8s.io"), "roleRef: {name: null}")
+	badRules := framed("rules: [{%}]", "apiGroups: [''], resources: [pods]", "verbs: [get], resources: [pods]", "verbs: [get], apiGroups: [''], nonResourceURLs: [/a]")
+	badSubjects := append(framed("subjects: [{%}]", "kind: Robot, name: a", "kind: User", "kind: ServiceAccount, name: a, namespace: b, apiGroup: rbac.authorization.k8s.io"), "roleRef: {name: null}")
 	trials := []kindTrial{
 		{
 			kind: "Namespace", path: "/api/v1/namespaces", taken: []string{"spec: {finalizers: [example.com/own]}", "metadata: {labels: {kubernetes.io/metadata.name: other}}"},
@@ -57,8 +57,8 @@ func init() {
 	for _, kind := range []string{"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"} {
 		trials = append(trials, kindTrial{
 			kind: kind, path: "/apis/admissionregistration.k8s.io/v1/" + strings.ToLower(kind) + "s", least: "webhooks: [{" + hook + "}]",
-			refused: each("webhooks: [{%}]", "name: a", hook+", timeoutSeconds: 31", hook+", failurePolicy: Other", hook+"}, {"+hook),
-			changes: each("webhooks: [{%}]", hook, hook+", failurePolicy: Ignore"),
+			refused: framed("webhooks: [{%}]", "name: a", hook+", timeoutSeconds: 31", hook+", failurePolicy: Other", hook+"}, {"+hook),
+			changes: framed("webhooks: [{%}]", hook, hook+", failurePolicy: Ignore"),
 		})
 	}
 	for _, k := range trials {

@@ -15,7 +15,7 @@ func init() {
 		{
 			kind: "Secret", path: secrets, least: "stringData: {a: b}",
 			taken: []string{"data: {a: b3RoZXI=, c: ZA==}", "type: kubernetes.io/basic-auth, stringData: {password: p}"},
-			refused: append(each("type: kubernetes.io/%", "tls", "basic-auth", "ssh-auth", "service-account-token", "dockerconfigjson", "dockerconfigjson, stringData: {.dockerconfigjson: x}"),
+			refused: append(framed("type: kubernetes.io/%", "tls", "basic-auth", "ssh-auth", "service-account-token", "dockerconfigjson", "dockerconfigjson, stringData: {.dockerconfigjson: x}"),
 				"stringData: {'a b': c}", "stringData: {a: "+overLimit+"}"),
 			frozen: []string{"type: example.com/other"}, changes: []string{"stringData: {c: d}"},
 		},

@@ -21,7 +21,7 @@ const (
 )
 
 func inContainer(texts ...string) []string {
-	return each("spec: {containers: [{name: c, image: 'app:1', %}]}", texts...)
+	return framed("spec: {containers: [{name: c, image: 'app:1', %}]}", texts...)
 }
 
 func init() {

@@ -85,13 +85,13 @@ func (k kindTrial) add() {
 	}
 }
 
-// each puts every text in place of the % in a frame.
-func each(frame string, texts ...string) []string {
-	framed := make([]string, len(texts))
+// framed puts every text in place of the % in a frame.
+func framed(frame string, texts ...string) []string {
+	all := make([]string, len(texts))
 	for i, text := range texts {
-		framed[i] = strings.Replace(frame, "%", text, 1)
+		all[i] = strings.Replace(frame, "%", text, 1)
 	}
-	return framed
+	return all
 }
 
-func inSpec(texts ...string) []string { return each("spec: {%}", texts...) }
+func inSpec(texts ...string) []string { return framed("spec: {%}", texts...) }
