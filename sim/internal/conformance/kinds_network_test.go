@@ -17,7 +17,7 @@ func init() {
 				"loadBalancerClass: example.com/lb", "ipFamilyPolicy: RequireDualStack", "ipFamilies: [IPv6]"), "metadata: {name: 1st}"),
 			frozen: inSpec("clusterIP: None"),
 			changes: inSpec("clusterIP: null, clusterIPs: null", "type: NodePort", "ports: [{port: 81}]", "type: LoadBalancer, externalTrafficPolicy: Local",
-				"healthCheckNodePort: null", "type: ClusterIP", "type: ExternalName, externalName: example.com", "type: LoadBalancer, externalName: null"),
+				"healthCheckNodePort: null", "type: ClusterIP", "type: ExternalName, externalName: example.com, internalTrafficPolicy: null", "type: LoadBalancer, externalName: null"),
 			statuses: []string{"loadBalancer: {ingress: [{ip: 192.0.2.1}]}"},
 		},
 		{
@@ -47,6 +47,10 @@ func init() {
 	} {
 		k.add()
 	}
+	add("kinds: Service becomes an ExternalName and keeps its internalTrafficPolicy", func(c *pair) {
+		c.do(201, "POST", services, "{metadata: {name: a}, spec: {ports: [{port: 80}]}}")
+		c.do(200, "MERGE", services+"/a", "{spec: {type: ExternalName, externalName: example.com}}")
+	}).differs = "Both drop the field from the object. The real server's watch event still has it."
 	add("kinds: Service cannot take what another has", func(c *pair) {
 		const chosen = "spec: {type: NodePort, clusterIP: 10.96.0.77, ports: [{port: 80, nodePort: 30077}]}"
 		c.do(201, "POST", services, "{metadata: {name: a}, "+chosen+"}")

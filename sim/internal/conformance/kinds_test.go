@@ -56,10 +56,10 @@ func (k kindTrial) add() {
 		c.do(201, "POST", k.path, k.body(c, "a", ""))
 		c.do(0, "PUT", one, k.body(c, "a", "metadata: {labels: {a: b}}"))
 		c.do(0, "PUT", k.path+"/$ns-absent", k.body(c, "absent", ""))
+		c.do(200, "DELETE", one, "{propagationPolicy: Background}")
+		c.anyMessage = true // a real server may warn of these where it takes them
 		c.do(0, "POST", k.path, k.body(c, "with.dot", ""))
 		c.do(0, "POST", k.path, k.body(c, "With_Capitals", ""))
-		c.do(200, "DELETE", one, "{propagationPolicy: Background}")
-		c.anyMessage = true // a real server warns of such a finalizer where it takes it
 		c.do(0, "POST", k.path, k.body(c, "held", "metadata: {finalizers: [no-domain]}"))
 	})
 	if len(k.refused) > 0 {

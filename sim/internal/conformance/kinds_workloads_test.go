@@ -68,6 +68,14 @@ func init() {
 			"jobTemplate: {spec: {template: {spec: {restartPolicy: Always}}}}"), "metadata: {name: a-name-that-leaves-no-room-for-the-suffix-of-its-jobs}"),
 		changes: inSpec("suspend: true", "jobTemplate: {spec: {"+otherImage+"}}"),
 	}.add()
+	add("kinds: Deployment with a dot in its name", func(c *pair) {
+		c.do(201, "POST", deployments, "{metadata: {name: a.b}, spec: {"+webPods+"}}")
+	}).differs = "Both take it. The simulator sends no warnings about the contents of built-in kinds."
+	add("kinds: Job is called complete with no times and no earlier condition", func(c *pair) {
+		jobs := inNamespace("batch/v1", "jobs")
+		c.do(201, "POST", jobs, "{metadata: {name: a}, spec: {"+taskPods+"}}")
+		c.do(422, "MERGE", jobs+"/a/status", "{status: {conditions: [{type: Complete, status: 'True'}]}}")
+	}).differs = "The simulator takes it, so that a scenario can end a Job with one short patch."
 	for _, k := range []kindTrial{
 		{kind: "ReplicationController", path: namespace + "/replicationcontrollers", least: "spec: {template: {metadata: {labels: {app: web}}, spec: {" + oneContainer + "}}}"},
 		{kind: "PodTemplate", path: namespace + "/podtemplates", least: taskPods, changes: []string{otherImage}},

@@ -3,6 +3,7 @@ package builtin
 import (
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +14,9 @@ import (
 )
 
 var protocols = []corev1.Protocol{corev1.ProtocolSCTP, corev1.ProtocolTCP, corev1.ProtocolUDP}
+
+// envFields matches the fields of its pod that a variable may have as its value.
+var envFields = regexp.MustCompile(`^(metadata\.(name|namespace|uid|(labels|annotations)\['.+'\])|spec\.(nodeName|host|serviceAccountName)|status\.(hostIP|podIP)s?)$`)
 
 func (f *faults) container(p *field.Path, c *corev1.Container, volumes map[string]bool) {
 	f.label(p.Child("name"), c.Name)
@@ -34,6 +38,12 @@ func (f *faults) container(p *field.Path, c *corev1.Container, volumes map[strin
 	}
 	for i, env := range c.Env {
 		f.env(p.Child("env").Index(i), env)
+	}
+	for i, from := range c.EnvFrom {
+		at := p.Child("envFrom")
+		f.invalidIf((from.ConfigMapRef == nil) == (from.SecretRef == nil), at, "", "must specify one of: `configMapRef` or `secretRef`")
+		f.require(from.ConfigMapRef == nil || from.ConfigMapRef.Name != "", at.Index(i).Child("configMapRef", "name"))
+		f.require(from.SecretRef == nil || from.SecretRef.Name != "", at.Index(i).Child("secretRef", "name"))
 	}
 	f.mounts(p.Child("volumeMounts"), c.VolumeMounts, volumes)
 	oneOf(f, p.Child("imagePullPolicy"), c.ImagePullPolicy, corev1.PullAlways, corev1.PullIfNotPresent, corev1.PullNever)
@@ -72,6 +82,9 @@ func (f *faults) env(p *field.Path, env corev1.EnvVar) {
 		if f.require(key != "", at.Child("key")) {
 			f.invalid(at.Child("key"), key, utilvalidation.IsConfigMapKey(key)...)
 		}
+	}
+	if ref := from.FieldRef; ref != nil {
+		f.invalidIf(!envFields.MatchString(ref.FieldPath), p.Child("fieldRef", "fieldPath"), ref.FieldPath, "field label not supported: "+ref.FieldPath)
 	}
 	if ref := from.ConfigMapKeyRef; ref != nil {
 		key(p.Child("configMapKeyRef"), ref.Name, ref.Key)

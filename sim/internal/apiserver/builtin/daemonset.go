@@ -18,6 +18,10 @@ func defaultDaemonSet(set *appsv1.DaemonSet) {
 		fillPtr(&strategy.RollingUpdate.MaxSurge, intstr.FromInt32(0))
 	}
 	fillPtr(&set.Spec.RevisionHistoryLimit, 10)
+	if !metav1.HasAnnotation(set.ObjectMeta, appsv1.DeprecatedTemplateGeneration) {
+		// It is there before the field manager looks, so the writer owns it.
+		metav1.SetMetaDataAnnotation(&set.ObjectMeta, appsv1.DeprecatedTemplateGeneration, "0")
+	}
 	defaultPodSpec(&set.Spec.Template.Spec)
 }
 

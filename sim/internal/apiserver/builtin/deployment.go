@@ -91,7 +91,8 @@ func defaultReplicationController(rc *corev1.ReplicationController) {
 // workload checks the selector and template of a kind that keeps pods running.
 func (f *faults) workload(kind string, selector *metav1.LabelSelector, t *corev1.PodTemplateSpec, claims []string) {
 	p := specPath.Child("selector")
-	if f.require(selector != nil, p) {
+	f.require(selector != nil || kind == "daemonset", p)
+	if selector != nil {
 		f.selector(p, selector)
 		f.invalidIf(len(selector.MatchLabels)+len(selector.MatchExpressions) == 0, p, selector, "empty selector is invalid for "+kind)
 	}

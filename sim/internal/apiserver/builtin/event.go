@@ -23,7 +23,7 @@ func validateCoreEvent(f *faults, e, _ *corev1.Event) {
 		f.invalidIf(e.Namespace != cmp.Or(about, metav1.NamespaceDefault), field.NewPath("involvedObject", "namespace"), about, "does not match event.namespace")
 		return
 	}
-	f.timedEvent(&eventsv1.Event{
+	f.timedEvent("reportingComponent", &eventsv1.Event{
 		ObjectMeta: e.ObjectMeta, Regarding: e.InvolvedObject, Action: e.Action, Reason: e.Reason, Note: e.Message,
 		ReportingController: e.ReportingController, ReportingInstance: e.ReportingInstance,
 	})
@@ -32,7 +32,7 @@ func validateCoreEvent(f *faults, e, _ *corev1.Event) {
 func validateEvent(f *faults, e, old *eventsv1.Event) {
 	if old == nil {
 		if f.require(!e.EventTime.IsZero(), field.NewPath("eventTime")) {
-			f.timedEvent(e)
+			f.timedEvent("reportingController", e)
 		}
 		f.invalidIf(e.Type != corev1.EventTypeNormal && e.Type != corev1.EventTypeWarning, field.NewPath("type"), "", fmt.Sprintf("has invalid value: %v", e.Type))
 		return
@@ -44,13 +44,12 @@ func validateEvent(f *faults, e, old *eventsv1.Event) {
 	f.immutable(field.NewPath("action"), e.Action, old.Action)
 }
 
-// timedEvent names fields as the core kind does, whichever API was used.
-func (f *faults) timedEvent(e *eventsv1.Event) {
+// timedEvent names the other fields as the core kind does, whichever API was used.
+func (f *faults) timedEvent(controllerField string, e *eventsv1.Event) {
 	f.invalidIf(e.Regarding.Namespace == "" && e.Namespace != metav1.NamespaceDefault && e.Namespace != metav1.NamespaceSystem,
 		field.NewPath("involvedObject", "namespace"), "", "does not match event.namespace")
-	component := field.NewPath("reportingComponent")
-	f.require(e.ReportingController != "", component)
-	f.invalid(component, e.ReportingController, content.IsLabelKey(e.ReportingController)...)
+	f.require(e.ReportingController != "", field.NewPath(controllerField))
+	f.invalid(field.NewPath(controllerField), e.ReportingController, content.IsLabelKey(e.ReportingController)...)
 	for _, word := range [][2]string{{"reportingInstance", e.ReportingInstance}, {"action", e.Action}, {"reason", e.Reason}} {
 		f.require(word[1] != "", field.NewPath(word[0]))
 		f.invalidIf(len(word[1]) > maxEventWord, field.NewPath(word[0]), "", fmt.Sprintf("can have at most %d characters", maxEventWord))

@@ -69,7 +69,6 @@ func prepareJob(job, old *batchv1.Job, _ World) error {
 	if _, has := spec.Selector.MatchLabels[batchv1.ControllerUidLabel]; !has {
 		metav1.AddLabelToSelector(spec.Selector, batchv1.ControllerUidLabel, string(job.UID))
 	}
-	defaultJob(job)
 	return nil
 }
 
