@@ -1,7 +1,9 @@
 package actors_test
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -62,6 +64,34 @@ func TestRunsRepeat(t *testing.T) {
 		if !slices.Equal(logs[0], logs[1]) {
 			t.Errorf("two runs differ:\n%q\n%q", logs[0], logs[1])
 		}
+	}
+}
+
+// BenchmarkPods follows pods from their Deployments' creation to their
+// deletion. The time for each pod should not grow with their number.
+func BenchmarkPods(b *testing.B) {
+	for _, pods := range []int{200, 2000} {
+		b.Run(fmt.Sprint(pods), func(b *testing.B) {
+			for b.Loop() {
+				simulate(new(testing.T), nil, func(c *cluster) {
+					for i := range pods / 10 {
+						name := fmt.Sprint("web", i)
+						c.create("Node "+name, "")
+						c.create("Deployment "+name, strings.ReplaceAll(workload("replicas: 10"), "web", name))
+						c.create("PodDisruptionBudget "+name, "spec: {minAvailable: 1, selector: {matchLabels: {app: "+name+"}}}")
+					}
+					c.settle()
+					if ready := c.howMany("Pod", isReady, "True"); ready != pods {
+						b.Errorf("%d pods are ready", ready)
+					}
+					for _, name := range c.names("Deployment") {
+						c.remove("Deployment "+name, "")
+					}
+					c.settle()
+				})
+			}
+			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*pods), "µs/pod")
+		})
 	}
 }
 

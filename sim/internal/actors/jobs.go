@@ -35,20 +35,32 @@ func startJobs(a *actor) {
 		if job == nil {
 			delete(r.outcomes, old.UID)
 		} else if old == nil {
-			r.outcomes[job.UID] = &outcome{counted: map[types.UID]bool{}, indexes: map[int]bool{}}
+			r.outcomes[job.UID] = &outcome{live: set[name]{}, counted: map[types.UID]bool{}, indexes: map[int]bool{}}
 		}
 	})
 	a.pods.watch(func(old, pod *corev1.Pod) {
-		last := pod
-		if last == nil {
-			last = old
-		}
-		if owner, ok := controllerOf(last, jobKind); ok {
-			if job := a.jobs.objects[owner]; job != nil && metav1.IsControlledBy(last, job) {
-				r.outcomes[job.UID].observe(job, last, pod == nil)
+		if job := r.jobOf(old); job != nil {
+			delete(r.outcomes[job.UID].live, nameOf(old))
+			if pod == nil {
+				r.outcomes[job.UID].observe(job, old, true)
 			}
 		}
+		if job := r.jobOf(pod); job != nil {
+			r.outcomes[job.UID].observe(job, pod, false)
+		}
 	})
+}
+
+// jobOf returns the Job that controls a pod, or nil.
+func (r *runner) jobOf(pod *corev1.Pod) *batchv1.Job {
+	if pod == nil {
+		return nil
+	}
+	owner, _ := controllerOf(pod, jobKind)
+	if job := r.jobs.objects[owner]; job != nil && metav1.IsControlledBy(pod, job) {
+		return job
+	}
+	return nil
 }
 
 // finish returns the condition that ended a Job, or nil.
@@ -86,7 +98,7 @@ func (r *runner) sync(job *batchv1.Job) error {
 		setJobCondition(next, batchv1.JobSuspended, false, "JobResumed", "Job resumed")
 	}
 	err := r.advance(next, o)
-	o.report(next, r.pods.controlledBy(job))
+	o.report(next, r.pods.named(o.live))
 	if same(next.Status, job.Status) {
 		return err
 	}
@@ -96,7 +108,7 @@ func (r *runner) sync(job *batchv1.Job) error {
 // advance ends the Job, or brings its pods to their number.
 func (r *runner) advance(job *batchv1.Job, o *outcome) error {
 	spec := &job.Spec
-	live := filter(r.pods.controlledBy(job), func(pod *corev1.Pod) bool { return !ended(pod) })
+	live := r.pods.named(o.live)
 	running := filter(live, active)
 	if reason, message := r.failure(job, o, running); reason != "" {
 		setJobCondition(job, batchv1.JobFailureTarget, true, reason, message)

@@ -15,6 +15,8 @@ import (
 
 // outcome is how one Job's pods have ended.
 type outcome struct {
+	// live holds the pods that have not ended, so that a long Job's past costs nothing.
+	live              set[name]
 	counted           map[types.UID]bool
 	succeeded, failed int32
 	indexes           map[int]bool
@@ -25,6 +27,9 @@ type outcome struct {
 
 // observe counts a pod once. One that is deleted before its end has failed.
 func (o *outcome) observe(job *batchv1.Job, pod *corev1.Pod, gone bool) {
+	if !gone && !ended(pod) {
+		o.live[nameOf(pod)] = struct{}{}
+	}
 	lost := gone || pod.DeletionTimestamp != nil && *job.Spec.PodReplacementPolicy != batchv1.Failed
 	if o.counted[pod.UID] || !ended(pod) && !lost {
 		return
@@ -49,10 +54,10 @@ func completionIndex(pod *corev1.Pod) int {
 	return index
 }
 
-func (o *outcome) report(job *batchv1.Job, pods []*corev1.Pod) {
-	running, status := filter(pods, active), &job.Status
+func (o *outcome) report(job *batchv1.Job, live []*corev1.Pod) {
+	running, status := filter(live, active), &job.Status
 	status.Active, status.Ready = int32(len(running)), new(int32(count(running, ready)))
-	status.Terminating = new(int32(count(pods, func(pod *corev1.Pod) bool { return !ended(pod) && !active(pod) })))
+	status.Terminating = new(int32(len(live) - len(running)))
 	status.Succeeded, status.Failed = o.succeeded, o.failed
 	status.CompletedIndexes = ranges(slices.Sorted(maps.Keys(o.indexes)))
 	status.UncountedTerminatedPods = &batchv1.UncountedTerminatedPods{}

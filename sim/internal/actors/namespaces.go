@@ -51,7 +51,11 @@ func (s *sweeper) sync(n name) error {
 	}
 	left := remains{resources: map[string]int{}, finalizers: map[string]int{}}
 	// Pods go first, so that none runs on without its NetworkPolicy.
-	if s.sweep(podKind, ns.Name, &left); len(left.resources) == 0 {
+	s.sweep(podKind, ns.Name, &left)
+	podsRemain := len(left.resources) > 0
+	if podsRemain {
+		left = remains{failures: left.failures} // the real controller reports none of them
+	} else {
 		for _, kind := range s.cluster.Kinds() {
 			if kind.Namespaced {
 				s.sweep(kind, ns.Name, &left)
@@ -66,7 +70,7 @@ func (s *sweeper) sync(n name) error {
 		}
 		ns = decode[corev1.Namespace](stored)
 	}
-	if len(left.resources) > 0 {
+	if podsRemain || len(left.resources) > 0 {
 		return errors.Join(left.failures...)
 	}
 	ns.Spec.Finalizers = slices.DeleteFunc(ns.Spec.Finalizers, func(f corev1.FinalizerName) bool { return f == corev1.FinalizerKubernetes })

@@ -29,6 +29,8 @@ type placer struct {
 	// stuck holds the pods that wait for a change in the cluster, and retrying says that one has come.
 	stuck    set[name]
 	retrying bool
+	// sociable says that one of the stuck pods has rules about its neighbors.
+	sociable bool
 }
 
 func startScheduler(a *actor) {
@@ -43,7 +45,9 @@ func startScheduler(a *actor) {
 			i, _ := slices.BinarySearch(p.order, old.Name)
 			p.order = slices.Delete(p.order, i, i+1)
 		}
-		p.retryStuck()
+		if old == nil || node == nil || !same(old.Spec, node.Spec) || !same(old.Labels, node.Labels) || !same(old.Status.Allocatable, node.Status.Allocatable) {
+			p.retryStuck()
+		}
 	})
 	a.claims.watch(func(_, c *corev1.PersistentVolumeClaim) {
 		if c != nil {
@@ -62,7 +66,10 @@ func (p *placer) observePod(old, pod *corev1.Pod) {
 		if placed(pod) {
 			p.account(pod, 1)
 		}
-		p.retryStuck()
+		// A newcomer makes no room, so it helps only those that wait for company.
+		if placed(old) || p.sociable {
+			p.retryStuck()
+		}
 	}
 	if pod != nil && p.wantsNode(pod) && p.writing != idOf(podKind, nameOf(pod)) {
 		p.queue.add(nameOf(pod))
@@ -91,7 +98,7 @@ func (p *placer) retryStuck() {
 	}
 	p.retrying = true
 	p.cluster.After(0, func() {
-		p.retrying = false
+		p.retrying, p.sociable = false, false
 		p.queue.add(p.stuck.sorted()...)
 		clear(p.stuck)
 	})
@@ -151,6 +158,7 @@ func (p *placer) choose(pod *corev1.Pod) (node, why string) {
 		}
 		reasons[reason]++
 	}
+	p.sociable = p.sociable || len(filters.neighbors) > 0
 	if filters.crowded && p.outranksAny(pod) {
 		p.refuse("preemption for the pod %s, which has a higher priority than others and no room", nameOf(pod))
 	}

@@ -67,9 +67,25 @@ func TestPodsSpreadAndWaitForRoom(t *testing.T) {
 		c.patch("Deployment web", "spec: {replicas: 5}")
 		c.settle()
 		c.expect("Pod", nodeName, "a", "a", "b", "b", "")
-		c.create("Node c", "")
+		c.create("Node c", "status: {capacity: {pods: 1}}")
+		c.create("Pod late", pod("", ""))
 		c.settle()
-		c.expect("Pod", nodeName, "a", "a", "b", "b", "c")
+		c.expect("Pod", nodeName, "a", "a", "b", "b", "c", "")
+		c.remove("Deployment web", "")
+		c.settle()
+		c.expect("Pod", isReady, "True")
+	})
+}
+
+func TestAPodWaitsForItsCompany(t *testing.T) {
+	simulate(t, nil, func(c *cluster) {
+		c.create("Node a", "metadata: {labels: {zone: a}}")
+		c.create("Pod follower", pod("", "affinity: {podAffinity: {"+required+": [{topologyKey: zone, labelSelector: {matchLabels: {app: web}}}]}}"))
+		c.settle()
+		c.expect("Pod", nodeName, "")
+		c.create("Pod leader", pod("labels: {app: web}", ""))
+		c.settle()
+		c.expect("Pod", nodeName, "a", "a")
 	})
 }
 
