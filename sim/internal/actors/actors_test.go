@@ -70,7 +70,7 @@ func TestRunsRepeat(t *testing.T) {
 // BenchmarkPods follows pods from their Deployments' creation to their
 // deletion. The time for each pod should not grow with their number.
 func BenchmarkPods(b *testing.B) {
-	for _, pods := range []int{200, 2000} {
+	for _, pods := range []int{100, 1000} {
 		b.Run(fmt.Sprint(pods), func(b *testing.B) {
 			for b.Loop() {
 				simulate(new(testing.T), nil, func(c *cluster) {
