@@ -24,7 +24,7 @@ func prepare(system System, s *Scenario, opts []Option) (*engine.Spec, error) {
 		return nil, input.Errorf("no scenario was given; read one with sim.Load")
 	case system.Name == "" || system.Setup == nil:
 		return nil, input.Errorf("a sim.System needs a Name and a Setup")
-	case s.System() != system.Name:
+	case s.System() != "" && s.System() != system.Name:
 		return nil, s.file.Pos.Errorf("%s", input.Unknown("system", s.System(), []string{system.Name}))
 	}
 	options := runopts.Options{Seed: s.Seed(), Variant: "default"}

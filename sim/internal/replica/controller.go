@@ -62,20 +62,20 @@ func isController(added manager.Runnable) bool {
 	return t != nil && t.Kind() == reflect.Pointer && t.Elem().PkgPath() == controllerPackage
 }
 
-// adopt replaces a controller's exported Do and NewQueue fields. Its type is
-// internal to controller-runtime, so reflection is the only way in.
-func (r *Replica) adopt(added manager.Runnable) error {
+// adopt replaces a controller's exported Do and NewQueue fields, and returns its
+// name. Its type is internal to controller-runtime, so reflection is the only way in.
+func (r *Replica) adopt(added manager.Runnable) (string, error) {
 	value := reflect.ValueOf(added).Elem()
 	name, hasName := field[string](value, "Name")
 	do, hasDo := field[reconcile.Reconciler](value, "Do")
 	newQueue, hasQueue := field[func(string, rateLimiter) workQueue](value, "NewQueue")
 	recovers, hasRecover := field[*bool](value, "RecoverPanic")
 	if _, request, _ := strings.Cut(value.Type().Name(), "["); hasName && !strings.HasSuffix(request, "/pkg/reconcile.Request]") {
-		return fmt.Errorf("not modelled: controller %q has requests of type %s, and only reconcile.Request can be scheduled",
+		return "", fmt.Errorf("not modelled: controller %q has requests of type %s, and only reconcile.Request can be scheduled",
 			*name, strings.TrimSuffix(request, "]"))
 	}
 	if !hasName || !hasDo || !hasQueue || !hasRecover {
-		return errors.New("this version of controller-runtime is not supported: its Controller lacks one of the fields Name, Do, NewQueue and RecoverPanic")
+		return "", errors.New("this version of controller-runtime is not supported: its Controller lacks one of the fields Name, Do, NewQueue and RecoverPanic")
 	}
 	c := &controller{
 		replica:     r,
@@ -98,7 +98,7 @@ func (r *Replica) adopt(added manager.Runnable) error {
 		c.name = fmt.Sprintf("%s#%d", *name, n)
 	}
 	r.controllers = append(r.controllers, c)
-	return nil
+	return c.name, nil
 }
 
 func field[T any](value reflect.Value, name string) (*T, bool) {

@@ -96,10 +96,13 @@ func (m *managed) GetCache() cache.Cache { return m.cache }
 // Add puts the scheduler's seams into what is added.
 func (m *managed) Add(added manager.Runnable) error {
 	if isController(added) {
-		if err := m.replica.adopt(added); err != nil {
+		name, err := m.replica.adopt(added)
+		if err != nil {
 			m.replica.world.Scheduler.Stop(err) // even if the caller drops the error
 			return err
 		}
+		// By name and not by number, since a Setup may range over a map of controllers.
+		return m.Manager.Add(&runnable{Runnable: added, replica: m.replica, name: "controller " + name})
 	}
 	switch added.(type) {
 	case *manager.Server, metricsserver.Server:
