@@ -75,7 +75,7 @@ func TestWhatARealServerCannotDoIsRefused(t *testing.T) {
 // ownObjects returns the reference controller's objects, sorted, without what is chance.
 func ownObjects(t *testing.T, dump string) []string {
 	var objects []string
-	for document := range strings.SplitSeq(dump, "---\n") {
+	for document := range strings.SplitSeq(dump, "\n---\n") {
 		var object unstructured.Unstructured
 		if err := yaml.Unmarshal([]byte(document), &object.Object); err != nil {
 			t.Fatal(err)
