@@ -123,8 +123,5 @@ func (q *queues) timeline() []*lane {
 		}
 		lanes = append(lanes, l)
 	}
-	slices.SortStableFunc(lanes, func(a, b *lane) int {
-		return cmp.Or(cmp.Compare(a.Controller, b.Controller), cmp.Compare(a.Actor, b.Actor))
-	})
 	return lanes
 }

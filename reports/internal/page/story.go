@@ -42,6 +42,7 @@ type reading struct {
 	unconverged stretches
 	outages     stretches
 	managers    map[string]bool // those that run
+	probing     bool
 }
 
 // stretches records when a condition held.
@@ -92,8 +93,14 @@ func readStory(file io.Reader, run *sim.Result, limit limits) (*story, error) {
 }
 
 func (r *reading) observe(e *trace.Event) {
+	if r.probing { // which happens after the scenario's end
+		return
+	}
 	at := seconds(e.At)
 	r.End = max(r.End, at)
+	if r.probing = e.Cause == trace.CauseProbe; r.probing {
+		return
+	}
 	r.queues.observe(e)
 	switch e.Type {
 	case trace.TypeRun:

@@ -54,6 +54,10 @@ func TestWhereTheTimeWent(t *testing.T) {
 				add(10*sec, trace.Event{Type: trace.TypeManagerStop}).add(25*sec, trace.Event{Type: trace.TypeManagerStart}),
 			spent{requeueAfter: 8 * sec, working: 2 * sec, down: 15 * sec, idle: 75 * sec},
 		},
+		"the search for a lost wake-up is no part of the run": {
+			new(script).enqueue(90*sec, "a", trace.CauseProbe, 0).reconcile(91*sec, 95*sec, "a", done),
+			spent{idle: 90 * sec},
+		},
 		"converged time does not count": {
 			new(script).enqueue(0, "a", trace.CauseRequeueAfter, time.Hour).converged(0, 1).converged(10*sec, 0).converged(30*sec, 1).converged(95*sec, 0),
 			spent{requeueAfter: 25 * sec},

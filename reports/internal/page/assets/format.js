@@ -8,11 +8,12 @@ function clock(seconds, decimals = 3) {
 
 const roughly = (seconds) => clock(seconds, seconds < 60 ? 1 : 0);
 const number = (value) => value.toLocaleString("en-US", { maximumSignificantDigits: Math.abs(value) < 1 ? 3 : undefined, maximumFractionDigits: 2 });
-const short = (value) => (Math.abs(value) < 1e4 ? number(value) : value.toLocaleString("en-US", { notation: "compact", maximumSignificantDigits: 3 }));
+const short = (value) => (Math.abs(value) < 1e4 ? number(value) : value.toLocaleString("en-US", { notation: "compact", maximumSignificantDigits: 3 }).replace("B", "G"));
 const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 const sum = (values) => values.reduce((a, b) => a + b, 0);
 const least = (values) => values.reduce((a, b) => Math.min(a, b), Infinity);
 const most = (values) => values.reduce((a, b) => Math.max(a, b), -Infinity);
+const byName = new Intl.Collator("en", { numeric: true }).compare;
 const unique = (values) => [...new Set(values)];
 
 function percent(part, whole) {

@@ -1,7 +1,7 @@
 const markKinds = {
   step: { sign: "▾", color: "faint", text: "step" },
   fault: { sign: "▼", color: "bad", text: "fault" },
-  restart: { sign: "■", color: "ink", text: "manager stopped" },
+  restart: { sign: "▪", color: "faint", text: "manager stopped" },
   breach: { sign: "×", color: "bad", text: "invariant broke" },
 };
 
@@ -10,7 +10,7 @@ function drawMarks(marks, x, top, bottom) {
     const kind = markKinds[mark.kind], color = `var(--${kind.color})`, at = x(mark.at);
     return svg("g", { class: "mark-" + mark.kind }, tip(`${clock(mark.at)} ${mark.text}`),
       mark.to > mark.at && svg("rect", { x: at, y: top, width: x(Math.min(mark.to, x.to)) - at, height: bottom - top, fill: color, opacity: 0.1 }),
-      mark.kind !== "step" && svg("line", { x1: at, x2: at, y1: top, y2: bottom, stroke: color, "stroke-dasharray": "3 3" }),
+      mark.kind !== "step" && svg("line", { x1: at, x2: at, y1: top, y2: bottom, stroke: color, "stroke-dasharray": "3 3", opacity: 0.6 }),
       svg("text", { x: at, y: top, "text-anchor": "middle", style: `fill:${color}` }, kind.sign));
   });
 }

@@ -4,8 +4,10 @@ function measureSection(told, metrics, until) {
   const stories = told.map((v) => v.stories[0]);
   const pointsOf = (story, name) => (Object.hasOwn(story.measures, name) ? story.measures[name] : []);
   const shown = metrics.filter((metric) => metric.shown).map((metric) => metric.name);
-  const names = unique([...shown, ...stories.flatMap((story) => Object.keys(story.measures))])
+  const sampled = unique([...shown, ...stories.flatMap((story) => Object.keys(story.measures))])
     .filter((name) => stories.some((story) => pointsOf(story, name).length > 0));
+  const zero = sampled.filter((name) => stories.every((story) => pointsOf(story, name).every(([, value]) => value === 0)));
+  const names = sampled.filter((name) => !zero.includes(name));
   const marks = [...new Map(stories.flatMap((story) => story.marks).map((mark) => [JSON.stringify(mark), mark])).values()];
   // After convergence a measure may still move, so the reader can ask for the rest.
   const end = most(stories.map((story) => story.end));
@@ -19,7 +21,8 @@ function measureSection(told, metrics, until) {
   const whole = until < end && {
     sign: html("label", {}, html("input", { type: "checkbox", change: (event) => draw(event.target.checked ? end : until) }), ` show all ${clock(end)}`),
   };
-  return names.length > 0 && [html("h3", {}, "Measures"), legend(variantLegend(told), whole), plots];
+  return sampled.length > 0 && [html("h3", {}, "Measures"), legend(variantLegend(told), whole), plots,
+    zero.length > 0 && html("p", { class: "faint" }, `Zero throughout: ${zero.join(", ")}.`)];
 }
 
 function drawMeasure(lines, marks, until, width, height, labeled) {
@@ -30,13 +33,14 @@ function drawMeasure(lines, marks, until, width, height, labeled) {
   return [yAxis(y, width), xAxis(x, bottom, bottom + 3), drawMarks(marks, x, top, bottom), lines.map(({ variant, story, points }, i) => {
     const path = points.map(([at, value], n) => (n ? `H${x(at)}V${y(value)}` : `M${x(at)},${y(value)}`)).join("") + `H${x(Math.min(until, story.end))}`;
     const last = points.at(-1)[1], settled = story.converged !== null && points.findLast(([at]) => at <= story.converged + 1e-6);
-    let labelAt = y(last) - 6;
-    while (labels.some((taken) => Math.abs(taken - labelAt) < 12)) labelAt -= 12;
+    const away = y(last) < top + 12 ? 12 : -12;
+    let labelAt = y(last) + (away > 0 ? 14 : -5);
+    while (labels.some((taken) => Math.abs(taken - labelAt) < 12)) labelAt += away;
     labels.push(labelAt);
     return svg("g", { class: "series" }, tip(`${variant.label}: ${number(last)} at ${clock(until)}`),
       // Earlier lines are wider, so that those which coincide all show.
       svg("path", { d: path, fill: "none", stroke: variant.color, "stroke-width": 1.5 + Math.min(3, lines.length - 1 - i) * 0.8 }),
       settled && svg("circle", { cx: x(story.converged), cy: y(settled[1]), r: 4.5, fill: variant.color, stroke: "var(--paper)" }),
-      labeled && labelAt > 8 && svg("text", { x: x(until), y: labelAt, "text-anchor": "end", style: `fill:${variant.color};font-weight:600` }, `${variant.label}: ${number(last)}`));
+      labeled && labelAt > 8 && labelAt < bottom && svg("text", { x: x(until), y: labelAt, "text-anchor": "end", style: `fill:${variant.color};font-weight:600` }, `${variant.label}: ${number(last)}`));
   })];
 }

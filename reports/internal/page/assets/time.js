@@ -7,7 +7,7 @@ function timeSection(told, until) {
     html("h3", {}, "Where the time went"),
     legend(stateLegend(states), markLegend(stories)),
     told.map((v, i) => html("div", { class: "strip" },
-      html("p", {}, swatch(v.color), html("b", {}, v.label), v.runs.length > 1 && ` (seed ${stories[i].seed})`, " ", timeSentence(stories[i].time)),
+      html("p", {}, html("b", {}, v.label), v.runs.length > 1 && ` (seed ${stories[i].seed})`, " ", timeSentence(stories[i].time)),
       sized((width) => drawStrip(stories[i], until, width, i === told.length - 1)))),
   ];
 }
@@ -25,8 +25,8 @@ function timeSentence(time) {
 
 function drawStrip(story, until, width, withAxis) {
   const x = timeScale(0, until, margin.left, width - margin.right), top = 9, bottom = 29;
-  // The short spans go on top, and stay visible however short they are.
-  const spans = story.time.strip.filter(([from]) => from <= until).sort((a, b) => b[1] - b[0] - (a[1] - a[0]));
+  // Busier states go on top, and stay visible however short they are.
+  const spans = story.time.strip.filter(([from]) => from <= until).sort((a, b) => b[2] - a[2]);
   return svg("svg", { width, height: bottom + (withAxis ? 20 : 1), role: "img", "aria-label": "where the time went" },
     svg("rect", { x: x(0), y: top, width: x(until) - x(0), height: bottom - top, fill: "var(--panel)" }),
     withAxis && xAxis(x, bottom, bottom + 3),

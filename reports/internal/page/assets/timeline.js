@@ -3,7 +3,8 @@
 function timelineSection(told) {
   const choices = told.flatMap((v) => v.stories.map((story) => ({ story, text: `${v.label}, seed ${story.seed}`, run: v.runs.find((run) => run.seed === story.seed) })));
   const body = html("div"), show = (i) => body.replaceChildren(timeline(choices[i].story));
-  const start = Math.max(0, choices.findIndex((choice) => !choice.run.passed));
+  // It opens on the run that most needs explaining: a failed one, or else the slowest.
+  const need = choices.map(({ run, story }) => (run.passed ? sum(story.time.spent) : Infinity)), start = need.indexOf(most(need));
   show(start);
   return [
     html("h3", {}, "Timeline"),
@@ -15,6 +16,7 @@ function timelineSection(told) {
 
 function timeline(story) {
   const end = story.end || 1, shortest = 1e-3;
+  story.lanes.sort((a, b) => byName(a.controller, b.controller) || byName(a.actor, b.actor) || byName(a.object, b.object));
   const view = { story, rows: rowsOf(story, ""), from: 0, to: horizon([story]), scrolled: 0 };
   const canvas = html("canvas", { role: "img", "aria-label": "reconciles by controller and object" });
   const tall = html("div", {}, canvas), range = html("span", { class: "faint range" }), detail = html("div", { class: "detail" });

@@ -11,7 +11,8 @@ function variantTable(variants, metrics) {
   const meant = (v) => unique(v.runs.flatMap((run) => (run.checks ?? []).filter((c) => c.mustFail && !c.passed).map((c) => c.name)));
   return table(["variant", "verdict", ...main.map((metric) => metric.name)], variants.map((v) => [
     [swatch(v.color), html("b", {}, v.label)],
-    [verdict(v.runs), meant(v).length > 0 && html("span", { class: "faint", title: meant(v).join(", ") }, `, failing ${count(meant(v).length, "check")} as it must`)],
+    meant(v).length > 0 && v.runs.every((run) => run.passed)
+      ? html("span", { class: "good", title: `It fails ${meant(v).join(", ")}, as it must.` }, "caught") : verdict(v.runs),
     ...main.map((metric) => summary(metric, v)),
   ]));
 }
@@ -45,7 +46,7 @@ function checkCards(variants, wanted) {
   return troubles(variants, (run) => (run.checks ?? []).filter(wanted).map((check) => [check.name, check]), (check, run, where) =>
     html("div", { class: "card" },
       html("b", { class: !check.passed && check.mustFail ? "faint" : "bad" },
-        check.name, check.passed ? " passed, but this variant must fail it" : check.mustFail ? " failed, as it must" : " failed",
+        check.name, check.passed ? " passed, but this variant must fail it" : " failed",
         check.atSeconds !== undefined && " at " + clock(check.atSeconds)), where,
       check.expected && html("pre", {}, "expected: " + check.expected),
       check.message && html("pre", {}, check.message),
