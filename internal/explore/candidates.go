@@ -74,6 +74,8 @@ func (s *survey) faultAt(p point, random *rand.Rand) fault {
 		return fault{trouble: droppedWatch, target: pick(random, s.watched), at: at}
 	case roll == 6 && at > 0:
 		return fault{trouble: restart, at: at, delay: delay}
+	case roll == 8:
+		return s.outage(p, 2*delay)
 	case roll == 7:
 		return fault{trouble: crashBefore, target: p.target, skip: p.nth, times: 1, delay: delay}
 	}

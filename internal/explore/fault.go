@@ -19,6 +19,7 @@ const (
 	crashBefore  trouble = "crash before a call"
 	lostReply    trouble = "lost reply"
 	serverError  trouble = "error 500"
+	outage       trouble = "outage"
 	conflict     trouble = "conflict 409"
 	throttled    trouble = "throttled 429"
 	slowCall     trouble = "slow call"
@@ -27,7 +28,7 @@ const (
 	restart      trouble = "restart"
 )
 
-var troubles = []trouble{crashAfter, crashBefore, lostReply, serverError, conflict, throttled, slowCall, staleCache, droppedWatch, restart}
+var troubles = []trouble{crashAfter, crashBefore, lostReply, serverError, outage, conflict, throttled, slowCall, staleCache, droppedWatch, restart}
 
 var statuses = map[trouble]int{
 	serverError: http.StatusInternalServerError,
@@ -79,7 +80,7 @@ type fault struct {
 	target  target
 	// A fault on calls spares skip of them, and hits the next times.
 	skip, times int
-	// The others begin at a time; a stale cache lasts for span.
+	// The others begin at a time; a stale cache and an outage last for span.
 	at, span time.Duration
 	// delay is the time down, the latency or the lag.
 	delay time.Duration
@@ -104,6 +105,8 @@ func (f fault) step(end time.Duration) *yamldoc.Node {
 	}
 	var effect *yamldoc.Node
 	switch f.trouble {
+	case outage:
+		return with(at, "fault", with(with(n, "error", plain("500")), "for", plain(clock(min(f.span, end-f.at)))))
 	case crashAfter:
 		effect = mapping("crash", "after", "down", clock(f.delay))
 	case crashBefore:
@@ -126,6 +129,8 @@ func (f fault) String() string {
 	switch f.trouble {
 	case restart:
 		return fmt.Sprintf("crash at %s, down for %s", trace.Clock(f.at), trace.Clock(f.delay))
+	case outage:
+		return fmt.Sprintf("error 500 on every call of %s, from %s for %s", f.target, trace.Clock(f.at), trace.Clock(f.span))
 	case droppedWatch:
 		return fmt.Sprintf("the watch of %s drops at %s", f.target.kind, trace.Clock(f.at))
 	case staleCache:

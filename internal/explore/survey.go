@@ -149,6 +149,7 @@ func (s *survey) singles() []fault {
 			}
 		}
 		if p := points[0]; p.target.writes() {
+			all = append(all, ranked{s.outage(p, 2*time.Minute), 4})
 			for _, t := range s.watched {
 				if t.group == p.target.group && t.kind == p.target.kind {
 					all = append(all, ranked{fault{trouble: droppedWatch, target: t, at: p.at.Truncate(time.Millisecond)}, 5})
@@ -165,6 +166,12 @@ func (s *survey) singles() []fault {
 		}
 	}
 	return faults
+}
+
+// outage fails the calls of a point's target from that point on, for longer than quick retries last.
+func (s *survey) outage(p point, span time.Duration) fault {
+	at := p.at.Truncate(time.Millisecond)
+	return fault{trouble: outage, target: p.target, at: at, span: min(span, s.duration-at)}
 }
 
 // usualDelays are long enough for other things to happen meanwhile.
