@@ -86,9 +86,10 @@ func TestOwnersThatAreNotThere(t *testing.T) {
 		c.create("ConfigMap across", c.ownedBy("Secret kube-system/far", false))
 		c.create("ConfigMap unknown", metadataWith("{apiVersion: example.com/v1, kind: Widget, name: w, uid: w}"))
 		c.create("ClusterRole above", c.ownedBy("Secret owner", false))
-		c.remove("Secret owner", "")
 		c.settle()
 		c.expect("ConfigMap", "{.metadata.name}<"+owners, "shared<default", "unknown<w")
+		c.remove("Secret owner", "")
+		c.settle()
 		c.expect("ClusterRole above", owners, "owner")
 
 		c.create("CustomResourceDefinition widgets.example.com", widgets)
