@@ -46,10 +46,8 @@ func (c *call) checkLifecycle(operation admission.Operation, obj object) error {
 	if operation != admission.Create {
 		return nil
 	}
-	if c.kind.CRD != nil {
-		if crd := c.collections[definitions].get("", c.kind.CRD.Name); crd == nil || crd.obj.GetDeletionTimestamp() != nil {
-			return c.refused(obj, errors.New("create not allowed while custom resource definition is terminating"))
-		}
+	if c.kind.CRD != nil && c.terminating(c.kind) {
+		return c.refused(obj, errors.New("create not allowed while custom resource definition is terminating"))
 	}
 	if c.Namespace == "" || c.kind.Resource == "localsubjectaccessreviews" {
 		return nil

@@ -135,7 +135,7 @@ func (c *call) announce(ch change, f *form) {
 		c.hooks = nil
 	case f.family.resource == definitions:
 		c.unsettled = append(c.unsettled, cmp.Or(ch.current, ch.old).obj.GetName())
-	case f.CRD != nil && ch.current == nil && len(c.collections[f.family.resource].byNamespace) == 0:
+	case f.CRD != nil && len(c.collections[f.family.resource].byNamespace) == 0 && c.terminating(f):
 		c.unsettled = append(c.unsettled, f.CRD.Name)
 	}
 	if c.options.OnChange != nil {

@@ -92,10 +92,12 @@ func (f *family) forms() []*form {
 func (f *family) compileCustom() error {
 	// A CRD given at the start has passed no server, and a run against one that
 	// no cluster would take proves nothing.
-	crd := internalDefinition(f.crd)
-	crd.Status = apiextensions.CustomResourceDefinitionStatus{StoredVersions: []string{f.storage.Version}}
-	if errs := crdvalidation.ValidateCustomResourceDefinition(context.Background(), crd); len(errs) > 0 && f.crd.UID == "" {
-		return unmodelled("the CRD %s, which a real server refuses: %v", f.crd.Name, sorted(errs).ToAggregate())
+	if f.crd.UID == "" {
+		crd := internalDefinition(f.crd)
+		crd.Status = apiextensions.CustomResourceDefinitionStatus{StoredVersions: []string{f.storage.Version}}
+		if errs := crdvalidation.ValidateCustomResourceDefinition(context.Background(), crd); len(errs) > 0 {
+			return unmodelled("the CRD %s, which a real server refuses: %v", f.crd.Name, sorted(errs).ToAggregate())
+		}
 	}
 	for _, version := range f.forms() {
 		if err := version.model.(*customModel).compile(); err != nil {

@@ -73,6 +73,12 @@ func setCondition(crd *definition, which apiextensionsv1.CustomResourceDefinitio
 	apihelpers.SetCRDCondition(crd, apiextensionsv1.CustomResourceDefinitionCondition{Type: which, Status: apiextensionsv1.ConditionTrue, Reason: reason, Message: message})
 }
 
+// terminating says that the CRD of a custom kind has been deleted.
+func (s *Server) terminating(f *form) bool {
+	crd := s.collections[definitions].get("", f.CRD.Name)
+	return crd == nil || crd.obj.GetDeletionTimestamp() != nil
+}
+
 // beginCleanup marks a shallow copy of a CRD that is being deleted.
 func beginCleanup(crd *definition) {
 	if !slices.Contains(crd.Finalizers, apiextensionsv1.CustomResourceCleanupFinalizer) {

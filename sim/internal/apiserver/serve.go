@@ -129,7 +129,7 @@ func (c *call) route() (handler, error) {
 		return (*call).list, nil
 	case c.Verb == "watch":
 		return (*call).watch, nil
-	case c.Verb == "create" && (!named || c.Path == ""):
+	case c.Verb == "create" && (!named || c.Path == "" || c.kind.CRD != nil):
 		return (*call).create, nil
 	case c.Verb == "update" && named:
 		return (*call).update, nil

@@ -86,9 +86,12 @@ func (c *call) checkUID(wanted types.UID, stored *entry) error {
 	if wanted == "" || wanted == found {
 		return nil
 	}
-	key := path.Join("/registry", c.kind.Resource, c.Namespace, c.Name)
+	key := path.Join("/", c.kind.Resource, c.Namespace, c.Name)
 	if c.kind.CRD != nil {
-		key = path.Join("/registry", c.kind.Group, c.kind.Resource, c.Namespace, c.Name)
+		key = "/" + c.kind.Group + key
+	}
+	if !c.dryRun {
+		key = "/registry" + key
 	}
 	return c.conflict(fmt.Errorf("StorageError: invalid object, Code: 4, Key: %s, ResourceVersion: 0, "+
 		"AdditionalErrorMsg: Precondition failed: UID in precondition: %s, UID in object meta: %s", key, wanted, found))
