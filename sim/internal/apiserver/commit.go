@@ -31,8 +31,8 @@ func (c *call) save(obj object, stored *entry) (*entry, error) {
 	if next = (&entry{form: storage, obj: next.obj}); storage != c.kind {
 		storage.model.setDefaults(next.obj)
 	}
-	next.obj, next.rewrite = storage.model.settle(next.obj)
-	if stored != nil && stored.form == storage && stored.rewrite == next.rewrite && unchanged(next, stored) {
+	next.obj, next.residue = storage.model.settle(next.obj)
+	if stored != nil && stored.form == storage && stored.residue == next.residue && unchanged(next, stored) {
 		return stored, nil
 	}
 	if c.dryRun {

@@ -12,9 +12,9 @@ import (
 type entry struct {
 	form *form
 	obj  object
-	// rewrite says that storage holds other bytes than a write of obj would put
-	// there, so that the next write counts even if it changes nothing.
-	rewrite bool
+	// residue describes how the bytes in real storage would differ from obj. A
+	// write that leaves another residue counts, though it changes nothing to see.
+	residue string
 	// views holds the same state in other forms, once someone has asked for them.
 	views map[*form]*entry
 
@@ -56,7 +56,7 @@ func (e *entry) addView(view *entry) {
 
 // at returns the same state, in all its forms, under another resourceVersion.
 func (e *entry) at(revision int64) *entry {
-	stamped := &entry{form: e.form, obj: shallowCopy(e.obj), rewrite: e.rewrite}
+	stamped := &entry{form: e.form, obj: shallowCopy(e.obj), residue: e.residue}
 	stamped.obj.SetResourceVersion(formatRevision(revision))
 	for _, view := range e.views {
 		stamped.addView(view.at(revision))

@@ -41,7 +41,7 @@ func (c *call) trackQuickly(obj object, old *entry) bool {
 	switch sent := obj.GetManagedFields(); {
 	case old != nil && (len(entries) == 0 || old != c.stored()) || len(entries) >= managerLimit:
 		return false
-	case slices.ContainsFunc(entries, func(e metav1.ManagedFieldsEntry) bool { return e.APIVersion != own.APIVersion || e.FieldsV1 == nil }):
+	case !plainManagers(entries, own.APIVersion):
 		return false
 	case sent != nil && c.Subresource == "" && (old == nil || !sameButForTimes(sent, entries)):
 		return false
@@ -57,9 +57,7 @@ func (c *call) trackQuickly(obj object, old *entry) bool {
 	}
 	set := diff.Modified.Union(diff.Added)
 	lost, gained := set.Union(diff.Removed), set.Difference(metadataItself)
-	isOwn := func(e metav1.ManagedFieldsEntry) bool {
-		return e.Manager == own.Manager && e.Operation == own.Operation && e.Subresource == own.Subresource
-	}
+	isOwn := func(e metav1.ManagedFieldsEntry) bool { return sameManager(e, own) }
 	if !gained.Empty() && !slices.ContainsFunc(entries, isOwn) {
 		own.FieldsV1 = metav1.NewFieldsV1("{}")
 		entries = append(slices.Clip(entries), own)
@@ -92,6 +90,22 @@ func (c *call) trackQuickly(obj object, old *entry) bool {
 	})
 	obj.SetManagedFields(kept)
 	return true
+}
+
+// plainManagers says that all entries are of one version, and that no manager
+// stands twice, as it may after a write to a scale.
+func plainManagers(entries []metav1.ManagedFieldsEntry, apiVersion string) bool {
+	for i, e := range entries {
+		doubled := slices.ContainsFunc(entries[:i], func(other metav1.ManagedFieldsEntry) bool { return sameManager(e, other) })
+		if doubled || e.APIVersion != apiVersion || e.FieldsV1 == nil {
+			return false
+		}
+	}
+	return true
+}
+
+func sameManager(a, b metav1.ManagedFieldsEntry) bool {
+	return a.Manager == b.Manager && a.Operation == b.Operation && a.Subresource == b.Subresource
 }
 
 func (f *form) blankEntry() *entry {

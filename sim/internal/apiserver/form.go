@@ -51,9 +51,9 @@ type model interface {
 	prepare(obj, old object, subresource string, w builtin.World) error
 	// validate adds to errs, which has what is wrong with the metadata.
 	validate(ctx context.Context, obj, old object, subresource string, errs field.ErrorList) field.ErrorList
-	// settle returns obj as it would come back from storage, and whether storage
-	// would hold less than that. It may reuse obj.
-	settle(obj object) (settled object, rewrite bool)
+	// settle returns obj as it would come back from storage, and its entry's
+	// residue. It may reuse obj.
+	settle(obj object) (settled object, residue string)
 	// same compares two settled objects.
 	same(a, b object) bool
 }

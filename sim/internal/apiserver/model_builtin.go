@@ -142,11 +142,11 @@ func (m builtinModel) validate(_ context.Context, obj, old object, subresource s
 
 // settle goes through protobuf, as real storage does: times lose their
 // fractions, empty maps and lists vanish, and defaults apply once more.
-func (m builtinModel) settle(obj object) (object, bool) {
+func (m builtinModel) settle(obj object) (object, string) {
 	settled := m.empty()
 	utilruntime.Must(settled.(message).Unmarshal(toProtobuf(obj)))
 	m.setDefaults(settled)
-	return settled, false
+	return settled, ""
 }
 
 func (builtinModel) same(a, b object) bool { return bytes.Equal(toProtobuf(a), toProtobuf(b)) }

@@ -94,7 +94,7 @@ func (m *customModel) fromMap(fields Object) (object, error) {
 		return nil, err
 	}
 	if found {
-		obj.ObjectMeta = *meta
+		obj.ObjectMeta, obj.untidy = *meta, untidyParts(fields["metadata"])
 	}
 	for key, value := range fields {
 		if key != "apiVersion" && key != "kind" && key != "metadata" {
@@ -102,6 +102,24 @@ func (m *customModel) fromMap(fields Object) (object, error) {
 		}
 	}
 	return obj, nil
+}
+
+// untidyParts finds what server-side apply stores as it came, and reading tidies away.
+func untidyParts(metadata any) (parts string) {
+	meta, _ := metadata.(map[string]any)
+	for _, name := range []string{"labels", "annotations", "finalizers", "ownerReferences"} {
+		value, set := meta[name]
+		pairs, _ := value.(map[string]any)
+		if items, _ := value.([]any); set && len(pairs)+len(items) == 0 {
+			parts += fmt.Sprint(name, value)
+		}
+		for _, key := range slices.Sorted(maps.Keys(pairs)) {
+			if pairs[key] == nil {
+				parts += name + key
+			}
+		}
+	}
+	return parts
 }
 
 func (m *customModel) setDefaults(obj object) {
@@ -120,7 +138,7 @@ func (m *customModel) prepare(obj, old object, subresource string, _ builtin.Wor
 	if subresource == "status" {
 		given, managed := next.content, next.ManagedFields
 		next.ObjectMeta, next.content = before.ObjectMeta, maps.Clone(before.content)
-		next.ManagedFields = managed
+		next.ManagedFields, next.untidy = managed, ""
 		takeStatus(next.content, given)
 		return nil
 	}
@@ -141,15 +159,17 @@ func takeStatus(content, from map[string]any) {
 }
 
 // settle gives back a default status that prepare took away, as a read from real storage does.
-func (m *customModel) settle(obj object) (object, bool) {
+func (m *customModel) settle(obj object) (object, string) {
 	c := obj.(*custom)
+	residue := c.untidy
+	c.untidy = ""
 	wholeNumbers(c.content)
-	_, had := c.content["status"]
-	if !had {
-		m.setDefaults(c)
+	if _, had := c.content["status"]; !had {
+		if m.setDefaults(c); c.content["status"] != nil {
+			residue += "no status"
+		}
 	}
-	_, has := c.content["status"]
-	return c, has && !had
+	return c, residue
 }
 
 // wholeNumbers turns 1.0 into 1, as writing and reading JSON does. It writes to

@@ -28,6 +28,8 @@ type custom struct {
 	metav1.ObjectMeta
 	// content holds all but apiVersion, kind and metadata.
 	content map[string]any
+	// untidy names the empty and null parts that the metadata had as a map.
+	untidy string
 }
 
 // DeepCopyObject implements runtime.Object.

@@ -21,9 +21,11 @@ func (c *call) validate(obj, old object) error {
 	if old != nil {
 		errs = append(errs, validation.ValidateObjectMetaAccessorUpdate(obj, old, metadataPath)...)
 	}
-	errs = append(errs, c.checkFinalizerNames(obj, old)...)
 	errs = c.kind.model.validate(warning.WithWarningRecorder(c.ctx, c), obj, old, c.ruledAs(), errs)
-	kind := c.kind.GroupKind()
+	if len(errs) == 0 && c.kind.CRD != nil {
+		c.warnOfBareFinalizers(obj, old)
+	}
+	kind := c.kind.family.storage.GroupKind()
 	kind.Kind = obj.GetObjectKind().GroupVersionKind().Kind
 	return invalid(kind, obj.GetName(), errs)
 }
@@ -36,23 +38,18 @@ func (c *call) ruledAs() string {
 	return c.Subresource
 }
 
-// checkFinalizerNames looks for finalizers without a domain. Most built-in kinds
-// refuse them, and a custom resource draws a warning.
-func (c *call) checkFinalizerNames(obj, old object) field.ErrorList {
-	var errs field.ErrorList
-	for i, name := range obj.GetFinalizers() {
+// warnOfBareFinalizers is for custom resources. Most built-in kinds refuse a finalizer without a domain.
+func (c *call) warnOfBareFinalizers(obj, old object) {
+	for _, name := range obj.GetFinalizers() {
 		switch {
 		case strings.Contains(name, "/") || name == "kubernetes" || name == metav1.FinalizerOrphanDependents || name == metav1.FinalizerDeleteDependents:
-		case c.kind.CRD == nil && slices.Contains([]string{"", "apps", "batch", "autoscaling", "networking.k8s.io", "rbac.authorization.k8s.io"}, c.kind.Group):
-			errs = append(errs, field.Invalid(metadataPath.Child("finalizers").Index(i), name, "name is neither a standard finalizer name nor is it fully qualified"))
-		case c.kind.CRD == nil || old != nil && slices.Contains(old.GetFinalizers(), name):
+		case old != nil && slices.Contains(old.GetFinalizers(), name):
 		case strings.Contains(name, "."):
 			c.warn(fmt.Sprintf("metadata.finalizers: %q: prefer a domain-qualified finalizer name including a path (/) to avoid accidental conflicts with other finalizer writers", name))
 		default:
 			c.warn(fmt.Sprintf("metadata.finalizers: %q: prefer a domain-qualified finalizer name to avoid accidental conflicts with other finalizer writers", name))
 		}
 	}
-	return errs
 }
 
 // checkNamespace puts obj in the namespace of the request, unless it names another.

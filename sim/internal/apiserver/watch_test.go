@@ -55,7 +55,7 @@ func TestCompactExpiresWatchesAndPages(t *testing.T) {
 	}
 	expired := c.must(410, "GET", configMaps+"?limit=1&continue="+at(page, "metadata.continue"), "")
 	rest := c.must(200, "GET", configMaps+"?continue="+at(expired, "metadata.continue"), "")
-	equal(t, "the rest", names(rest), "[default/b]")
+	equal(t, "the rest", itemNames(rest), "[default/b]")
 	seen, _ := c.watch(configMaps + "?watch=1&resourceVersion=" + at(rest, "metadata.resourceVersion"))
 	equal(t, "watching after a new list", *seen, "[]")
 }
@@ -70,13 +70,13 @@ func TestPagesShowOneMoment(t *testing.T) {
 		}
 	}
 	page := c.must(200, "GET", "/api/v1/secrets?limit=1", "")
-	all := names(page)
+	all := itemNames(page)
 	c.must(200, "DELETE", "/api/v1/namespaces/a/secrets/p", "")
 	c.must(201, "POST", "/api/v1/namespaces/a/secrets", "{metadata: {name: r}}")
 	for at(page, "metadata.continue") != "" {
 		c.must(200, "GET", "/api/v1/namespaces/a/secrets?limit=1", "") // another client's pages
 		page = c.must(200, "GET", "/api/v1/secrets?limit=1&continue="+at(page, "metadata.continue"), "")
-		all = append(all, names(page)...)
+		all = append(all, itemNames(page)...)
 	}
 	equal(t, "all pages", all, "[a-b/p a-b/q a/p a/q]")
 }
@@ -98,7 +98,7 @@ func TestChangingACRDEndsItsWatches(t *testing.T) {
 	equal(t, "another server still has it", newCluster(t, Options{}).Kind(widgetResource.WithVersion("v1")) != nil, true)
 }
 
-func names(list Object) (all []string) {
+func itemNames(list Object) (all []string) {
 	for _, item := range list["items"].([]any) {
 		all = append(all, at(item.(Object), "metadata.namespace")+"/"+at(item.(Object), "metadata.name"))
 	}

@@ -87,6 +87,12 @@ func init() {
 			widget.apply(c, 200, "m", "spec: {size: 1}")
 		})
 	}
+	add("apply: of empty metadata makes the next write count", func(c *pair) {
+		for range 2 {
+			c.do(0, "APPLY", widgets+"/a?fieldManager=m", widget.object("name: a, labels: {}", widget.one))
+		}
+		c.do(200, "MERGE", widgets+"/a", "{}")
+	})
 	add("apply: of a null", func(c *pair) { widget.apply(c, 422, "m", "spec: {size: null}") })
 	add("apply: of a doubled key", func(c *pair) { widget.apply(c, 500, "m", "spec: {parts: [{name: a}, {name: a}]}") })
 	add("apply: of a Deployment, twice", func(c *pair) {

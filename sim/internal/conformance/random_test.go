@@ -103,7 +103,7 @@ func (w *walk) history() (lines []string) {
 			lines = append(lines, s.text)
 		}
 	}
-	return lines[max(0, len(lines)-6):]
+	return lines[max(0, len(lines)-12):]
 }
 
 func (w *walk) send(verb, object, method, path, body string, options ...option) {

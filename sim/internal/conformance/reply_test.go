@@ -126,10 +126,18 @@ func difference(theirs, ours any) string {
 			for i := range aList {
 				walk(fmt.Sprintf("%s[%d]", path, i), aList[i], bList[i])
 			}
+		case len(aList) > 0 && len(bList) > 0:
+			lines = append(lines, fmt.Sprintf("  %s: only real %.900s, only simulated %.900s", path, text(without(aList, bList)), text(without(bList, aList))))
 		default:
 			lines = append(lines, fmt.Sprintf("  %s: real %.500s, simulated %.500s", path, text(a), text(b)))
 		}
 	}
 	walk("", theirs, ours)
 	return strings.Join(lines[:min(len(lines), 8)], "\n")
+}
+
+func without(list, others []any) []any {
+	return slices.DeleteFunc(slices.Clone(list), func(item any) bool {
+		return slices.ContainsFunc(others, func(other any) bool { return reflect.DeepEqual(item, other) })
+	})
 }
