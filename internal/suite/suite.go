@@ -106,6 +106,11 @@ func (c Case) Run(ctx context.Context, replay string) (report string, passed boo
 	} else {
 		outcome.Result, outcome.Err = sim.Run(ctx, c.system, c.scenario, func(o *runopts.Options) { *o = c.options })
 	}
+	return Report(outcome, replay)
+}
+
+// Report words the outcome of a run for a test's log.
+func Report(outcome supervise.Outcome, replay string) (report string, passed bool) {
 	// The race detector fails a test only in the process that saw the race.
 	if strings.Contains(outcome.Output, "WARNING: DATA RACE") {
 		outcome.Err = errors.Join(outcome.Err, errors.New("the race detector found a race"))
