@@ -20,5 +20,5 @@ report-picture: chromium build ## Draw docs/images/host-overload.png from a fres
 	mkdir -p docs/images; \
 	'$(or $(CHROMIUM),chromium)' --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
 		--disable-component-update --disable-sync --user-data-dir="$$dir/profile" $$([ "$$(id -u)" != 0 ] || echo --no-sandbox) \
-		--hide-scrollbars --virtual-time-budget=2000 --window-size=1000,720 --force-device-scale-factor=1.5 \
+		--hide-scrollbars --virtual-time-budget=2000 --window-size=1000,778 --force-device-scale-factor=1.5 \
 		--screenshot=docs/images/host-overload.png "file://$$dir/report.html"
