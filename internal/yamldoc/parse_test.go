@@ -73,6 +73,8 @@ func TestRefusals(t *testing.T) {
 		{"a:\n\tb: 1\n", "f:2: ", "not tabs"},
 		{"a: 1\nb: {name: w-${i}}\n", "f:2: ", "needs quotes"},
 		{"a: 1\nb: x ? y : z\n", "f:2: ", "needs quotes"},
+		{"a:\u00a01\nb: 2\n", "f:2: ", "no-break space"},
+		{"```yaml\na: 1\n```\n", "f:1: ", "Markdown fence"},
 		{"a: 1\nb: 'open\n", "f:2: ", "invalid YAML"},
 		{"a: 1\nb: *c\n", "f:2: ", "unknown anchor"},
 		{"a: 1\nb: caf\xe9\n", "f:2: ", "save the file as UTF-8"},

@@ -47,21 +47,23 @@ func syntaxError(file string, data []byte, err error) error {
 	return pos.Errorf("invalid YAML: %s%s", problem, cause(problem, data, pos.Line))
 }
 
-// cause looks at a line and the next, since the library names the line on
-// which the construct began.
+// cause looks at the lines on either side too, since the library names the
+// line on which a construct began, or the one on which it noticed.
 func cause(problem string, data []byte, line int) string {
 	var near string
 	number := 0
 	for text := range bytes.Lines(data) {
-		if number++; number == line || number == line+1 {
+		if number++; line-1 <= number && number <= line+1 {
 			near += "\n" + string(text)
 		}
 	}
 	switch {
 	case strings.Contains(near, "\n\t"), strings.Contains(problem, "tab character"):
 		return " (indent with spaces, not tabs)"
-	case strings.Contains(near, "\n\u00a0"):
-		return " (indent with plain spaces, not no-break spaces)"
+	case strings.Contains(near, "\n\u00a0"), strings.Contains(near, ":\u00a0"):
+		return " (there is a no-break space here; YAML needs plain ones)"
+	case strings.Contains(near, "\n```"):
+		return " (remove the Markdown fence)"
 	case strings.Contains(problem, "',' or") && strings.Contains(near, "${"):
 		return " (inside {...} or [...], a value with ${...} needs quotes)"
 	case strings.Contains(problem, "mapping values"):

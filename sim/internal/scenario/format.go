@@ -28,7 +28,7 @@ var scenarioShape = structOf(slices.Concat([]key{
 	{"apiVersion!", oneOf("apiVersion", apiVersion), "The version of the format."},
 	{"kind!", oneOf("kind", kindName), "Always Scenario."},
 	{"name!", aLiteral, "The scenario's name in results and on the command line."},
-	{"description", aLiteral, "What the scenario shows."},
+	{"description", aProse, "What the scenario shows."},
 	{"system", aLiteral, "The name of the System under test."},
 	{"start", aTime, "The time at which the clock begins."},
 	{"duration!", aSpan, "How long the run lasts, in virtual time."},
@@ -45,7 +45,7 @@ var scenarioShape = structOf(slices.Concat([]key{
 
 var variantShape = structOf(slices.Concat([]key{
 	{"name!", aLiteral, "The variant's name. One named default adds to the base's own run."},
-	{"description", aLiteral, "What is different."},
+	{"description", aProse, "What is different."},
 	paramsKey,
 	{"fails", oneOrMore(aText), "Exactly the checks that this variant must fail."},
 }, variedKeys)...)

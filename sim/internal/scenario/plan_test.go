@@ -21,7 +21,7 @@ func equal(t testing.TB, what string, got, want any) {
 }
 
 func TestDefaults(t *testing.T) {
-	p := mustPlan(t, "timeline:\nmeasures:\nvariants:\nconfig:\n", Input{})
+	p := mustPlan(t, "description:\ntimeline:\nmeasures:\nvariants:\nconfig:\n", Input{})
 	equal(t, "variant", p.Variant, "default")
 	equal(t, "start", p.Start.Format(time.RFC3339), "2026-01-01T00:00:00Z")
 	equal(t, "cluster", p.Cluster, Cluster{
@@ -35,7 +35,7 @@ func TestDefaults(t *testing.T) {
 }
 
 func TestSeveralScenariosInAFile(t *testing.T) {
-	second := strings.Replace(head, "test", "second", 1) + "seed: 7\nsystem: s\nparams: {b: 1, a: 2}\nvariants: [{name: z}, {name: default}]\n"
+	second := strings.Replace(head, "test", "second", 1) + "seed: 7\nsystem: s\ndescription: Costs ${a\nparams: {b: 1, a: 2}\nvariants: [{name: z}, {name: default}]\n"
 	files, err := Parse("s.yaml", []byte("---\n"+head+"---\n---\n# nothing\n---\n"+second), nil)
 	if err != nil || len(files) != 2 {
 		t.Fatal(files, err)
@@ -44,6 +44,9 @@ func TestSeveralScenariosInAFile(t *testing.T) {
 	equal(t, "first seed", files[0].Seed, int64(1))
 	equal(t, "second", []any{f.Name, f.System, f.Seed, f.Pos.Line, f.Params(), f.Variants()},
 		[]any{"second", "s", int64(7), 10, []string{"b", "a"}, []string{"default", "z"}})
+	if p, err := f.Plan(Input{}); err != nil || p.Description != "Costs ${a" {
+		t.Errorf("a description was expanded: %v", err)
+	}
 	_, err = f.Plan(Input{Variant: "defualt"})
 	wantBad(t, err, "s.yaml: ", `did you mean "default"`)
 }

@@ -43,7 +43,7 @@ func (w *schemaWriter) value(s *shape, overlay bool) object {
 		return ref(name)
 	}
 	described := w.plain(s, overlay)
-	if s.form != formOpen && s.form != formLiteral && s.form != formEither && s != aText && s != aCEL {
+	if s.form != formOpen && s.form != formLiteral && s.form != formProse && s.form != formEither && s != aText && s != aCEL {
 		described = object{"anyOf": []any{described, ref("expression")}}
 	}
 	if !named {
@@ -67,6 +67,8 @@ func (w *schemaWriter) plain(s *shape, overlay bool) object {
 			return object{"enum": s.enum}
 		}
 		return object{"type": []string{"string", "number", "boolean"}}
+	case formProse:
+		return object{"type": []string{"string", "number", "boolean", "null"}}
 	case formBool:
 		// Editors read YAML 1.2, in which the older spellings are text.
 		return object{"anyOf": []any{object{"type": "boolean"}, object{"type": "string", "pattern": "^([yYnN]|[yY]es|YES|[nN]o|NO|[oO]n|ON|[oO]ff|OFF)$"}}}

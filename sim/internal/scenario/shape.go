@@ -17,6 +17,8 @@ const (
 	formText
 	// formLiteral is text in which ${...} means nothing.
 	formLiteral
+	// formProse is a literal that may be left empty.
+	formProse
 	formCEL
 	formBool
 	formInteger
@@ -59,6 +61,7 @@ var (
 	anything = &shape{}
 	aText    = &shape{form: formText}
 	aLiteral = &shape{form: formLiteral}
+	aProse   = &shape{form: formProse}
 	aCEL     = &shape{form: formCEL}
 	aBool    = &shape{form: formBool}
 	aSpan    = &shape{form: formDuration}
@@ -109,6 +112,8 @@ func (s *shape) takes(n *node) bool {
 		return n.Kind == yamldoc.List || n.Kind == yamldoc.Null && s.elem.form != formText && s.elem.form != formInteger
 	case formEither:
 		return false
+	case formProse:
+		return n.Scalar() || n.Kind == yamldoc.Null
 	}
 	return n.Scalar()
 }
@@ -136,7 +141,7 @@ func (s *shape) String() string {
 		return strings.Join(words, " or ")
 	}
 	return map[form]string{
-		formText: "text", formLiteral: "text", formCEL: "a CEL expression", formBool: "true or false",
+		formText: "text", formLiteral: "text", formProse: "text", formCEL: "a CEL expression", formBool: "true or false",
 		formInteger: "a whole number", formNumber: "a number", formDuration: "a duration",
 		formTime: "a time", formStruct: "a map", formMap: "a map", formList: "a list",
 	}[s.form]

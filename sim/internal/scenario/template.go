@@ -56,7 +56,7 @@ func (c *compiler) compile(n *node, s *shape) (*template, error) {
 	t := &template{from: n}
 	var err error
 	switch {
-	case n.Scalar() && (s.form == formLiteral || !strings.Contains(n.Text, "${")), n.Kind == yamldoc.Null:
+	case n.Scalar() && (s.form == formLiteral || s.form == formProse || !strings.Contains(n.Text, "${")), n.Kind == yamldoc.Null:
 		t.fixed = n
 		return t, nil
 	case n.Scalar() && s.form == formCEL:
