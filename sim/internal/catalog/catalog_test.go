@@ -78,7 +78,7 @@ func TestByName(t *testing.T) {
 		"Service.core":            "v1 services",
 		"Service":                 `kind "Service" is in more than one group: write Service.core or Service.example.com`,
 		"widgets":                 `unknown kind "widgets" (did you mean "Widget"?)`,
-		"Widget.exmaple.com":      `unknown kind "Widget.exmaple.com" (did you mean "Widget.example.com"?)`,
+		"Widget.example.con":      `unknown kind "Widget.example.con" (did you mean "Widget.example.com"?)`,
 		"Job.cluster.x-k8s.io":    `unknown kind "Job.cluster.x-k8s.io" (did you mean "Job.batch"?)`,
 		"Machine":                 `unknown kind "Machine": it is not built in, and none of the system's CRDs defines it`,
 	} {
