@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/ctrlsim/ctrlsim/sim"
@@ -56,6 +58,20 @@ func TestAKilledReconcileCannotGoOn(t *testing.T) {
 
 func TestARestartAtZeroDelaysTheFirstStart(t *testing.T) {
 	play(t, idle(), "timeline: [{at: 0s, restart: {down: 1m}}]").wantAt("manager-0 started", time.Minute)
+}
+
+func TestARestartWhileACacheCannotSync(t *testing.T) {
+	indexed := setUp(func(ctx context.Context, mgr manager.Manager, _ *sim.Env) error {
+		return mgr.GetFieldIndexer().IndexField(ctx, &corev1.Pod{}, "none", func(client.Object) []string { return nil })
+	})
+	p := play(t, indexed, `
+cluster: {rbac: {deny: [{kind: Pod, verbs: [list, watch]}]}}
+timeline: [{at: 1m, restart: {}}, {at: 2m, restart: {graceful: true}}]
+`)
+	p.finding("forbidden")
+	if stops := p.wantCount("stopped: crash", 2); stops[1] != 150*time.Second {
+		t.Errorf("the manager that could not stop was killed at %s", stops[1])
+	}
 }
 
 func TestTheLeaseHasToExpire(t *testing.T) {

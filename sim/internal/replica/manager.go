@@ -56,6 +56,23 @@ func (r *Replica) build() error {
 	return nil
 }
 
+// startManager passes a request to stop on only once the caches have synced.
+// Before that, the manager answers an ended context by spinning until they have.
+func (r *Replica) startManager() error {
+	ctx, stop := context.WithCancel(context.WithoutCancel(r.asked))
+	defer stop()
+	if err := r.manager.Manager.Add(afterSync(func() { context.AfterFunc(r.asked, stop) })); err != nil {
+		return err
+	}
+	return r.manager.Start(ctx)
+}
+
+// afterSync is a runnable that the manager starts when its caches have synced.
+type afterSync func()
+
+func (f afterSync) Start(context.Context) error { f(); return nil }
+func (afterSync) NeedLeaderElection() bool      { return false }
+
 type mapperProvider = func(*rest.Config, *http.Client) (meta.RESTMapper, error)
 
 // unthrottled exempts discovery from the client's rate limit. The mapper holds a

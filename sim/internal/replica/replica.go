@@ -44,7 +44,7 @@ type Replica struct {
 	built, begin    chan struct{}
 
 	// These are set before built is closed.
-	manager  manager.Manager
+	manager  *managed
 	webhooks *webhookServer
 	setupErr error
 
@@ -93,7 +93,7 @@ func (r *Replica) Build() {
 		close(r.built)
 		select {
 		case <-r.begin:
-			err = guard(func() error { return r.manager.Start(r.asked) })
+			err = guard(r.startManager)
 		case <-r.asked.Done():
 			err = nil
 		}
