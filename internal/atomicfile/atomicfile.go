@@ -40,7 +40,7 @@ func Write(path string, fill func(io.Writer) error) error {
 
 // Check reports whether Write could write path, so that a mistake shows before long work.
 func Check(path string) error {
-	if info, err := os.Stat(path); err == nil && inPlace(info) {
+	if info, err := os.Stat(path); err == nil && inPlace(path, info) {
 		return nil // opening a pipe would wait for its reader, and closing would end it
 	}
 	f, _, err := open(path)
@@ -50,7 +50,11 @@ func Check(path string) error {
 	return failure(path, errors.Join(f.Close(), os.Remove(f.Name())))
 }
 
-func inPlace(info fs.FileInfo) bool { return !info.Mode().IsRegular() && !info.IsDir() }
+// inPlace counts in a file that the shell has opened for this process, and would go on writing to.
+func inPlace(path string, info fs.FileInfo) bool {
+	opened := path == "/dev/stdout" || path == "/dev/stderr" || filepath.Dir(path) == "/dev/fd"
+	return !info.IsDir() && (opened || !info.Mode().IsRegular())
+}
 
 // open returns the file to write, and the name to give it afterwards, if any.
 func open(path string) (f *os.File, target string, err error) {
@@ -63,8 +67,8 @@ func open(path string) (f *os.File, target string, err error) {
 		return nil, "", err
 	case info.IsDir():
 		return nil, "", errors.New("it is a folder")
-	case inPlace(info):
-		f, err = os.OpenFile(path, os.O_WRONLY, 0)
+	case inPlace(path, info):
+		f, err = os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 		return f, "", err
 	}
 	if target, err = filepath.EvalSymlinks(path); err != nil {

@@ -15,6 +15,8 @@ type File struct {
 	Header
 	// Shard is set if the command made only its share of the runs.
 	Shard *Shard `json:"shard,omitempty"`
+	// Until is the virtual time at which the runs were stopped, if they were.
+	Until string `json:"until,omitempty"`
 	// Unfinished counts the runs that an interrupt or an error left without a result.
 	Unfinished int           `json:"unfinished,omitempty"`
 	Runs       []*sim.Result `json:"runs"`

@@ -50,7 +50,7 @@ func Merge(files []Named) (*File, error) {
 	if err := complete(byIndex, whole.Count); err != nil {
 		return nil, err
 	}
-	merged := &File{Runs: make([]*sim.Result, whole.Runs)}
+	merged := &File{Until: files[0].Until, Runs: make([]*sim.Result, whole.Runs)}
 	hashes := map[Case]string{}
 	for i := range merged.Runs {
 		f := byIndex[i%whole.Count]

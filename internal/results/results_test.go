@@ -56,7 +56,7 @@ func TestReadRefuses(t *testing.T) {
 		"[]":                             "not a ctrlsim Results file",
 		swap("Results", "Baseline"):      `the kind is "Baseline"`,
 		swap("v1alpha1", "v1"):           `the apiVersion is "ctrlsim.dev/v1"`,
-		swap(`"seed": 3`, `"seed": "3"`): "f.json:15: runs.seed cannot be of type string",
+		swap(`"seed": 3`, `"seed": "3"`): "f.json:16: runs.seed cannot be of type string",
 		swap(`"passed"`, `"pased"`):      `unknown field "runs[0].pased"`,
 		header + "}":                     `no "runs" list`,
 		header + `, "runs": [null]}`:     "run 1 lacks",

@@ -33,6 +33,9 @@ func (c *cli) compare(paths []string, output format) error {
 		if file.Unfinished > 0 {
 			notes = append(notes, fmt.Sprintf("%s is incomplete: %s did not finish", path, results.Count(file.Unfinished, "run")))
 		}
+		if file.Until != "" {
+			notes = append(notes, fmt.Sprintf("the runs of %s were stopped at %s", path, file.Until))
+		}
 		files = append(files, file)
 	}
 	comparison := bench.Compare(files[0].Runs, files[1].Runs)

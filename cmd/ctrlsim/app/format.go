@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
+	"github.com/ctrlsim/ctrlsim/internal/printable"
 	"github.com/ctrlsim/ctrlsim/internal/results"
 	"github.com/ctrlsim/ctrlsim/reports"
 )
@@ -49,10 +50,15 @@ func (f format) write(w io.Writer, file results.File, replay reports.Replay) err
 	if f == formatMarkdown {
 		write = reports.Markdown
 	}
+	caveats := ""
 	if file.Unfinished > 0 {
-		if _, err := io.WriteString(w, "INCOMPLETE: "+results.Count(file.Unfinished, "run")+" did not finish.\n\n"); err != nil {
-			return err
-		}
+		caveats += "INCOMPLETE: " + results.Count(file.Unfinished, "run") + " did not finish.\n\n"
+	}
+	if file.Until != "" {
+		caveats += "Stopped at " + printable.Markdown(file.Until) + ": only the invariants were judged.\n\n"
+	}
+	if _, err := io.WriteString(w, caveats); err != nil {
+		return err
 	}
 	return write(w, file.Runs, replay)
 }

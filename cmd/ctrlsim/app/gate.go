@@ -105,8 +105,13 @@ func (f *gateFlags) storedRuns(args []string) ([]*sim.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if file.Unfinished > 0 || len(file.Runs) == 0 || file.Shard != nil && file.Shard.Count > 1 {
-		return nil, input.Pos{File: f.results}.Errorf("it holds only a part of its runs; shards must be merged first")
+	switch pos := (input.Pos{File: f.results}); {
+	case file.Shard != nil && file.Shard.Count > 1:
+		return nil, pos.Errorf("it is one shard; merge them all first")
+	case file.Unfinished > 0 || len(file.Runs) == 0:
+		return nil, pos.Errorf("its runs did not all finish")
+	case file.Until != "":
+		return nil, pos.Errorf("its runs were stopped early by --until")
 	}
 	return file.Runs, nil
 }

@@ -13,7 +13,7 @@ import (
 )
 
 func (b *batch) file() results.File {
-	return results.File{Shard: b.share, Unfinished: len(b.tasks) - len(b.runs), Runs: b.runs}
+	return results.File{Shard: b.share, Until: b.until, Unfinished: len(b.tasks) - len(b.runs), Runs: b.runs}
 }
 
 func (b *batch) replayOf(r *sim.Result) string { return b.replay(b.made[r]) }

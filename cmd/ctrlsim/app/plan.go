@@ -1,12 +1,8 @@
 package app
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"math"
 	"runtime"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -114,7 +110,6 @@ func (c *cli) plan(args []string, f *runFlags) (*plan, error) {
 	if share.Runs = len(cases) * f.seeds; share.Size() > maxRuns {
 		return nil, input.Errorf("that is %d runs, and the limit is %d; divide them with --shard", share.Size(), maxRuns)
 	}
-	digest := sha256.New()
 	for i := range cases {
 		t := &cases[i]
 		if f.set.Changed("seed") {
@@ -126,7 +121,6 @@ func (c *cli) plan(args []string, f *runFlags) (*plan, error) {
 		if t.Until = until; f.backend == runopts.Envtest {
 			t.Backend = f.backend
 		}
-		_, _ = fmt.Fprintf(digest, "%q %q %q %d %d %q %q %t\n", t.Source.Name, t.Variant, results.SetText(t.Set), t.Seed, f.seeds, f.until, t.Backend, f.verify)
 	}
 	for n := share.Index; n < share.Runs; n += share.Count {
 		t := cases[n/f.seeds]
@@ -134,10 +128,10 @@ func (c *cli) plan(args []string, f *runFlags) (*plan, error) {
 		p.tasks = append(p.tasks, t)
 	}
 	if f.shard != "" {
-		share.Plan = fmt.Sprintf("%x", digest.Sum(nil)[:8])
+		share.Plan, err = f.digest(cases)
 		p.share = &share
 	}
-	return p, nil
+	return p, err
 }
 
 func (f *runFlags) check() error {
@@ -150,18 +144,4 @@ func (f *runFlags) check() error {
 		return input.Errorf("--verify cannot be used with --backend envtest, whose runs never repeat exactly")
 	}
 	return writable(f.report, f.junit, f.trace)
-}
-
-// parseShard reads "i/n". No text is the one shard of one.
-func parseShard(text string) (results.Shard, error) {
-	if text == "" {
-		return results.Shard{Count: 1}, nil
-	}
-	i, n, _ := strings.Cut(text, "/")
-	index, indexErr := strconv.ParseInt(i, 10, 32)
-	count, countErr := strconv.ParseInt(n, 10, 32)
-	if indexErr != nil || countErr != nil || index < 0 || index >= count {
-		return results.Shard{}, input.Errorf("--shard %s: write i/n with i from 0 to n-1, as in 0/4", text)
-	}
-	return results.Shard{Index: int(index), Count: int(count)}, nil
 }

@@ -29,12 +29,12 @@ func (c *cli) run(ctx context.Context, args []string, flags *runFlags) error {
 	if err != nil {
 		return err
 	}
-	defer b.close()
 	errs := []error{b.writeFiles()}
 	out := c.stdout
 	if flags.dump {
 		errs, out = append(errs, b.writeDumps(c.stdout)), c.stderr
 	}
+	b.close() // before a closed pipe can end the process
 	if len(b.runs) > 0 || b.unfinished == nil {
 		errs = append(errs, flags.output.write(out, b.file(), b.replayOf))
 	}
