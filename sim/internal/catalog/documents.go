@@ -12,16 +12,19 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/manifest"
 )
 
-// CRDs returns the CustomResourceDefinitions among docs, defaulted. A kustomize
-// patch, which has no names of its own, is left out, as is an exact repeat.
+// CRDs returns the CustomResourceDefinitions among docs, defaulted, without
+// exact repeats. Of a kustomize patch, which has no names of its own, only the
+// conversion counts.
 func CRDs(docs []manifest.Document) ([]*apiextensionsv1.CustomResourceDefinition, error) {
 	var crds []*apiextensionsv1.CustomResourceDefinition
+	var patches []manifest.Document
 	first := map[string]manifest.Document{}
 	for _, doc := range docs {
 		if doc.Object["kind"] != "CustomResourceDefinition" {
 			continue
 		}
 		if spec, _ := doc.Object["spec"].(map[string]any); spec["names"] == nil && (spec["group"] == nil || spec["versions"] == nil) {
+			patches = append(patches, doc)
 			continue
 		}
 		if want := apiextensionsv1.SchemeGroupVersion.String(); doc.Object["apiVersion"] != want {
@@ -44,7 +47,25 @@ func CRDs(docs []manifest.Document) ([]*apiextensionsv1.CustomResourceDefinition
 		first[crd.Name] = doc
 		crds = append(crds, crd)
 	}
-	return crds, nil
+	return crds, patchConversions(crds, patches)
+}
+
+// patchConversions applies the patches by which kubebuilder turns a conversion
+// webhook on. Older projects have one for every kind, unused while it has one version.
+func patchConversions(crds []*apiextensionsv1.CustomResourceDefinition, patches []manifest.Document) error {
+	for _, doc := range patches {
+		var patch apiextensionsv1.CustomResourceDefinition
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(doc.Object, &patch); err != nil {
+			return doc.Pos.Errorf("cannot read this patch of a CustomResourceDefinition: %w", err)
+		}
+		for _, crd := range crds {
+			if crd.Name == patch.Name && patch.Spec.Conversion != nil && len(crd.Spec.Versions) > 1 {
+				crd.Spec.Conversion = patch.Spec.Conversion
+				apiextensionsv1.SetObjectDefaults_CustomResourceDefinition(crd)
+			}
+		}
+	}
+	return nil
 }
 
 // checkServable finds what would leave a CRD without a name, a scope or a schema.

@@ -37,6 +37,9 @@ func TestControllers(t *testing.T) {
 		// go test shows a passing package's output only with -v, so this goes to the terminal too.
 		const loud = "NOT COMPARED: the garbage collector and the other actors, because KUBEBUILDER_ASSETS has no kube-controller-manager\n"
 		_ = os.WriteFile("/dev/tty", []byte(loud), 0) // there may be no terminal
+		if os.Getenv("CI") != "" {
+			t.Fatal(loud) // nobody reads a terminal there
+		}
 		t.Skip(loud)
 	}
 	startControllerManager(t, binary)

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"time"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/trace"
 	"github.com/ctrlsim/ctrlsim/sim/internal/realcluster"
@@ -59,7 +57,7 @@ func checkRealTime(spec *Spec) error {
 		length = *until
 	}
 	for _, crd := range spec.Files.CRDs {
-		if conversion := crd.Spec.Conversion; conversion != nil && conversion.Strategy == apiextensionsv1.WebhookConverter {
+		if convertsByWebhook(crd) {
 			what = "call the conversion webhook of " + crd.Name
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/judge"
 )
@@ -29,20 +30,28 @@ func (r *run) callWebhook(ctx context.Context, path string, body []byte) (status
 
 // reportUnusedWebhooks speaks up for webhooks that the harness gave no way to be called.
 func (r *run) reportUnusedWebhooks() {
-	for _, resource := range []string{"mutatingwebhookconfigurations", "validatingwebhookconfigurations"} {
-		if len(r.cluster.List(admissionv1.Resource(resource), "")) > 0 {
-			return
-		}
-	}
+	const convert = "/convert"
+	admits := len(r.cluster.List(admissionv1.Resource("mutatingwebhookconfigurations"), ""))+
+		len(r.cluster.List(admissionv1.Resource("validatingwebhookconfigurations"), "")) > 0
+	unconverted := slices.ContainsFunc(r.Files.CRDs, func(crd *apiextensionsv1.CustomResourceDefinition) bool { return len(crd.Spec.Versions) > 1 }) &&
+		!slices.ContainsFunc(r.Files.CRDs, convertsByWebhook)
 	var paths []string
 	for _, env := range r.managers.all {
 		paths = append(paths, env.replica.WebhookPaths()...)
 	}
 	slices.Sort(paths)
-	if paths = slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return path == "/convert" }); len(paths) > 0 {
+	paths = slices.DeleteFunc(slices.Compact(paths), func(path string) bool {
+		return path == convert && !unconverted || path != convert && admits
+	})
+	if len(paths) > 0 {
 		r.judge.Report(judge.Finding{
-			Kind:    "unused-webhook",
-			Message: "no webhook configuration leads to " + strings.Join(paths, ", ") + ", so it was never called; set System.Webhooks",
+			Kind: "unused-webhook",
+			Message: "nothing leads to " + strings.Join(paths, ", ") + ", so it was never called; " +
+				"put webhook configurations in System.Webhooks, and a CRD's conversion patch in System.CRDs",
 		})
 	}
+}
+
+func convertsByWebhook(crd *apiextensionsv1.CustomResourceDefinition) bool {
+	return crd.Spec.Conversion != nil && crd.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter
 }
