@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"flag"
 	"io"
 	"log/slog"
 	"os"
@@ -107,5 +108,23 @@ func TestLinksNothingOfTheSimulator(t *testing.T) {
 		if rest, ours := strings.CutPrefix(path, module); ours && rest != "cmd/manager" && !strings.HasPrefix(rest, "controller/") {
 			t.Errorf("the manager links %s", path)
 		}
+	}
+}
+
+func TestTheManualNamesEveryFlagAndItsExampleParses(t *testing.T) {
+	data, err := os.ReadFile("../../docs/deploying.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	page := string(data)
+	new(invocation).flags().VisitAll(func(f *flag.Flag) {
+		if !strings.Contains(page, "`--"+f.Name+"`") {
+			t.Errorf("--%s is not in the manual", f.Name)
+		}
+	})
+	_, example, _ := strings.Cut(page, "```yaml\n")
+	example, _, _ = strings.Cut(example, "```")
+	if got := mustParse(t, configFile(t, example)); !got.Accounts.FedRAMP {
+		t.Errorf("the example gives %+v", got)
 	}
 }
