@@ -134,11 +134,11 @@ func (c *pair) normalizeFailure(status map[string]any) {
 	found := map[string]any{}
 	for _, cause := range causes {
 		cause := cause.(map[string]any)
-		message := cause["message"]
-		if c.anyMessage || invalid {
-			message = true
+		said := fmt.Sprint(cause["field"], " ", cause["reason"])
+		if !c.anyMessage && !invalid {
+			said += fmt.Sprint(" ", cause["message"])
 		}
-		found[fmt.Sprint(cause["field"], " ", cause["reason"])] = message
+		found[said] = true
 	}
 	if len(found) > 0 {
 		details["causes"] = found
