@@ -41,14 +41,17 @@ func (c *call) save(obj object, stored *entry) (*entry, error) {
 	return c.commit(stored, next)
 }
 
-// unchanged ignores when managers last wrote, as a real server does.
+// unchanged ignores when managers last wrote, as a real server does unless the
+// write leaves a residue, which it takes for a change.
 func unchanged(next, stored *entry) bool {
 	managed := stored.obj.GetManagedFields()
 	if !sameButForTimes(next.obj.GetManagedFields(), managed) {
 		return false
 	}
 	candidate := shallowCopy(next.obj)
-	candidate.SetManagedFields(managed)
+	if next.residue == "" {
+		candidate.SetManagedFields(managed)
+	}
 	return stored.form.model.same(candidate, stored.obj)
 }
 

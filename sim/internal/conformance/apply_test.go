@@ -2,6 +2,8 @@
 
 package conformance
 
+import "time"
+
 func (s subject) apply(c *pair, want int, query, content string) *reply {
 	c.t.Helper()
 	return c.do(want, "APPLY", s.path+"/a?fieldManager="+query, s.object("name: a", content))
@@ -88,9 +90,10 @@ func init() {
 		})
 	}
 	add("apply: of empty metadata makes the next write count", func(c *pair) {
-		for range 2 {
-			c.do(0, "APPLY", widgets+"/a?fieldManager=m", widget.object("name: a, labels: {}", widget.one))
-		}
+		untidy := widget.object("name: a, labels: {}", widget.one)
+		c.do(201, "APPLY", widgets+"/a?fieldManager=m", untidy)
+		time.Sleep(time.Second) // a new time in managedFields is all that changes
+		c.do(200, "APPLY", widgets+"/a?fieldManager=m", untidy)
 		c.do(200, "MERGE", widgets+"/a", "{}")
 	})
 	add("apply: of a null", func(c *pair) { widget.apply(c, 422, "m", "spec: {size: null}") })

@@ -49,6 +49,7 @@ func add(name string, play func(c *pair)) *namedCase {
 }
 
 func TestCases(t *testing.T) {
+	t.Parallel() // so that it follows the tests that run real controllers, which would act on all its objects
 	for _, one := range cases {
 		if !one.apart {
 			t.Run(one.name, func(t *testing.T) {

@@ -23,6 +23,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
 	"github.com/ctrlsim/ctrlsim/sim/internal/manifest"
@@ -53,6 +54,7 @@ func run(m *testing.M) (err error) {
 	if os.Getenv("KUBEBUILDER_ASSETS") == "" {
 		return errors.New("KUBEBUILDER_ASSETS must name a folder with kube-apiserver and etcd; make test sets it")
 	}
+	ctrllog.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard()) // the libraries log each bad request that the cases send
 	hooks := httptest.NewUnstartedServer(webhooks(realSide))
 	hooks.Config.ErrorLog = log.New(io.Discard, "", 0)

@@ -21,6 +21,7 @@ var (
 const sequenceLength = 100
 
 func TestRandomRequests(t *testing.T) {
+	t.Parallel()
 	var mu sync.Mutex
 	reached := map[string]int{}
 	t.Run("seed", func(t *testing.T) {
