@@ -5,8 +5,8 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 const (
 	// AccountPoolLabel names the AccountPool, in the same namespace, that an Account belongs to.
 	AccountPoolLabel = "ctrlsim.dev/pool"
-	// AccountPausedAnnotation, set to "true", makes the controller leave an
-	// Account alone. A paused Account holds no place in its pool.
+	// AccountPausedAnnotation makes the controller leave an Account alone when
+	// it is "true". A paused Account holds no place in its pool.
 	AccountPausedAnnotation = "ctrlsim.dev/paused"
 )
 
