@@ -18,7 +18,12 @@ build: ## Build the command line into bin/
 test: $(ENVTEST) ## Run the tests, with the comparison against a real API server
 	KUBEBUILDER_ASSETS=$(ENVTEST) go test -timeout 30m -tags envtest ./...
 
+.PHONY: test-race
+test-race: ## Run the engine's tests, and the reference controller's, under the race detector
+	go test -timeout 30m -race -vet=off ./sim ./sim/simtest ./sim/internal/scheduler ./controller/...
+
 .PHONY: lint
-lint: $(GOLANGCI_LINT) ## Run golangci-lint and go vet
-	$(GOLANGCI_LINT) run ./...
-	go vet ./...
+lint: $(GOLANGCI_LINT) ## Run golangci-lint and go vet, in every module
+	for module in . $(dir $(wildcard examples/*/go.mod)); do \
+	  (cd $$module && $(GOLANGCI_LINT) run --config $(CURDIR)/.golangci.yml ./... && go vet ./...); \
+	done
