@@ -62,7 +62,7 @@ func firstUndeclared(types *smdschema.Schema, ref smdschema.TypeRef, v any) stri
 	if fields, ok := v.(map[string]any); ok && atom.Map != nil {
 		for _, name := range slices.Sorted(maps.Keys(fields)) {
 			inner := atom.Map.ElementType
-			if declared, ok := atom.Map.FindField(name); ok {
+			if declared, ok := atom.FindField(name); ok {
 				inner = declared.Type
 			} else if inner == (smdschema.TypeRef{}) {
 				return "." + name

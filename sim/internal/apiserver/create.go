@@ -91,7 +91,8 @@ func (c *call) insert(obj object) (*entry, error) {
 
 func forgetSystemFields(obj object) {
 	meta := metaOf(obj)
-	meta.CreationTimestamp, meta.UID, meta.SelfLink = metav1.Time{}, "", ""
+	obj.SetSelfLink("")
+	meta.CreationTimestamp, meta.UID = metav1.Time{}, ""
 	meta.DeletionTimestamp, meta.DeletionGracePeriodSeconds = nil, nil
 }
 

@@ -66,7 +66,7 @@ func (m *customModel) decode(data []byte) (object, []error, error) {
 		}
 	}
 	if obj.Kind == "" {
-		return nil, nil, fmt.Errorf("Object 'Kind' is missing in '%s'", data) //nolint:staticcheck // the real server's words
+		return nil, nil, fmt.Errorf("Object 'Kind' is missing in '%s'", data)
 	}
 	unknown, err := m.prune(obj)
 	for _, path := range unknown {

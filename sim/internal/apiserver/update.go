@@ -188,7 +188,8 @@ func (c *call) checkRevision(obj, old object) error {
 // prepareUpdate gives obj what only the server may set.
 func (c *call) prepareUpdate(obj, old object) error {
 	meta, before := metaOf(obj), metaOf(old)
-	meta.Generation, meta.SelfLink = before.Generation, ""
+	obj.SetSelfLink("")
+	meta.Generation = before.Generation
 	if err := c.kind.model.prepare(obj, old, c.ruledAs(), world{c.Server}); err != nil {
 		return err
 	}

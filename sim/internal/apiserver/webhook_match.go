@@ -65,7 +65,8 @@ func (c *call) wantedForm(h *hook, operation admission.Operation, obj, old objec
 			return (&rules.Matcher{Rule: rule, Attr: asked}).Matches()
 		})
 	})
-	if i < 0 || !(obj != nil && selects(h.ObjectSelector, obj.GetLabels()) || old != nil && selects(h.ObjectSelector, old.GetLabels())) {
+	selected := obj != nil && selects(h.ObjectSelector, obj.GetLabels()) || old != nil && selects(h.ObjectSelector, old.GetLabels())
+	if i < 0 || !selected {
 		return nil
 	}
 	if c.kind.family.resource == namespaces {
