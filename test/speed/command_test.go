@@ -1,0 +1,138 @@
+//go:build unix
+
+package speed
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/ctrlsim/ctrlsim/scenarios"
+)
+
+// cost is what one use of the command line took, its child processes included.
+type cost struct {
+	seconds float64
+	// mebibytes is the peak resident memory of the largest process.
+	mebibytes float64
+	output    string
+}
+
+// command requires the command line to exit 0, so every run in it went as its scenario expects.
+func command(tb testing.TB, args ...string) cost {
+	tb.Helper()
+	binary, err := os.Executable()
+	if err != nil {
+		tb.Fatal(err)
+	}
+	var stdout, stderr bytes.Buffer
+	cmd := exec.CommandContext(tb.Context(), binary, args...)
+	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), asCommand+"=1"), &stdout, &stderr
+	seconds := timed(func() { err = cmd.Run() })
+	if err != nil {
+		tb.Fatalf("%v: %v\n%s%s", args, err, &stdout, &stderr)
+	}
+	peak := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / (1 << 10)
+	if runtime.GOOS == "darwin" {
+		peak /= 1 << 10 // it counts bytes
+	}
+	return cost{seconds, peak, stdout.String()}
+}
+
+// growth is a scenario with a param that sets its size. The first size is next
+// to nothing, and shows the fixed cost, which would flatter the ratios.
+type growth struct {
+	scenario, param string
+	sizes           []int
+}
+
+var growths = []growth{
+	{"busy", "objects", []int{1, 1_000, 10_000, 100_000}},
+	// A host has three reservations, so these are as many objects.
+	{"fleet-overload", "hosts", []int{4, 250, 2_500, 25_000}},
+}
+
+func (g growth) run(tb testing.TB, size int) cost {
+	return command(tb, "run", g.scenario, "--variant", "default", "--set", fmt.Sprint(g.param, "=", size), "-o", "json")
+}
+
+func BenchmarkGrowth(b *testing.B) {
+	for _, g := range growths {
+		var seconds, mebibytes []float64
+		for _, size := range g.sizes {
+			b.Run(fmt.Sprint(g.param, "=", size), func(b *testing.B) {
+				f := figures{}
+				for b.Loop() {
+					c := g.run(b, size)
+					f.add("s", c.seconds)
+					f.add("MiB", c.mebibytes)
+				}
+				f.report(b)
+				seconds, mebibytes = append(seconds, median(f["s"])), append(mebibytes, median(f["MiB"]))
+				if i := len(seconds) - 1; i > 1 {
+					b.ReportMetric((seconds[i]-seconds[0])/(seconds[i-1]-seconds[0]), "x-time")
+					b.ReportMetric((mebibytes[i]-mebibytes[0])/(mebibytes[i-1]-mebibytes[0]), "x-memory")
+				}
+			})
+		}
+	}
+}
+
+func TestGrowth(t *testing.T) {
+	for _, g := range growths {
+		if c := g.run(t, 8); !strings.Contains(c.output, fmt.Sprintf(`%q: "8"`, g.param)) || c.mebibytes < 1 {
+			t.Errorf("%s ran in %v MiB, and gave:\n%s", g.scenario, c.mebibytes, c.output)
+		}
+	}
+}
+
+func seeds(tb testing.TB, count, cores int) cost {
+	return command(tb, "run", "host-overload", "--variant", "default", "--seeds", strconv.Itoa(count), "--parallel", strconv.Itoa(cores), "-o", "json")
+}
+
+func BenchmarkSeeds(b *testing.B) {
+	const count = 60
+	f := figures{}
+	for b.Loop() {
+		one, two := seeds(b, count, 1), seeds(b, count, 2)
+		f.add("seeds/s-on-1", count/one.seconds)
+		f.add("seeds/s-on-2", count/two.seconds)
+		f.add("x-on-2", one.seconds/two.seconds)
+	}
+	f.report(b)
+}
+
+func TestSeedsOnTwoCores(t *testing.T) {
+	if one, two := seeds(t, 2, 1), seeds(t, 2, 2); one.output != two.output || strings.Count(one.output, `"traceHash"`) != 2 {
+		t.Errorf("one core gave\n%s\nand two gave\n%s", one.output, two.output)
+	}
+}
+
+// BenchmarkCommand has each variant of three scenarios, from the start of the process to its end.
+func BenchmarkCommand(b *testing.B) {
+	for _, name := range []string{"account-limit-stall", "burst-creation", "host-overload"} {
+		for _, variant := range variantsOf(b, name) {
+			b.Run(name+"/"+variant, func(b *testing.B) {
+				for b.Loop() {
+					command(b, "run", name, "--variant", variant)
+				}
+			})
+		}
+	}
+}
+
+func variantsOf(tb testing.TB, name string) []string {
+	for _, system := range scenarios.All() {
+		if scenario := embedded(tb, system, name); scenario != nil {
+			return scenario.Variants()
+		}
+	}
+	tb.Fatalf("no scenario is named %s", name)
+	return nil
+}
