@@ -1,0 +1,17 @@
+# Each example is a module of its own, so ./... does not reach it. Kueue is only
+# ever compiled patched, and cert-manager only plain.
+PATCHED_GO := go run ./cmd/ctrlsim go
+
+.PHONY: examples
+examples: ## Build the Kueue and cert-manager examples into bin/
+	go -C examples/cert-manager build -o ../../bin/cert-manager .
+	$(PATCHED_GO) build -C examples/kueue -o ../../bin/kueue .
+
+.PHONY: test-examples
+test-examples: ## Require that the Kueue and cert-manager examples converge and repeat
+	go -C examples/cert-manager test -vet=off .
+	$(PATCHED_GO) test -C examples/kueue -vet=off .
+
+.PHONY: bench-kueue
+bench-kueue: ## Time Kueue's published scheduler load of 15,000 Workloads
+	$(PATCHED_GO) test -C examples/kueue -vet=off -timeout 2h -run '^$$' -bench SchedulerLoad -benchtime 1x .
