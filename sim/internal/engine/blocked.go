@@ -35,10 +35,10 @@ func (r *run) running() []runningReconcile {
 			if goroutines == nil {
 				goroutines = map[int64]stack.Goroutine{}
 				for _, g := range stack.All() {
-					goroutines[g.ID] = g
+					goroutines[g.Mark] = g
 				}
 			}
-			all = append(all, runningReconcile{call, goroutines[call.Goroutine]})
+			all = append(all, runningReconcile{call, goroutines[call.Mark]})
 		}
 	}
 	return all

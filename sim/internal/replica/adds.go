@@ -43,8 +43,8 @@ type group struct {
 
 // hold keeps an add until Settle comes to it.
 func (w *World) hold(a add) {
-	id := stack.ID()
 	w.mutex.Lock()
+	id := w.adder()
 	from := w.sender(id)
 	if from.group == nil {
 		from.group = &group{goroutine: id}
@@ -57,6 +57,15 @@ func (w *World) hold(a add) {
 	}
 	w.mutex.Unlock()
 	w.Scheduler.Wake()
+}
+
+// adder returns the calling goroutine's number. Nearly always it is that of the
+// one listener at work, which saves asking the runtime.
+func (w *World) adder() int64 {
+	if len(w.handling) == 1 && strings.HasSuffix(stack.Outermost(), "/replica.(*listener).run") {
+		return w.handling[0]
+	}
+	return stack.ID()
 }
 
 func (w *World) sender(goroutine int64) *sender {

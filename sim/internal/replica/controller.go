@@ -50,7 +50,8 @@ type Reconcile struct {
 	Controller string
 	Object     trace.Ref
 	Began      time.Duration
-	Goroutine  int64
+	// Mark finds its goroutine among those of stack.All.
+	Mark int64
 	// Throttled is the wait in the client's rate limiter that no call has accounted for yet.
 	Throttled atomic.Int64
 	// Calls is the number of its calls that await an answer.
@@ -110,12 +111,18 @@ func field[T any](value reflect.Value, name string) (*T, bool) {
 	return pointer, ok
 }
 
-// Reconcile begins and ends in its turn. Ends count too: two workers that wake
-// at one moment would otherwise race to requeue.
+// Reconcile is what controller-runtime calls in the reconciler's place.
 func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (result reconcile.Result, err error) {
+	call := &Reconcile{Controller: c.name, Object: requestRef(request), Mark: stack.NewMark()}
+	stack.Marked(call.Mark, func() { result, err = c.inTurn(ctx, request, call) })
+	return result, err
+}
+
+// inTurn begins and ends a reconcile in its turn. Ends count too: two workers that wake
+// at one moment would otherwise race to requeue.
+func (c *controller) inTurn(ctx context.Context, request reconcile.Request, call *Reconcile) (result reconcile.Result, err error) {
 	r := c.replica
 	key := c.name + " " + request.String()
-	call := &Reconcile{Controller: c.name, Object: requestRef(request), Goroutine: stack.ID()}
 	if !r.Park(key, func() { c.begin(call, request) }) {
 		return result, ErrKilled
 	}

@@ -211,7 +211,13 @@ func (l *listener) pass(goroutine int64, n notification) {
 	w := l.informer.replica.world
 	w.mutex.Lock()
 	*w.sender(goroutine) = from
+	w.handling = append(w.handling, goroutine)
 	w.mutex.Unlock()
+	defer func() {
+		w.mutex.Lock()
+		defer w.mutex.Unlock()
+		w.handling = slices.DeleteFunc(w.handling, func(id int64) bool { return id == goroutine })
+	}()
 	switch {
 	case n.old == nil:
 		l.handler.OnAdd(n.new, n.initial)

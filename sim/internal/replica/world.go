@@ -27,8 +27,10 @@ type World struct {
 	// notified has the listeners with notifications to deliver, and unsynced
 	// those that have not yet seen their cache's first list.
 	notified, unsynced []*listener
-	senders            map[int64]*sender
-	groups             []*group
+	// handling has the goroutines of the listeners that are in their handlers.
+	handling []int64
+	senders  map[int64]*sender
+	groups   []*group
 	// ordered has the adds that are yet to reach their queues, and applied those
 	// that have, and are yet to be traced.
 	ordered, applied []add

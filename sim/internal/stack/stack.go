@@ -22,6 +22,8 @@ type Goroutine struct {
 	State string
 	// Durable says that it waits for something inside its bubble.
 	Durable bool
+	// Mark is that of the Marked call that it is in, or 0.
+	Mark int64
 	// Frames are "function (file.go:12)", innermost first.
 	Frames []string
 }
@@ -34,7 +36,7 @@ func Self() Goroutine {
 	return parseHeader(string(buffer[:runtime.Stack(buffer[:], false)]))
 }
 
-// ID returns the calling goroutine's number.
+// ID returns the calling goroutine's number. It costs as much as printing the whole stack.
 func ID() int64 {
 	var buffer [32]byte
 	digits := buffer[len("goroutine "):runtime.Stack(buffer[:], false)]
@@ -117,6 +119,10 @@ func parse(text string) Goroutine {
 			continue
 		}
 		if arguments := strings.LastIndexByte(function, '('); arguments > 0 {
+			if strings.HasSuffix(function[:arguments], "/stack.Marked") {
+				first, _, _ := strings.Cut(function[arguments+1:], ",")
+				g.Mark, _ = strconv.ParseInt(first, 0, 64)
+			}
 			function = function[:arguments]
 		}
 		place, _, _ = strings.Cut(path.Base(place), " ")
