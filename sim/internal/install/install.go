@@ -14,7 +14,7 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/manifest"
 )
 
-// Files is a system's files, read.
+// Files is a system's files, read. Runs share it, so it is never modified.
 type Files struct {
 	CRDs    []*apiextensionsv1.CustomResourceDefinition
 	Catalog *catalog.Catalog
@@ -26,8 +26,7 @@ type Files struct {
 	Objects []manifest.Document
 }
 
-// Read reads a system's files. Any of them may be nil.
-func Read(crds, roles, webhooks fs.FS) (*Files, error) {
+func read(crds, roles, webhooks fs.FS) (*Files, error) {
 	files := &Files{
 		ServiceAccount: types.NamespacedName{Namespace: "default", Name: "manager"},
 		Unrestricted:   roles == nil,

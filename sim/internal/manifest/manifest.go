@@ -40,7 +40,7 @@ func ReadFS(fsys fs.FS) ([]Document, error) {
 		if err != nil {
 			return input.Errorf("%w", err)
 		}
-		if entry.IsDir() || !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name))) {
+		if entry.IsDir() || !Named(name) {
 			return nil
 		}
 		data, err := fs.ReadFile(fsys, name)
@@ -57,6 +57,11 @@ func ReadFS(fsys fs.FS) ([]Document, error) {
 		return nil, err
 	}
 	return documents(nodes)
+}
+
+// Named reports whether ReadFS takes a file of this name.
+func Named(file string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(file)))
 }
 
 func documents(nodes []*yamldoc.Node) ([]Document, error) {
