@@ -32,7 +32,7 @@ func (e *entry) json() []byte {
 }
 
 func (e *entry) fields() Object {
-	e.mapOnce.Do(func() { e.asMap = withManagedFields(bareMap(e.obj), e.obj.GetManagedFields()) })
+	e.mapOnce.Do(func() { e.asMap = wholeMap(e.obj) })
 	return e.asMap
 }
 

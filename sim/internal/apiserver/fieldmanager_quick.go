@@ -21,8 +21,7 @@ const managerLimit = 10
 var (
 	// fieldSets holds parsed field sets by their text. They are never modified.
 	fieldSets = lru.New(4096)
-	// Nobody owns these, nor the metadata as such.
-	serverFields   = []string{"name", "namespace", "creationTimestamp", "selfLink", "uid", "generation", "managedFields", "resourceVersion"}
+	// Nobody owns the metadata as such.
 	metadataItself = fieldpath.NewSet(fieldpath.MakePathOrDie("metadata"))
 )
 
@@ -48,39 +47,25 @@ func (c *call) trackQuickly(obj object, old *entry) bool {
 	case sent != nil && c.Subresource == "":
 		entries = sent
 	}
-	diff, err := f.compare(before, obj)
-	if err != nil {
-		return false
-	}
-	if unowned := f.unowned(c.Subresource); unowned != nil {
-		diff.ExcludeFields(unowned)
-	}
-	set := diff.Modified.Union(diff.Added)
-	lost, gained := set.Union(diff.Removed), set.Difference(metadataItself)
-	isOwn := func(e metav1.ManagedFieldsEntry) bool { return sameManager(e, own) }
-	if !gained.Empty() && !slices.ContainsFunc(entries, isOwn) {
+	if !slices.ContainsFunc(entries, func(e metav1.ManagedFieldsEntry) bool { return sameManager(e, own) }) {
 		own.FieldsV1 = metav1.NewFieldsV1("{}")
 		entries = append(slices.Clip(entries), own)
 	}
+	w := fieldWrite{form: f, entries: entries, writer: own, before: maps.Clone(before.fields()), after: withMetadata(obj, ownableMetadata(metaOf(obj)))}
+	w.before["metadata"] = ownableMetadata(metaOf(before.obj))
+	owned, err := w.recall()
+	if err != nil {
+		return false
+	}
 	var kept []metav1.ManagedFieldsEntry
-	for _, e := range entries {
-		had, err := fieldSet(e.FieldsV1)
-		if err != nil {
-			return false
-		}
-		has := had.Difference(lost)
-		if isOwn(e) && !gained.Empty() {
-			has, e.Time = has.Union(gained), ptr.To(now())
-		}
-		if has.Empty() {
+	for i, e := range entries {
+		if owned.fields[i] == "" {
 			continue
-		} else if !has.Equals(had) {
-			text, err := has.ToJSON()
-			if err != nil {
-				return false
-			}
-			e.FieldsV1 = metav1.NewFieldsV1(string(text))
-			fieldSets.Add(string(text), has)
+		} else if owned.fields[i] != e.FieldsV1.GetRawString() {
+			e.FieldsV1 = metav1.NewFieldsV1(owned.fields[i])
+		}
+		if owned.gained && sameManager(e, own) {
+			e.Time = ptr.To(now())
 		}
 		kept = append(kept, e)
 	}
@@ -113,36 +98,93 @@ func (f *form) blankEntry() *entry {
 	return f.blank
 }
 
+// fieldWrite is all that decides who owns what after a write.
+type fieldWrite struct {
+	form *form
+	// entries has the writer too.
+	entries []metav1.ManagedFieldsEntry
+	writer  metav1.ManagedFieldsEntry
+	// before and after have only what can be owned. They and their metadata may be modified.
+	before, after Object
+}
+
+// ownership is the outcome of a fieldWrite.
+type ownership struct {
+	// fields has each entry's field set, or nothing if that is empty.
+	fields []string
+	// gained says that the writer set something.
+	gained bool
+}
+
+func (w fieldWrite) work() (ownership, error) {
+	diff, err := w.compare()
+	if err != nil {
+		return ownership{}, err
+	}
+	if unowned := w.form.unowned(w.writer.Subresource); unowned != nil {
+		diff.ExcludeFields(unowned)
+	}
+	set := diff.Modified.Union(diff.Added)
+	lost, gained := set.Union(diff.Removed), set.Difference(metadataItself)
+	owned := ownership{fields: make([]string, len(w.entries)), gained: !gained.Empty()}
+	for i, e := range w.entries {
+		had, err := fieldSet(e.FieldsV1)
+		if err != nil {
+			return ownership{}, err
+		}
+		has := had.Difference(lost)
+		if sameManager(e, w.writer) {
+			has = has.Union(gained)
+		}
+		switch {
+		case has.Empty():
+		case has.Equals(had):
+			owned.fields[i] = e.FieldsV1.GetRawString()
+		default:
+			text, err := has.ToJSON()
+			if err != nil {
+				return ownership{}, err
+			}
+			owned.fields[i] = string(text)
+			fieldSets.Add(owned.fields[i], has)
+		}
+	}
+	return owned, nil
+}
+
 // compare leaves out the top-level fields that are equal, before the costly walk by the schema.
-func (f *form) compare(old *entry, obj object) (*typed.Comparison, error) {
+func (w fieldWrite) compare() (*typed.Comparison, error) {
+	kind, err := w.form.mergeType()
+	if err != nil {
+		return nil, err
+	}
+	for name, was := range w.before {
+		if is, ok := w.after[name]; ok && reflect.DeepEqual(was, is) {
+			delete(w.before, name)
+			delete(w.after, name)
+		}
+	}
+	var values [2]*typed.TypedValue
+	for i, side := range [...]Object{w.before, w.after} {
+		//nolint:staticcheck // Compare reports what does not fit the schema, so validating first would only repeat it
+		values[i] = typed.AsTypedUnvalidated(value.NewValueInterface(side), kind.Schema(), kind.TypeRef())
+	}
+	return values[0].Compare(values[1])
+}
+
+func (f *form) mergeType() (*typed.TypedValue, error) {
+	if known := f.knownType.Load(); known != nil {
+		return known, nil
+	}
 	types, err := f.family.types()
 	if err != nil {
 		return nil, err
 	}
 	kind, err := typeOf(types, f.GroupVersionKind)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		f.knownType.Store(kind)
 	}
-	sides := [2]Object{maps.Clone(old.fields()), bareMap(obj)}
-	for _, side := range sides {
-		meta := maps.Clone(side["metadata"].(map[string]any))
-		for _, name := range serverFields {
-			delete(meta, name)
-		}
-		side["metadata"] = meta
-	}
-	for name, was := range sides[0] {
-		if is, ok := sides[1][name]; ok && reflect.DeepEqual(was, is) {
-			delete(sides[0], name)
-			delete(sides[1], name)
-		}
-	}
-	var values [2]*typed.TypedValue
-	for i, side := range sides {
-		//nolint:staticcheck // Compare reports what does not fit the schema, so validating first would only repeat it
-		values[i] = typed.AsTypedUnvalidated(value.NewValueInterface(side), kind.Schema(), kind.TypeRef())
-	}
-	return values[0].Compare(values[1])
+	return kind, err
 }
 
 func fieldSet(fields *metav1.FieldsV1) (*fieldpath.Set, error) {

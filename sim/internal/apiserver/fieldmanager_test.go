@@ -20,6 +20,8 @@ func TestQuickTrackingAgreesWithTheFieldManager(t *testing.T) {
 		"{metadata: {labels: {a: x}}}", "{metadata: {labels: {a: z, b: z}}}", "{metadata: {labels: null}}",
 		"{metadata: {finalizers: [a.b/c]}}", "{metadata: {finalizers: [a.b/d, a.b/c]}}", "{metadata: {finalizers: null}}",
 		"{metadata: {ownerReferences: [{apiVersion: v1, kind: Pod, name: p, uid: u}]}}", "{metadata: {managedFields: null}}",
+		"{metadata: {ownerReferences: [{apiVersion: v1, kind: Pod, name: p, uid: a-1}]}}",
+		"{metadata: {ownerReferences: [{apiVersion: v1, kind: Pod, name: p, uid: b-2}]}}",
 	}
 	kinds := []struct {
 		path, head, rest string

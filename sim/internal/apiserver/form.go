@@ -3,11 +3,13 @@ package apiserver
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"sigs.k8s.io/structured-merge-diff/v6/typed"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/apiserver/builtin"
 	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
@@ -37,6 +39,7 @@ type form struct {
 	// blank is what a creation is compared with.
 	blank     *entry
 	blankOnce sync.Once
+	knownType atomic.Pointer[typed.TypedValue]
 }
 
 // model is what differs between built-in kinds and custom resources.

@@ -8,9 +8,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
-	"k8s.io/utils/lru"
 )
 
 // object is an API object while the server works on it: a built-in kind's Go
@@ -57,69 +54,6 @@ func shallowCopy(obj object) object {
 }
 
 func deepCopy(obj object) object { return obj.DeepCopyObject().(object) }
-
-// bareMap returns obj as a map, without its managedFields.
-func bareMap(obj object) Object {
-	if c, ok := obj.(*custom); ok {
-		meta := c.ObjectMeta
-		meta.ManagedFields = nil
-		return c.with(toMap(&meta))
-	}
-	obj = shallowCopy(obj)
-	obj.SetManagedFields(nil)
-	return toMap(obj)
-}
-
-// toMap is for API types, all of which have a JSON form.
-func toMap(v any) Object {
-	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(v)
-	utilruntime.Must(err)
-	return fields
-}
-
-// withManagedFields returns a bare map with the given entries added, and leaves it unchanged.
-func withManagedFields(bare Object, entries []metav1.ManagedFieldsEntry) Object {
-	if len(entries) == 0 {
-		return bare
-	}
-	list := make([]any, len(entries))
-	for i, e := range entries {
-		item := make(map[string]any, 7)
-		for key, value := range map[string]string{
-			"manager": e.Manager, "operation": string(e.Operation), "apiVersion": e.APIVersion,
-			"fieldsType": e.FieldsType, "subresource": e.Subresource,
-		} {
-			if value != "" {
-				item[key] = value
-			}
-		}
-		if e.Time != nil {
-			item["time"] = e.Time.ToUnstructured()
-		}
-		if e.FieldsV1 != nil {
-			item["fieldsV1"] = fieldsTree(e.FieldsV1.GetRawString())
-		}
-		list[i] = item
-	}
-	whole, meta := maps.Clone(bare), maps.Clone(bare["metadata"].(map[string]any))
-	whole["metadata"], meta["managedFields"] = meta, list
-	return whole
-}
-
-// fieldsTrees shares the parsed field sets, which are alike for most objects of
-// a kind and would otherwise be most of their size.
-var fieldsTrees = lru.New(4096)
-
-func fieldsTree(raw string) any {
-	tree, ok := fieldsTrees.Get(raw)
-	if !ok {
-		if err := utiljson.Unmarshal([]byte(raw), &tree); err != nil {
-			return nil // the field manager lets no such entry through
-		}
-		fieldsTrees.Add(raw, tree)
-	}
-	return tree
-}
 
 // now is the time as objects hold it, in whole seconds.
 func now() metav1.Time { return metav1.NewTime(time.Now().UTC().Truncate(time.Second)) }
