@@ -8,6 +8,8 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 
+// The first three are for profiles.
+
 func BenchmarkBusy(b *testing.B) {
 	play := player(b, widgets(), "busy")
 	b.ReportAllocs()
@@ -21,6 +23,14 @@ func BenchmarkHostOverload(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
 		play()
+	}
+}
+
+func BenchmarkFleet(b *testing.B) {
+	play := player(b, reservations.System(), "fleet-overload")
+	b.ReportAllocs()
+	for b.Loop() {
+		play(sim.WithParam("hosts", "500"))
 	}
 }
 
