@@ -57,7 +57,7 @@ func TestReadRefuses(t *testing.T) {
 		swap("Results", "Baseline"):      `the kind is "Baseline"`,
 		swap("v1alpha1", "v1"):           `the apiVersion is "ctrlsim.dev/v1"`,
 		swap(`"seed": 3`, `"seed": "3"`): "f.json:16: runs.seed cannot be of type string",
-		swap(`"passed"`, `"pased"`):      `unknown field "runs[0].pased"`,
+		swap(`"passed"`, `"pssed"`):      `unknown field "runs[0].pssed"`,
 		header + "}":                     `no "runs" list`,
 		header + `, "runs": [null]}`:     "run 1 lacks",
 		header + `, "runs": [` + run + "," + run + "]}": "holds a/b seed 0 twice",

@@ -47,7 +47,7 @@ func TestSeveralScenariosInAFile(t *testing.T) {
 	if p, err := f.Plan(Input{}); err != nil || p.Description != "Costs ${a" {
 		t.Errorf("a description was expanded: %v", err)
 	}
-	_, err = f.Plan(Input{Variant: "defualt"})
+	_, err = f.Plan(Input{Variant: "defalut"})
 	wantBad(t, err, "s.yaml: ", `did you mean "default"`)
 }
 

@@ -50,7 +50,7 @@ func TestRefusals(t *testing.T) {
 		{"params: {n: 5}\ncluster: {latency: '${n}'}", "bare number"},
 
 		// Params and expressions.
-		{"params: {widgets: 1}\nenv: {A: '${widgest}'}", `"widgets"`},
+		{"params: {widgets: 1}\nenv: {A: '${widgetts}'}", `"widgets"`},
 		{"env: {A: '${1'}", "no closing brace"},
 		{"env: {A: '${}'}", "empty"},
 		{"env: {A: 'a${[1]}'}", "not a list"},
@@ -69,7 +69,7 @@ func TestRefusals(t *testing.T) {
 		// The cluster.
 		{"cluster: {replicas: 0}", "too small"},
 		{"cluster: {actors: {kublet: false}}", `unknown actor "kublet" (did you mean "kubelet"?)`},
-		{"cluster: {actors: {kubelet: {strat: 1s}}}", `unknown delay "strat" (did you mean "start"?)`},
+		{"cluster: {actors: {kubelet: {satrt: 1s}}}", `unknown delay "satrt" (did you mean "start"?)`},
 		{"cluster: {rbac: {deny: [{kind: Pod, verbs: [lsit]}]}}", `unknown API verb "lsit" (did you mean "list"?)`},
 		{"cluster: {rbac: {deny: [{kind: Pod, verbs: []}]}}", "matches nothing"},
 		{"cluster: {rbac: {deny: [{verbs: get}]}}", "needs kind or resources"},
