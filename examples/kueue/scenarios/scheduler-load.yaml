@@ -150,3 +150,9 @@ show: [smallMean, mediumMean, largeMean, preempted]
 converged: finished == (small + medium + large) * queues
 invariants:
   within-quota: cpus <= 20 * queues
+# The bounds that Kueue's own test sets for the whole load.
+expect:
+  done-in-time: convergence <= duration('425s')
+  small-in-time: smallMean <= duration('260s')
+  medium-in-time: mediumMean <= duration('90s')
+  large-in-time: largeMean <= duration('11s')
