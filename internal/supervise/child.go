@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"syscall"
 
+	"github.com/ctrlsim/ctrlsim/internal/headroom"
 	"github.com/ctrlsim/ctrlsim/internal/runopts"
 	"github.com/ctrlsim/ctrlsim/internal/trace"
 	"github.com/ctrlsim/ctrlsim/sim"
@@ -61,6 +62,9 @@ func serve(path string, systems []sim.System) error {
 		}
 	}
 	go pulse(records, &events, o)
+	if o.TunedGC {
+		defer headroom.Keep()()
+	}
 	if o.Diagnose {
 		trapExit()
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/ctrlsim/ctrlsim/internal/headroom"
 	"github.com/ctrlsim/ctrlsim/internal/runopts"
 )
 
@@ -59,7 +61,7 @@ func spawn(ctx context.Context, o order, beats int) (*process, error) {
 			env = append(env, "GOMAXPROCS=1")
 		}
 		if o.TunedGC = os.Getenv("GOGC") == ""; o.TunedGC {
-			env = append(env, "GOGC=400")
+			env = append(env, fmt.Sprint("GOGC=", headroom.Most))
 		}
 	}
 	stdin, err := json.Marshal(o)

@@ -42,6 +42,7 @@ func Enter(ctx context.Context, settings Settings) (*Sandbox, error) {
 		return nil, context.Cause(ctx)
 	}
 	s := &Sandbox{undo: []func(){func() { <-turn }}}
+	s.takeCollector()
 	if err := s.takeEnvironment(settings); err != nil {
 		s.Leave()
 		return nil, err
