@@ -1,8 +1,6 @@
 package apiserver
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -16,7 +14,6 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
-	kjson "sigs.k8s.io/json"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/apiserver/builtin"
 )
@@ -39,31 +36,9 @@ func (m *customModel) empty() object {
 }
 
 func (m *customModel) decode(data []byte) (object, []error, error) {
-	var parts map[string]json.RawMessage
-	strict, err := kjson.UnmarshalStrict(data, &parts)
+	obj, strict, err := decodeCustom(data)
 	if err != nil {
 		return nil, nil, err
-	}
-	obj := &custom{content: make(map[string]any, len(parts))}
-	heads := map[string]any{"apiVersion": &obj.APIVersion, "kind": &obj.Kind, "metadata": &obj.ObjectMeta}
-	for _, key := range slices.Sorted(maps.Keys(parts)) {
-		var value any
-		into, head := heads[key]
-		if !head {
-			into = &value
-		}
-		found, err := kjson.UnmarshalStrict(parts[key], into)
-		if err != nil {
-			return nil, nil, err
-		}
-		for _, problem := range found {
-			if at := kjson.FieldError(nil); errors.As(problem, &at) {
-				at.SetFieldPath(key + "." + at.FieldPath())
-			}
-		}
-		if strict = append(strict, found...); !head {
-			obj.content[key] = value
-		}
 	}
 	if obj.Kind == "" {
 		return nil, nil, fmt.Errorf("Object 'Kind' is missing in '%s'", data)

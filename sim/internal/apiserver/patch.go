@@ -49,17 +49,14 @@ func (c *call) patch() (*Response, error) {
 	if patched == nil {
 		return c.apply(ptr.Deref(options.Force, false))
 	}
-	return c.write(false, "", func(old *entry) (object, error) {
-		data, err := patched(old)
-		if err != nil {
-			return nil, err
+	return c.write(false, "", func(old *entry) (obj object, err error) {
+		if patchType == types.MergePatchType {
+			obj = c.mergeQuickly(old)
 		}
-		obj, strict, err := c.body.model.decode(data)
-		if err == nil {
-			err = c.judgeStrictly(strict)
-		}
-		if err != nil {
-			return nil, invalid(schema.GroupKind{}, "", field.ErrorList{field.Invalid(field.NewPath("patch"), string(data), err.Error())})
+		if obj == nil {
+			if obj, err = c.decodePatched(old, patched); err != nil {
+				return nil, err
+			}
 		}
 		if err := c.checkType(obj); err != nil {
 			return nil, err
@@ -70,6 +67,21 @@ func (c *call) patch() (*Response, error) {
 		}
 		return obj, c.checkIdentity(obj)
 	})
+}
+
+func (c *call) decodePatched(old *entry, patched func(old *entry) ([]byte, error)) (object, error) {
+	data, err := patched(old)
+	if err != nil {
+		return nil, err
+	}
+	obj, strict, err := c.body.model.decode(data)
+	if err == nil {
+		err = c.judgeStrictly(strict)
+	}
+	if err != nil {
+		return nil, invalid(schema.GroupKind{}, "", field.ErrorList{field.Invalid(field.NewPath("patch"), string(data), err.Error())})
+	}
+	return obj, nil
 }
 
 func (c *call) jsonPatched(old *entry) ([]byte, error) {
