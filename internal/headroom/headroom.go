@@ -10,7 +10,7 @@ import (
 
 const (
 	// Most is the GOGC of a small heap, and least that of a large one.
-	Most, least = 400, 60
+	Most, least = 400, 50
 	// spare is the garbage that a heap between those may have.
 	spare = 256 << 20
 	look  = 250 * time.Millisecond

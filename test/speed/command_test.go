@@ -18,7 +18,7 @@ import (
 
 // cost is what one use of the command line took, its child processes included.
 type cost struct {
-	seconds float64
+	seconds, cpuSeconds float64
 	// mebibytes is the peak resident memory of the largest process.
 	mebibytes float64
 	output    string
@@ -42,7 +42,7 @@ func command(tb testing.TB, args ...string) cost {
 	if runtime.GOOS == "darwin" {
 		peak /= 1 << 10 // it counts bytes
 	}
-	return cost{seconds, peak, stdout.String()}
+	return cost{seconds, (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), peak, stdout.String()}
 }
 
 // growth is a scenario with a param that sets its size. The first size is next
@@ -71,12 +71,13 @@ func BenchmarkGrowth(b *testing.B) {
 				for b.Loop() {
 					c := g.run(b, size)
 					f.add("s", c.seconds)
+					f.add("cpu-s", c.cpuSeconds)
 					f.add("MiB", c.mebibytes)
 				}
 				f.report(b)
-				seconds, mebibytes = append(seconds, median(f["s"])), append(mebibytes, median(f["MiB"]))
+				seconds, mebibytes = append(seconds, median(f["cpu-s"])), append(mebibytes, median(f["MiB"]))
 				if i := len(seconds) - 1; i > 1 {
-					b.ReportMetric((seconds[i]-seconds[0])/(seconds[i-1]-seconds[0]), "x-time")
+					b.ReportMetric((seconds[i]-seconds[0])/(seconds[i-1]-seconds[0]), "x-cpu")
 					b.ReportMetric((mebibytes[i]-mebibytes[0])/(mebibytes[i-1]-mebibytes[0]), "x-memory")
 				}
 			})

@@ -18,8 +18,8 @@ type collector struct {
 	*actor
 	queue      *queue[objectID]
 	dependents index[types.UID, objectID]
-	// blockers holds the dependents that a foreground deletion waits for.
-	blockers index[types.UID, objectID]
+	// blockers counts the references that a foreground deletion waits for.
+	blockers map[types.UID]int
 	// gone holds deleted owners that still have dependents: their CRD may be gone too.
 	gone map[types.UID]bool
 	// unresolved holds objects with an owner of a kind that is not served yet.
@@ -40,7 +40,7 @@ const (
 
 func startCollector(a *actor) {
 	c := &collector{
-		actor: a, dependents: index[types.UID, objectID]{}, blockers: index[types.UID, objectID]{},
+		actor: a, dependents: index[types.UID, objectID]{}, blockers: map[types.UID]int{},
 		gone: map[types.UID]bool{}, unresolved: set[objectID]{},
 	}
 	c.queue = newQueue(a, c.sync)
@@ -84,16 +84,14 @@ func deletingWith(obj *unstructured.Unstructured, finalizer string) bool {
 func (c *collector) relink(id objectID, old, obj *unstructured.Unstructured) {
 	for _, ref := range old.GetOwnerReferences() {
 		c.dependents.remove(ref.UID, id)
-		c.blockers.remove(ref.UID, id)
+		c.countBlocker(ref, -1)
 		if state, owner := c.resolve(id, ref); state == ownerWaiting {
 			c.queue.add(owner)
 		}
 	}
 	for _, ref := range obj.GetOwnerReferences() {
 		c.dependents.add(ref.UID, id)
-		if ref.BlockOwnerDeletion != nil && *ref.BlockOwnerDeletion {
-			c.blockers.add(ref.UID, id)
-		}
+		c.countBlocker(ref, 1)
 		if state, _ := c.resolve(id, ref); state != ownerPresent {
 			c.queue.add(id)
 		}
@@ -101,6 +99,14 @@ func (c *collector) relink(id objectID, old, obj *unstructured.Unstructured) {
 	for _, ref := range old.GetOwnerReferences() {
 		if len(c.dependents[ref.UID]) == 0 {
 			delete(c.gone, ref.UID)
+		}
+	}
+}
+
+func (c *collector) countBlocker(ref metav1.OwnerReference, by int) {
+	if ref.BlockOwnerDeletion != nil && *ref.BlockOwnerDeletion {
+		if c.blockers[ref.UID] += by; c.blockers[ref.UID] <= 0 {
+			delete(c.blockers, ref.UID)
 		}
 	}
 }
@@ -146,7 +152,7 @@ func (c *collector) sync(id objectID) error {
 		return c.collect(id, kind, obj)
 	case deletingWith(obj, metav1.FinalizerOrphanDependents):
 		return c.orphanDependents(kind, obj)
-	case deletingWith(obj, metav1.FinalizerDeleteDependents) && len(c.blockers[obj.GetUID()]) == 0:
+	case deletingWith(obj, metav1.FinalizerDeleteDependents) && c.blockers[obj.GetUID()] == 0:
 		return c.dropFinalizer(kind, obj, metav1.FinalizerDeleteDependents)
 	}
 	return nil

@@ -121,6 +121,11 @@ func (c *collection) record(ch change) {
 	}
 	if len(c.history) == 2*historyLimit {
 		c.horizon = c.history[historyLimit-1].revision
+		for _, past := range c.history[:historyLimit] {
+			if past.current != nil {
+				past.current.encoded = nil // in a large store, most objects are not read again
+			}
+		}
 		c.history = append(make([]change, 0, 2*historyLimit), c.history[historyLimit:]...)
 	}
 	c.history = append(c.history, ch)

@@ -69,22 +69,48 @@ func ownableMetadata(meta *metav1.ObjectMeta) Object {
 // wholeMap returns obj as a map, with its managedFields.
 func wholeMap(obj object) Object {
 	meta := metadataMap(metaOf(obj))
-	setList(meta, "managedFields", obj.GetManagedFields(), func(e metav1.ManagedFieldsEntry) any {
-		item := Object{}
-		setIfGiven(item, "manager", e.Manager)
-		setIfGiven(item, "operation", string(e.Operation))
-		setIfGiven(item, "apiVersion", e.APIVersion)
-		setIfGiven(item, "fieldsType", e.FieldsType)
-		setIfGiven(item, "subresource", e.Subresource)
-		if e.Time != nil {
-			item["time"] = e.Time.ToUnstructured()
-		}
-		if e.FieldsV1 != nil {
-			item["fieldsV1"] = fieldsTree(e.FieldsV1.GetRawString())
-		}
-		return item
-	})
+	setList(meta, "managedFields", obj.GetManagedFields(), managerMap)
 	return withMetadata(obj, meta)
+}
+
+// managerMaps shares an entry between the objects that were written alike in one second.
+var managerMaps = lru.New(1024)
+
+type managerKey struct {
+	// names has no pointers.
+	names  metav1.ManagedFieldsEntry
+	second int64
+	fields string
+}
+
+func managerMap(e metav1.ManagedFieldsEntry) any {
+	if e.Time == nil || e.FieldsV1 == nil {
+		return newManagerMap(e)
+	}
+	key := managerKey{e, e.Time.Unix(), e.FieldsV1.GetRawString()}
+	key.names.Time, key.names.FieldsV1 = nil, nil
+	item, ok := managerMaps.Get(key)
+	if !ok {
+		item = newManagerMap(e)
+		managerMaps.Add(key, item)
+	}
+	return item
+}
+
+func newManagerMap(e metav1.ManagedFieldsEntry) Object {
+	item := Object{}
+	setIfGiven(item, "manager", e.Manager)
+	setIfGiven(item, "operation", string(e.Operation))
+	setIfGiven(item, "apiVersion", e.APIVersion)
+	setIfGiven(item, "fieldsType", e.FieldsType)
+	setIfGiven(item, "subresource", e.Subresource)
+	if e.Time != nil {
+		item["time"] = e.Time.ToUnstructured()
+	}
+	if e.FieldsV1 != nil {
+		item["fieldsV1"] = fieldsTree(e.FieldsV1.GetRawString())
+	}
+	return item
 }
 
 func setIfGiven[T string | int64](m Object, key string, value T) {

@@ -57,7 +57,7 @@ type requestLoop struct {
 type objectLoop struct {
 	link
 	reach     int
-	reconcile *trace.Event
+	reconcile int64
 	// rounds counts the reconciles that have written the object since the chain's reach last grew.
 	rounds int
 	since  time.Duration
@@ -129,8 +129,8 @@ func (h *hotLoop) wrote(e *trace.Event, r *request, o *objectLoop) {
 	if o.chain != at.chain || o.reach != at.reach {
 		*o = objectLoop{reach: at.reach, since: e.At}
 	}
-	again := o.reconcile == r.started
-	o.link, o.reconcile = at, r.started
+	again := o.reconcile == r.started.Reconcile
+	o.link, o.reconcile = at, r.started.Reconcile
 	// A loop of failures is backoff-bypassed's to report.
 	if again || r.backoff.failures > 1 {
 		return
