@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -22,11 +23,12 @@ import (
 
 func onEnvtest(o *runopts.Options) { o.Backend = runopts.Envtest }
 
-// byChance has the fields whose values follow from the clock, from UIDs or from
-// which of two equal objects was first.
-var byChance = []string{
-	"uid", "resourceVersion", "creationTimestamp", "generation", "observedGeneration", "lastTransitionTime", "message",
-}
+var (
+	// byChance has the fields whose values the server makes up, or that quote such values.
+	byChance = []string{"uid", "resourceVersion", "generation", "observedGeneration", "message"}
+	// fromClockOrUID matches a time, and the hashes of UIDs that Accounts are named by.
+	fromClockOrUID = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+Z|\b[0-9a-f]{10}\b`)
+)
 
 func TestBothBackendsEndAlike(t *testing.T) {
 	for file, c := range map[string]struct {
@@ -96,6 +98,8 @@ func without(value any) any {
 				v[key] = "*"
 			}
 		}
+	case string:
+		return fromClockOrUID.ReplaceAllString(v, "*")
 	case []any:
 		for i := range v {
 			v[i] = without(v[i])
