@@ -95,7 +95,12 @@ func (w *watch) objectOf(frame []byte) trace.Ref {
 	return ref
 }
 
+// progress keeps the watchdog from taking a large first list, which is sent and
+// read within one turn of the scheduler, for a controller that spins.
+func (w *watch) progress() { w.env.run.scheduler.Progress.Add(1) }
+
 func (w *watch) deliver(event apiserver.WatchEvent) {
+	w.progress()
 	w.mutex.Lock()
 	if len(event.Frame) > 0 {
 		w.frames = append(w.frames, event.Frame)
@@ -167,6 +172,7 @@ func (w *watch) take(p []byte) (int, error) {
 	n := copy(p, w.frames[0])
 	if w.frames[0] = w.frames[0][n:]; len(w.frames[0]) == 0 {
 		w.frames[0], w.frames = nil, w.frames[1:]
+		w.progress()
 	}
 	return n, nil
 }

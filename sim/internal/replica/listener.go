@@ -127,6 +127,7 @@ func (l *listener) Name() string                             { return l.informer
 
 func (l *listener) take(n notification) {
 	w := l.informer.replica.world
+	w.Scheduler.Progress.Add(1) // a whole list or resync comes within one turn, here and in pass
 	w.mutex.Lock()
 	if len(l.pending) == 0 {
 		w.notified = append(w.notified, l)
@@ -209,6 +210,7 @@ func (l *listener) pass(goroutine int64, n notification) {
 		from.cause = trace.CauseResync
 	}
 	w := l.informer.replica.world
+	w.Scheduler.Progress.Add(1)
 	w.mutex.Lock()
 	*w.sender(goroutine) = from
 	w.handling = append(w.handling, goroutine)

@@ -31,7 +31,7 @@ type Scheduler struct {
 	// Settle runs before each task, and again for as long as it reports that it
 	// did something. It is for work that takes no time and comes before all else.
 	Settle func() bool
-	// Progress counts turns of the loop.
+	// Progress counts turns of the loop, and the pieces of a turn that can be long.
 	Progress *atomic.Int64
 
 	key     chance.Key

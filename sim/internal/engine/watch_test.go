@@ -1,0 +1,26 @@
+package engine
+
+import (
+	"testing"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/apiserver"
+	"github.com/ctrlsim/ctrlsim/sim/internal/scheduler"
+)
+
+func TestEachEventOfAFirstListIsProgress(t *testing.T) {
+	const events = 3
+	s := scheduler.New(0, false)
+	w := newWatch(t.Context(), &Env{run: &run{scheduler: s}}, nil)
+	for range events {
+		w.send(apiserver.WatchEvent{Frame: []byte("{}")})
+	}
+	sent := s.Progress.Swap(0)
+	for range events {
+		if _, err := w.Read(make([]byte, 8)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if read := s.Progress.Load(); sent != events || read != events {
+		t.Errorf("the watchdog saw %d events sent and %d read, want %d", sent, read, events)
+	}
+}
