@@ -43,6 +43,7 @@ func TestGetConfigGivesTheSimulatedCluster(t *testing.T) {
 }
 
 func TestTheProcessIsGivenBack(t *testing.T) {
+	t.Setenv("HOME", t.TempDir())
 	transport, home, seen := http.DefaultTransport, os.Getenv("HOME"), ""
 	play(t, running(func(context.Context, work) error { seen = os.Getenv("WIDGET_ZONE"); return nil }), "env: {WIDGET_ZONE: north}")
 	_, left := os.LookupEnv("WIDGET_ZONE")

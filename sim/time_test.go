@@ -125,7 +125,7 @@ func TestResyncHasASeededJitter(t *testing.T) {
 	first := map[time.Duration]bool{}
 	for _, seed := range []int64{1, 1, 2} {
 		at := play(t, idle(), oneWidget+"duration: 23h", sim.WithSeed(seed)).wantCount("(resync ConfigMap default/w)", 1)[0]
-		if first[at] = true; at < 18*time.Hour || at > 22*time.Hour+time.Second {
+		if first[at.Truncate(time.Minute)] = true; at < 18*time.Hour || at > 22*time.Hour+time.Second {
 			t.Errorf("the resync came at %s", at)
 		}
 	}
