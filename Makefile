@@ -16,7 +16,7 @@ build: ## Build the command line into bin/
 
 .PHONY: test
 test: $(ENVTEST) ## Run the tests, with the comparison against a real API server
-	KUBEBUILDER_ASSETS=$(ENVTEST) go test -timeout 30m -tags envtest ./...
+	KUBEBUILDER_ASSETS=$(ENVTEST) go test -timeout 30m -vet=off -tags envtest ./...
 
 .PHONY: test-race
 test-race: ## Run the engine's tests, and the reference controller's, under the race detector
@@ -24,6 +24,6 @@ test-race: ## Run the engine's tests, and the reference controller's, under the 
 
 .PHONY: lint
 lint: $(GOLANGCI_LINT) ## Run golangci-lint and go vet, in every module
-	for module in . $(dir $(wildcard examples/*/go.mod)); do \
-	  (cd $$module && $(GOLANGCI_LINT) run --config $(CURDIR)/.golangci.yml ./... && go vet ./...); \
-	done
+	status=0; for module in . $(dir $(wildcard examples/*/go.mod)); do \
+	  (cd $$module && $(GOLANGCI_LINT) run --config $(CURDIR)/.golangci.yml ./... && go vet ./...) || status=1; \
+	done; exit $$status

@@ -43,4 +43,4 @@ test-alerts: $(PROMTOOL) ## Check the alert rules and run their tests
 
 .PHONY: test-e2e
 test-e2e: $(ENVTEST) ## Deploy to a real API server and run the built manager against it
-	KUBEBUILDER_ASSETS=$(ENVTEST) go test -count 1 -timeout 30m -tags e2e ./test/e2e
+	KUBEBUILDER_ASSETS=$(ENVTEST) go test -vet=off -count 1 -timeout 30m -tags e2e ./test/e2e

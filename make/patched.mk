@@ -8,8 +8,8 @@ build-patched: build ## Build the command line with the patched runtime, into bi
 
 .PHONY: test-patched
 test-patched: ## Test the patched build against the plain one (PATCHED_RUNS=200 for the long loops)
-	go test -count=1 -timeout 60m -tags patched ./internal/overlay ./test/patched -runs $(PATCHED_RUNS)
+	go test -vet=off -count=1 -timeout 60m -tags patched ./internal/overlay ./test/patched -runs $(PATCHED_RUNS)
 
 .PHONY: test-patched-next
 test-patched-next: ## Test the patched runtime on the next Go release, which GOTOOLCHAIN downloads
-	GOTOOLCHAIN=$(NEXT_GO) go test -count=1 -tags patched ./internal/overlay -runs $(PATCHED_RUNS)
+	GOTOOLCHAIN=$(NEXT_GO) go test -vet=off -count=1 -tags patched ./internal/overlay -runs $(PATCHED_RUNS)
