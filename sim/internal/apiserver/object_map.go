@@ -36,7 +36,7 @@ func metadataMap(meta *metav1.ObjectMeta) Object {
 	m := ownableMetadata(meta)
 	setIfGiven(m, "name", meta.Name)
 	setIfGiven(m, "namespace", meta.Namespace)
-	setIfGiven(m, "selfLink", meta.SelfLink)
+	setIfGiven(m, "selfLink", meta.SelfLink) //nolint:staticcheck // the map must hold all that the value does
 	setIfGiven(m, "uid", string(meta.UID))
 	setIfGiven(m, "resourceVersion", meta.ResourceVersion)
 	setIfGiven(m, "generation", meta.Generation)
