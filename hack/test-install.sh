@@ -11,7 +11,7 @@ tar -xzf "$1" -C "$scratch/archive" --strip-components 1
 GOBIN=$scratch/checkout go install -ldflags=-w ./cmd/ctrlsim
 
 # The go command fetches the module with git, which is told that its URL is a local repository.
-git init -q --bare "$scratch/origin.git"
+git init -q --bare -b main "$scratch/origin.git"
 git -C "$scratch/origin.git" fetch -q --update-shallow "$PWD" HEAD:refs/heads/main
 commit=$(git rev-parse HEAD)
 cd "$scratch/empty"
