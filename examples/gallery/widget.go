@@ -43,7 +43,7 @@ type WidgetList struct {
 
 func (w *Widget) deepCopy() *Widget {
 	out := *w
-	w.ObjectMeta.DeepCopyInto(&out.ObjectMeta)
+	w.DeepCopyInto(&out.ObjectMeta)
 	return &out
 }
 
