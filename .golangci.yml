@@ -7,8 +7,6 @@ linters:
   enable: [bodyclose, copyloopvar, depguard, errorlint, misspell, nolintlint, revive, unconvert]
   settings:
     nolintlint:
-      # With a warm cache, staticcheck sometimes forgets that a name is deprecated.
-      allow-unused: true
       require-explanation: true
       require-specific: true
     revive:

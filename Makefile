@@ -22,7 +22,9 @@ test: $(ENVTEST) ## Run the tests, with the comparison against a real API server
 test-race: ## Run the engine's tests, and the reference controller's, under the race detector
 	go test -timeout 30m -race -vet=off ./sim ./sim/simtest ./sim/internal/scheduler ./controller/...
 
+# The linter's cache holds absolute paths, so one that checkouts share reports on another's files.
 .PHONY: lint
+lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/dist/lint-cache
 lint: $(GOLANGCI_LINT) ## Run golangci-lint and go vet, in every module
 	status=0; for module in . $(dir $(wildcard examples/*/go.mod)); do \
 	  (cd $$module && $(GOLANGCI_LINT) run --config $(CURDIR)/.golangci.yml ./... && go vet ./...) || status=1; \
