@@ -44,17 +44,29 @@ measures:
     count:
       kind: OperatorStatus
       where: self.?status.?conditions.orValue([]).exists(c, c.type == 'Degraded' && c.status == 'True')
+  # A condition's time is in whole seconds, so two minutes may read as a little less.
+  hasty:
+    count:
+      kind: OperatorStatus
+      where: >-
+        self.?status.?conditions.orValue([]).exists(c, c.type == 'CloudConfigDegraded' && c.reason == 'PersistentAPIErrors' &&
+        timestamp(c.lastTransitionTime) - timestamp(self.status.failingSince.CloudConfig) <= duration('119s'))
+  degradations:
+    changed:
+      kind: OperatorStatus
+      where: self.?status.?conditions.orValue([]).exists(c, c.type == 'Degraded' && c.status == 'True')
   copied:
     count: {kind: ConfigMap, namespace: ctrlsim-operand, where: "self.?data.?region.orValue('') == 'north'"}
 show: [errors]
 
 converged: copied == 1 && degraded == 0
 invariants:
-  tolerates-passing-errors: degraded == 0 || now >= duration('12m')
+  waits-two-minutes: hasty == 0
 expect:
+  tolerates-passing-errors: at('degradations', duration('11m59.999s')) == 0
   reports-lasting-errors: at('degraded', duration('13m25s')) == 1
 
 variants:
   - name: no-tolerance
     config: {errorTolerance: 0s}
-    fails: [tolerates-passing-errors]
+    fails: [waits-two-minutes, tolerates-passing-errors]
