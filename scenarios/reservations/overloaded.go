@@ -16,16 +16,16 @@ import (
 // shares no arithmetic with the controller and reads none of its conditions,
 // and a change costs it one host, however large the fleet.
 type overloadedHosts struct {
-	hosts map[string]*v1alpha1.Hypervisor
+	hosts map[string]*v1alpha1.HypervisorStatus
 	// slots has the reservations by host and then name.
-	slots      map[string]map[string]*v1alpha1.Reservation
+	slots      map[string]map[string]*v1alpha1.ReservationSpec
 	overloaded map[string]bool
 }
 
 func newOverloadedHosts() sim.Measure {
 	return &overloadedHosts{
-		hosts:      map[string]*v1alpha1.Hypervisor{},
-		slots:      map[string]map[string]*v1alpha1.Reservation{},
+		hosts:      map[string]*v1alpha1.HypervisorStatus{},
+		slots:      map[string]map[string]*v1alpha1.ReservationSpec{},
 		overloaded: map[string]bool{},
 	}
 }
@@ -39,8 +39,8 @@ func (m *overloadedHosts) Observe(before, after *unstructured.Unstructured) erro
 	case v1alpha1.GroupVersion.WithKind("Hypervisor"):
 		delete(m.hosts, name)
 		if after != nil {
-			m.hosts[name] = &v1alpha1.Hypervisor{}
-			if err := runtime.DefaultUnstructuredConverter.FromUnstructured(after.Object, m.hosts[name]); err != nil {
+			m.hosts[name] = &v1alpha1.HypervisorStatus{}
+			if err := decodePart(after, "status", m.hosts[name]); err != nil {
 				return err
 			}
 		}
@@ -50,12 +50,12 @@ func (m *overloadedHosts) Observe(before, after *unstructured.Unstructured) erro
 			delete(m.slots[host], name)
 		}
 		for _, host := range hostsOf(after) {
-			slot := &v1alpha1.Reservation{}
-			if err := runtime.DefaultUnstructuredConverter.FromUnstructured(map[string]any{"spec": after.Object["spec"]}, slot); err != nil {
+			slot := &v1alpha1.ReservationSpec{}
+			if err := decodePart(after, "spec", slot); err != nil {
 				return err
 			}
 			if m.slots[host] == nil {
-				m.slots[host] = map[string]*v1alpha1.Reservation{}
+				m.slots[host] = map[string]*v1alpha1.ReservationSpec{}
 			}
 			m.slots[host][name] = slot
 		}
@@ -64,6 +64,11 @@ func (m *overloadedHosts) Observe(before, after *unstructured.Unstructured) erro
 		}
 	}
 	return nil
+}
+
+func decodePart[T any](obj *unstructured.Unstructured, name string, into *T) error {
+	part, _ := obj.Object[name].(map[string]any)
+	return runtime.DefaultUnstructuredConverter.FromUnstructured(part, into)
 }
 
 // placesOf gives the host that a slot is bound for and the one that it is on.
@@ -88,22 +93,22 @@ func (m *overloadedHosts) judge(name string) {
 	}
 	memory := func(c v1alpha1.Compute) *resource.Quantity { return c.Memory }
 	cpu := func(c v1alpha1.Compute) *resource.Quantity { return c.CPU }
-	if m.short(host, memory) || m.short(host, cpu) {
+	if short(host, m.slots[name], memory) || short(host, m.slots[name], cpu) {
 		m.overloaded[name] = true
 	}
 }
 
-func (m *overloadedHosts) short(host *v1alpha1.Hypervisor, of func(v1alpha1.Compute) *resource.Quantity) bool {
-	has := cmp.Or(of(host.Status.EffectiveCapacity), of(host.Status.Capacity))
+func short(host *v1alpha1.HypervisorStatus, slots map[string]*v1alpha1.ReservationSpec, of func(v1alpha1.Compute) *resource.Quantity) bool {
+	has := cmp.Or(of(host.EffectiveCapacity), of(host.Capacity))
 	if has == nil {
 		return false
 	}
 	milli := func(c v1alpha1.Compute) int64 { return cmp.Or(of(c), &resource.Quantity{}).MilliValue() }
-	promised := milli(host.Status.Allocation)
-	for _, slot := range m.slots[host.Name] {
-		unused, pending := milli(slot.Spec.Resources), int64(0)
-		for _, vm := range slot.Spec.VMs {
-			if slices.Contains(host.Status.Instances, vm.Name) {
+	promised := milli(host.Allocation)
+	for _, slot := range slots {
+		unused, pending := milli(slot.Resources), int64(0)
+		for _, vm := range slot.VMs {
+			if slices.Contains(host.Instances, vm.Name) {
 				unused -= milli(vm.Resources)
 			} else {
 				pending += milli(vm.Resources)
