@@ -17,7 +17,7 @@ import (
 type collector struct {
 	*actor
 	queue      *queue[objectID]
-	dependents index[types.UID, objectID]
+	dependents dependents
 	// blockers counts the references that a foreground deletion waits for.
 	blockers map[types.UID]int
 	// gone holds deleted owners that still have dependents: their CRD may be gone too.
@@ -40,8 +40,8 @@ const (
 
 func startCollector(a *actor) {
 	c := &collector{
-		actor: a, dependents: index[types.UID, objectID]{}, blockers: map[types.UID]int{},
-		gone: map[types.UID]bool{}, unresolved: set[objectID]{},
+		actor: a, dependents: dependents{map[types.UID]objectID{}, index[types.UID, objectID]{}},
+		blockers: map[types.UID]int{}, gone: map[types.UID]bool{}, unresolved: set[objectID]{},
 	}
 	c.queue = newQueue(a, c.sync)
 	a.everything = append(a.everything, c.observe)
@@ -60,11 +60,11 @@ func (c *collector) observe(change apiserver.Change) {
 		c.relink(idOf(change.Kind, nameOf(changed(change))), old, obj)
 	}
 	switch {
-	case change.New == nil && len(c.dependents[old.GetUID()]) > 0:
+	case change.New == nil && c.dependents.exist(old.GetUID()):
 		c.gone[old.GetUID()] = true
-		c.queue.add(c.dependents[old.GetUID()].sorted()...)
+		c.queue.add(c.dependents.of(old.GetUID())...)
 	case deletingWith(obj, metav1.FinalizerDeleteDependents) && !deletingWith(old, metav1.FinalizerDeleteDependents):
-		c.queue.add(c.dependents[obj.GetUID()].sorted()...)
+		c.queue.add(c.dependents.of(obj.GetUID())...)
 		c.queue.add(idOf(change.Kind, nameOf(obj)))
 	case deletingWith(obj, metav1.FinalizerOrphanDependents):
 		c.queue.add(idOf(change.Kind, nameOf(obj)))
@@ -97,7 +97,7 @@ func (c *collector) relink(id objectID, old, obj *unstructured.Unstructured) {
 		}
 	}
 	for _, ref := range old.GetOwnerReferences() {
-		if len(c.dependents[ref.UID]) == 0 {
+		if !c.dependents.exist(ref.UID) {
 			delete(c.gone, ref.UID)
 		}
 	}
@@ -159,7 +159,7 @@ func (c *collector) sync(id objectID) error {
 }
 
 func (c *collector) orphanDependents(kind *catalog.Kind, owner *unstructured.Unstructured) error {
-	for _, id := range c.dependents[owner.GetUID()].sorted() {
+	for _, id := range c.dependents.of(owner.GetUID()) {
 		if obj, itsKind := c.load(id); obj != nil {
 			if err := c.setMetadata(itsKind, obj, "ownerReferences", ownersWithout(obj, owner.GetUID())); err != nil {
 				return err
@@ -190,11 +190,11 @@ func (c *collector) collect(id objectID, kind *catalog.Kind, obj *unstructured.U
 		return nil
 	case len(staying) > 0:
 		return c.setMetadata(kind, obj, "ownerReferences", staying)
-	case !awaited || len(c.dependents[obj.GetUID()]) == 0:
+	case !awaited || !c.dependents.exist(obj.GetUID()):
 		return c.removeWith(kind, obj, metav1.DeleteOptions{PropagationPolicy: new(ownPolicy(obj))})
 	}
 	// Objects that own each other would wait for each other for ever.
-	if slices.ContainsFunc(c.dependents[obj.GetUID()].sorted(), func(d objectID) bool { return deletingWith(c.get(d), metav1.FinalizerDeleteDependents) }) {
+	if slices.ContainsFunc(c.dependents.of(obj.GetUID()), func(d objectID) bool { return deletingWith(c.get(d), metav1.FinalizerDeleteDependents) }) {
 		for i := range owners {
 			owners[i].BlockOwnerDeletion = new(false)
 		}

@@ -31,7 +31,7 @@ type Set struct {
 func New() *Set {
 	f, t := newFindings(), newTracker()
 	return &Set{findings: f, tracker: t, probe: &lostWakeup{findings: f}, detectors: []detector{
-		newHotLoop(f, t), &backoffBypassed{f, t}, newFight(f), newStuckDeletion(f), newStarvedQueue(f, t),
+		newHotLoop(f, t), &backoffBypassed{f, t}, &fight{f, t}, newStuckDeletion(f), newStarvedQueue(f, t),
 		newForbidden(f), panics{f},
 	}}
 }

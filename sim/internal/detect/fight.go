@@ -26,7 +26,7 @@ const (
 // other's change of one field.
 type fight struct {
 	findings *findings
-	objects  memory[trace.Ref, contest]
+	tracker  *tracker
 }
 
 type writer struct{ actor, controller string }
@@ -48,26 +48,26 @@ type contested struct {
 type move struct {
 	writer writer
 	value  any
-	event  *trace.Event
+	at     time.Duration
+	// event holds two whole objects, so it is kept only when a fight is near.
+	event *trace.Event
 	// restored counts the times running that the writer put the same value back.
 	restored int
 }
-
-func newFight(f *findings) *fight { return &fight{findings: f} }
 
 func (f *fight) observe(e *trace.Event, r *request) {
 	if e.Type != trace.TypeChange || e.Object.Bookkeeping() {
 		return
 	}
+	c := &f.tracker.objects.get(e.Object).contest
 	if e.Change.Op != "updated" {
-		f.objects.forget(e.Object)
+		*c = contest{}
 		return
 	}
 	by := writer{actor: e.Actor}
 	if r != nil {
 		by.controller = r.controller
 	}
-	c := f.objects.get(e.Object)
 	if by != c.last {
 		c.last = by
 		c.turns++
@@ -84,7 +84,7 @@ func (f *fight) observe(e *trace.Event, r *request) {
 			field = &contested{}
 			c.fields[edit.path] = field
 		}
-		if field.play(move{writer: by, value: edit.to, event: e}) {
+		if field.play(move{writer: by, value: edit.to, at: e.At, event: e}) {
 			f.report(edit.path, field)
 		}
 	}
@@ -95,17 +95,24 @@ func (c *contested) play(next move) bool {
 	own, other := c.moves[0], c.moves[1]
 	if next.writer == other.writer {
 		if !reflect.DeepEqual(next.value, other.value) {
-			c.moves[1] = next
+			c.record(own, next)
 		}
 		return false
 	}
 	if next.writer != own.writer {
-		c.since, other.restored = next.event.At, 0
-	} else if reflect.DeepEqual(next.value, own.value) && (next.value != nil && other.value != nil || next.event.At-own.event.At <= 2*prompt) {
+		c.since, other.restored = next.at, 0
+	} else if reflect.DeepEqual(next.value, own.value) && (next.value != nil && other.value != nil || next.at-own.at <= 2*prompt) {
 		next.restored = own.restored + 1
 	}
-	c.moves = [2]move{other, next}
+	c.record(other, next)
 	return next.restored == fightRounds && (next.event.ByManager() || other.event.ByManager())
+}
+
+func (c *contested) record(earlier, next move) {
+	if max(earlier.restored, next.restored) < fightRounds-1 {
+		next.event = nil
+	}
+	c.moves = [2]move{earlier, next}
 }
 
 func (f *fight) report(path string, field *contested) {
@@ -122,7 +129,7 @@ func (f *fight) report(path string, field *contested) {
 		return Finding{
 			Controller: a.writer.controller, AtSeconds: field.since.Seconds(), Evidence: describe(a.event, b.event),
 			Message: fmt.Sprintf("%s and %s keep undoing each other's change to %s of %s: %d rounds in %s",
-				nameA, nameB, path, ref, fightRounds, trace.Clock(field.moves[1].event.At-field.since)),
+				nameA, nameB, path, ref, fightRounds, trace.Clock(field.moves[1].at-field.since)),
 		}
 	})
 }

@@ -42,11 +42,6 @@ func (m *memory[K, V]) put(key K, v *V) {
 	m.young[key] = v
 }
 
-func (m *memory[K, V]) forget(key K) {
-	delete(m.young, key)
-	delete(m.old, key)
-}
-
 // values yields the entries in no order.
 func (m *memory[K, V]) values() iter.Seq[*V] {
 	return func(yield func(*V) bool) {

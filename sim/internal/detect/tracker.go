@@ -50,7 +50,8 @@ type object struct {
 	byScenario bool
 	updated    bool
 
-	loop objectLoop
+	loop    objectLoop
+	contest contest
 }
 
 func newTracker() *tracker {
