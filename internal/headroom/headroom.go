@@ -3,6 +3,7 @@
 package headroom
 
 import (
+	"math"
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
@@ -11,9 +12,9 @@ import (
 const (
 	// Most is the GOGC of a small heap, and least that of a large one.
 	Most, least = 400, 50
-	// spare is the garbage that a heap between those may have.
-	spare = 256 << 20
-	look  = 250 * time.Millisecond
+	// even is the heap that may have as much garbage again.
+	even = 700 << 20
+	look = 250 * time.Millisecond
 )
 
 // Keep sets the garbage collector's pace by the size of the heap, until stop
@@ -47,4 +48,8 @@ func Keep() (stop func()) {
 	}
 }
 
-func percent(live uint64) int { return int(max(least, min(Most, 100*spare/max(live, 1)))) }
+// percent lets garbage grow with the square root of the heap, which splits the
+// cost of a large run between time and memory.
+func percent(live uint64) int {
+	return int(max(least, min(Most, 100*math.Sqrt(even/float64(max(live, 1))))))
+}

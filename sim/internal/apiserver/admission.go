@@ -56,7 +56,7 @@ func (c *call) checkLifecycle(operation admission.Operation, obj object) error {
 	if ns == nil {
 		return apierrors.NewNotFound(namespaces, c.Namespace)
 	}
-	if ns.obj.(*corev1.Namespace).Status.Phase != corev1.NamespaceTerminating {
+	if ns.object().(*corev1.Namespace).Status.Phase != corev1.NamespaceTerminating {
 		return nil
 	}
 	err := c.refused(obj, fmt.Errorf("unable to create new content in namespace %s because it is being terminated", c.Namespace))

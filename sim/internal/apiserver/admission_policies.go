@@ -20,7 +20,7 @@ func (c *call) checkPolicies(operation admission.Operation, obj, old object) err
 		return nil
 	}
 	for _, e := range c.collections[corev1.Resource("resourcequotas")].list(c.Namespace) {
-		for name := range e.obj.(*corev1.ResourceQuota).Spec.Hard {
+		for name := range e.object().(*corev1.ResourceQuota).Spec.Hard {
 			if limitedBy(string(name)) == c.kind.GroupResource().String() {
 				return unmodelled("the ResourceQuota %s, which limits %s", e.key(), c.kind.GroupResource())
 			}
@@ -32,7 +32,7 @@ func (c *call) checkPolicies(operation admission.Operation, obj, old object) err
 		return nil
 	}
 	for _, e := range c.collections[corev1.Resource("limitranges")].list(c.Namespace) {
-		for _, limit := range e.obj.(*corev1.LimitRange).Spec.Limits {
+		for _, limit := range e.object().(*corev1.LimitRange).Spec.Limits {
 			if claim == (limit.Type == corev1.LimitTypePersistentVolumeClaim) {
 				return unmodelled("the LimitRange %s, which limits %s", e.key(), c.kind.GroupResource())
 			}
@@ -64,12 +64,12 @@ func (c *call) policyFor(operation admission.Operation, obj, old object) string 
 		return ""
 	}
 	for _, e := range c.collections[admissionregistrationv1.Resource("validatingadmissionpolicybindings")].list("") {
-		binding := e.obj.(*admissionregistrationv1.ValidatingAdmissionPolicyBinding).Spec
+		binding := e.object().(*admissionregistrationv1.ValidatingAdmissionPolicyBinding).Spec
 		policy := c.collections[admissionregistrationv1.Resource("validatingadmissionpolicies")].get("", binding.PolicyName)
 		if policy == nil || !slices.Contains(binding.ValidationActions, admissionregistrationv1.Deny) {
 			continue
 		}
-		match := policy.obj.(*admissionregistrationv1.ValidatingAdmissionPolicy).Spec.MatchConstraints
+		match := policy.object().(*admissionregistrationv1.ValidatingAdmissionPolicy).Spec.MatchConstraints
 		if match == nil {
 			continue
 		}
@@ -87,7 +87,7 @@ func (c *call) policyFor(operation admission.Operation, obj, old object) string 
 
 func (c *call) namespaceLabels() map[string]string {
 	if ns := c.collections[namespaces].get("", c.Namespace); ns != nil {
-		return ns.obj.GetLabels()
+		return ns.object().GetLabels()
 	}
 	return nil
 }

@@ -27,7 +27,7 @@ func (c *call) apply(force bool) (*Response, error) {
 		}
 		live := c.body.model.empty()
 		if old != nil {
-			live = old.obj
+			live = old.object()
 		}
 		merged, err := manager.Apply(live, applied, c.manager, force)
 		if err != nil {

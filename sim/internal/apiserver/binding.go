@@ -30,7 +30,7 @@ func (c *call) bind(binding *corev1.Binding) (*Response, error) {
 	if err := own.checkUID(binding.UID, stored); err != nil {
 		return nil, err
 	}
-	pod := deepCopy(stored.obj).(*corev1.Pod)
+	pod := deepCopy(stored.object()).(*corev1.Pod)
 	if err := unbindable(pod); err != nil {
 		return nil, apierrors.NewConflict(schema.GroupResource{Resource: "pods/binding"}, pod.Name, err)
 	}

@@ -24,7 +24,7 @@ var firstObjects = sync.OnceValues(func() ([]*entry, error) {
 		if err := f.model.prepare(obj, nil, "", world{&Server{counters: map[string]int64{}}}); err != nil {
 			return nil, fmt.Errorf("a new cluster's %s: %w", gvk.Kind, err)
 		}
-		entries = append(entries, &entry{form: f, obj: obj})
+		entries = append(entries, newEntry(f, obj))
 	}
 	return entries, nil
 })
@@ -37,7 +37,7 @@ func (s *Server) bootstrap() error {
 	}
 	for _, e := range first {
 		s.authorizer.Observe(e.form.GroupKind(), nil, e.fields())
-		s.plant(e.form, shallowCopy(e.obj))
+		s.plant(e.form, shallowCopy(e.object()))
 	}
 	f := builtinFamilies()[definitions].storage
 	for _, given := range s.options.CRDs {
@@ -60,5 +60,5 @@ func (s *Server) plant(f *form, obj object) {
 	s.identify(f, obj)
 	s.revision++
 	obj.SetResourceVersion(formatRevision(s.revision))
-	s.collection(f.family).record(change{revision: s.revision, current: &entry{form: f, obj: obj}})
+	s.collection(f.family).record(change{revision: s.revision, current: newEntry(f, obj)})
 }

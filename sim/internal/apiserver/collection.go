@@ -90,7 +90,7 @@ func (c *collection) listAt(namespace string, revision int64) []*entry {
 		switch {
 		case ch.old == nil:
 			delete(then, ch.current.key())
-		case namespace == "" || ch.old.obj.GetNamespace() == namespace:
+		case namespace == "" || ch.old.namespace == namespace:
 			then[ch.old.key()] = ch.old
 		}
 	}
@@ -107,25 +107,20 @@ func (c *collection) since(revision int64) []change {
 }
 
 func (c *collection) record(ch change) {
-	meta := metaOf(cmp.Or(ch.current, ch.old).obj)
-	named := c.byNamespace[meta.Namespace]
+	e := cmp.Or(ch.current, ch.old)
+	named := c.byNamespace[e.namespace]
 	switch {
 	case ch.current == nil && len(named) == 1:
-		delete(c.byNamespace, meta.Namespace)
+		delete(c.byNamespace, e.namespace)
 	case ch.current == nil:
-		delete(named, meta.Name)
+		delete(named, e.name)
 	case named == nil:
-		c.byNamespace[meta.Namespace] = map[string]*entry{meta.Name: ch.current}
+		c.byNamespace[e.namespace] = map[string]*entry{e.name: ch.current}
 	default:
-		named[meta.Name] = ch.current
+		named[e.name] = ch.current
 	}
 	if len(c.history) == 2*historyLimit {
 		c.horizon = c.history[historyLimit-1].revision
-		for _, past := range c.history[:historyLimit] {
-			if past.current != nil {
-				past.current.encoded = nil // in a large store, most objects are not read again
-			}
-		}
 		c.history = append(make([]change, 0, 2*historyLimit), c.history[historyLimit:]...)
 	}
 	c.history = append(c.history, ch)

@@ -24,14 +24,16 @@ func (c *call) save(obj object, stored *entry) (*entry, error) {
 	if storage.CRD == nil && c.kind.family.resource != events {
 		storage = c.kind // its versions cannot be converted, so each stays as it came
 	}
-	next, err := c.view(&entry{form: c.kind, obj: obj}, storage)
+	next, err := c.view(newEntry(c.kind, obj), storage)
 	if err != nil {
 		return nil, err
 	}
-	if next = (&entry{form: storage, obj: next.obj}); storage != c.kind {
-		storage.model.setDefaults(next.obj)
+	if obj = next.object(); storage != c.kind {
+		storage.model.setDefaults(obj)
 	}
-	next.obj, next.residue = storage.model.settle(next.obj)
+	obj, residue := storage.model.settle(obj)
+	next = newEntry(storage, obj)
+	next.residue = residue
 	if stored != nil && stored.form == storage && stored.residue == next.residue && unchanged(next, stored) {
 		return stored, nil
 	}
@@ -44,15 +46,15 @@ func (c *call) save(obj object, stored *entry) (*entry, error) {
 // unchanged ignores when managers last wrote, as a real server does unless the
 // write leaves a residue, which it takes for a change.
 func unchanged(next, stored *entry) bool {
-	managed := stored.obj.GetManagedFields()
-	if !sameButForTimes(next.obj.GetManagedFields(), managed) {
+	managed := stored.object().GetManagedFields()
+	if !sameButForTimes(next.object().GetManagedFields(), managed) {
 		return false
 	}
-	candidate := shallowCopy(next.obj)
+	candidate := shallowCopy(next.object())
 	if next.residue == "" {
 		candidate.SetManagedFields(managed)
 	}
-	return stored.form.model.same(candidate, stored.obj)
+	return stored.form.model.same(candidate, stored.object())
 }
 
 // commit replaces old with next, and tells all who watch. It returns the stored
@@ -63,7 +65,7 @@ func (c *call) commit(old, next *entry) (*entry, error) {
 		return nil, err
 	}
 	last := cmp.Or(next, old)
-	if stored.get(last.obj.GetNamespace(), last.obj.GetName()) != old {
+	if stored.get(last.namespace, last.name) != old {
 		return nil, errRaced
 	}
 	last = last.at(c.revision + 1)
@@ -73,6 +75,7 @@ func (c *call) commit(old, next *entry) (*entry, error) {
 			return nil, errTooLarge
 		}
 	}
+	c.shelf.adopt(last)
 	c.reading.Lock()
 	c.revision = ch.revision
 	stored.record(ch)
@@ -87,10 +90,10 @@ func (c *call) commit(old, next *entry) (*entry, error) {
 }
 
 func tooLarge(e *entry) bool {
-	if len(e.json()) <= objectLimit {
-		return false
+	if e.form.CRD != nil {
+		return len(e.json()) > objectLimit
 	}
-	return e.form.CRD != nil || len(toProtobuf(e.obj)) > objectLimit
+	return e.object().(message).Size() > objectLimit
 }
 
 // convertForWatchers readies a change for every version in which the kind is
@@ -137,7 +140,7 @@ func (c *call) announce(ch change, f *form) {
 	case f.Group == admissionregistrationv1.GroupName:
 		c.hooks = nil
 	case f.family.resource == definitions:
-		c.unsettled = append(c.unsettled, cmp.Or(ch.current, ch.old).obj.GetName())
+		c.unsettled = append(c.unsettled, cmp.Or(ch.current, ch.old).name)
 	case f.CRD != nil && len(c.collections[f.family.resource].byNamespace) == 0 && c.terminating(f):
 		c.unsettled = append(c.unsettled, f.CRD.Name)
 	}

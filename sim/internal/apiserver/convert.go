@@ -17,9 +17,9 @@ func (c *call) recast(e *entry, f *form) (*entry, error) {
 	if e.form == f || f.CRD == nil || f.family.convertsByWebhook() {
 		return c.view(e, f)
 	}
-	obj := shallowCopy(e.obj)
+	obj := shallowCopy(e.object())
 	obj.GetObjectKind().SetGroupVersionKind(f.GroupVersionKind)
-	return &entry{form: f, obj: obj}, nil
+	return newEntry(f, obj), nil
 }
 
 // convert gives each entry a view in form f. It may call a webhook, during
@@ -41,7 +41,7 @@ func (c *call) convert(f *form, entries ...*entry) error {
 		if err != nil {
 			return err
 		}
-		e.addView(&entry{form: f, obj: obj})
+		e.addView(newEntry(f, obj))
 	}
 	if len(remote) == 0 {
 		return nil
@@ -56,7 +56,7 @@ func (f *family) convertsByWebhook() bool {
 func convertLocally(e *entry, f *form) (object, error) {
 	switch {
 	case f.CRD != nil:
-		return fitSchema(deepCopy(e.obj).(*custom), f)
+		return fitSchema(deepCopy(e.object()).(*custom), f)
 	case f.family.resource == events:
 		return convertEvent(e, f)
 	default:
@@ -89,7 +89,7 @@ var eventFields = [][2]string{
 }
 
 func convertEvent(e *entry, f *form) (object, error) {
-	fields := bareMap(e.obj)
+	fields := bareMap(e.object())
 	for _, names := range eventFields {
 		// Each type ignores the name that is not its own.
 		value := fields[names[0]]
@@ -99,6 +99,6 @@ func convertEvent(e *entry, f *form) (object, error) {
 		fields[names[0]], fields[names[1]] = value, value
 	}
 	obj, err := f.model.fromMap(fields)
-	obj.SetManagedFields(e.obj.GetManagedFields())
+	obj.SetManagedFields(e.object().GetManagedFields())
 	return obj, err
 }

@@ -20,7 +20,7 @@ func (c *call) convertByWebhook(f *form, entries []*entry) error {
 		return fmt.Errorf("conversion webhook for %s failed: %w", entries[0].form.GroupVersionKind, err)
 	}
 	for i, e := range entries {
-		e.addView(&entry{form: f, obj: converted[i]})
+		e.addView(newEntry(f, converted[i]))
 	}
 	return nil
 }
@@ -60,7 +60,7 @@ func (c *call) askConversion(f *form, entries []*entry) ([]object, error) {
 	}
 	converted := make([]object, len(entries))
 	for i, raw := range review.Response.ConvertedObjects {
-		if converted[i], err = acceptConverted(f, entries[i].obj, raw.Raw); err != nil {
+		if converted[i], err = acceptConverted(f, entries[i].object(), raw.Raw); err != nil {
 			return nil, fmt.Errorf("returned invalid object: %w", err)
 		}
 	}

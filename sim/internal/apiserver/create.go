@@ -81,7 +81,7 @@ func (c *call) insert(obj object) (*entry, error) {
 		if obj.GetGenerateName() != "" {
 			exists = apierrors.NewGenerateNameConflict(c.kind.GroupResource(), obj.GetName(), 1)
 		}
-		if existing.obj.GetDeletionTimestamp() != nil {
+		if existing.object().GetDeletionTimestamp() != nil {
 			exists.ErrStatus.Message = "object is being deleted: " + exists.ErrStatus.Message
 		}
 		return nil, exists

@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/utils/lru"
+	"k8s.io/utils/ptr"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/apiserver/builtin"
 	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
@@ -118,6 +119,12 @@ func (m *customModel) compile() (err error) {
 	if err := defaulting.PruneDefaults(m.structural); err != nil {
 		return err
 	}
+	(&structuralschema.Visitor{Structural: func(s *structuralschema.Structural) (changed bool) {
+		m.hasDefaults = m.hasDefaults || s.Default.Object != nil
+		m.hasEmbedded = m.hasEmbedded || s.XEmbeddedResource
+		m.hasKeyedLists = m.hasKeyedLists || ptr.Deref(s.XListType, "atomic") != "atomic"
+		return false
+	}}).Visit(m.structural)
 	if m.validator, _, err = validation.NewSchemaValidator(&props); err != nil {
 		return err
 	}

@@ -24,25 +24,22 @@ func (m *customModel) validate(ctx context.Context, obj, old object, subresource
 	}
 	next := checkedPart(obj)
 	var before any
-	var celOptions []cel.Option
-	lists := listtype.ValidateListSetsAndMaps(nil, m.structural, next)
-	if old == nil {
-		errs = append(errs, validation.ValidateCustomResource(nil, next, m.validator)...)
-	} else {
-		was := checkedPart(old)
-		pair := common.NewCorrelatedObject(next, was, &celmodel.Structural{Structural: m.structural})
-		before, celOptions = was, []cel.Option{cel.WithRatcheting(pair)}
-		if subresource != "status" {
-			errs = append(errs, validation.ValidateCustomResourceUpdate(nil, next, was, m.validator, validation.WithRatcheting(pair))...)
-		} else if status, ok := next["status"]; ok {
-			ratchet := validation.WithRatcheting(pair.Key("status"))
-			errs = append(errs, validation.ValidateCustomResourceUpdate(field.NewPath("status"), status, was["status"], m.statusValidator, ratchet)...)
-		}
-		if len(lists) > 0 && len(listtype.ValidateListSetsAndMaps(nil, m.structural, was)) > 0 {
-			lists = nil
+	var pair *common.CorrelatedObject
+	if old != nil {
+		before = checkedPart(old)
+		pair = common.NewCorrelatedObject(next, before, &celmodel.Structural{Structural: m.structural})
+	}
+	if subresource != "status" {
+		errs = append(errs, checkSchema(nil, next, pair, m.validator)...)
+	} else if status, ok := next["status"]; ok {
+		errs = append(errs, checkSchema(field.NewPath("status"), status, pair.Key("status"), m.statusValidator)...)
+	}
+	if m.hasKeyedLists {
+		lists := listtype.ValidateListSetsAndMaps(nil, m.structural, next)
+		if len(lists) > 0 && (old == nil || len(listtype.ValidateListSetsAndMaps(nil, m.structural, before.(Object))) == 0) {
+			errs = append(errs, lists...)
 		}
 	}
-	errs = append(errs, lists...)
 	if m.Scale {
 		scale := m.version.Subresources.Scale
 		errs = append(errs, validateReplicas(next, scale.StatusReplicasPath)...)
@@ -50,7 +47,7 @@ func (m *customModel) validate(ctx context.Context, obj, old object, subresource
 			errs = append(errs, validateReplicas(next, scale.SpecReplicasPath)...)
 		}
 	}
-	if subresource != "status" {
+	if subresource != "status" && m.hasEmbedded {
 		errs = append(errs, objectmeta.Validate(ctx, nil, next, m.structural, false)...)
 	}
 	if m.celValidator == nil {
@@ -59,8 +56,18 @@ func (m *customModel) validate(ctx context.Context, obj, old object, subresource
 	if slices.ContainsFunc(errs, blocksRules) {
 		return append(errs, field.Invalid(nil, nil, "some validation rules were not checked because the object was invalid; correct the existing errors to complete validation"))
 	}
-	broken, _ := m.celValidator.Validate(context.WithoutCancel(ctx), nil, m.structural, next, before, celconfig.RuntimeCELCostBudget, celOptions...)
+	broken, _ := m.celValidator.Validate(context.WithoutCancel(ctx), nil, m.structural, next, before, celconfig.RuntimeCELCostBudget, cel.WithRatcheting(pair))
 	return append(errs, broken...)
+}
+
+// checkSchema ratchets only if there is something to forgive, since that doubles the cost.
+// The pair is nil for a value that is new.
+func checkSchema(path *field.Path, value any, pair *common.CorrelatedObject, validator validation.SchemaValidator) field.ErrorList {
+	errs := validation.ValidateCustomResource(path, value, validator)
+	if len(errs) == 0 || pair == nil {
+		return errs
+	}
+	return validation.ValidateCustomResourceUpdate(path, value, pair.OldValue, validator, validation.WithRatcheting(pair))
 }
 
 // checkedPart leaves out most of the metadata: a schema may speak only of the names.

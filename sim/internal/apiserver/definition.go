@@ -32,7 +32,7 @@ func (c *call) settleDefinition(name string) error {
 		c.serveFamily(gr, nil)
 		return nil
 	}
-	crd := stored.obj.(*definition)
+	crd := stored.object().(*definition)
 	if crd.DeletionTimestamp != nil {
 		return c.cleanUp(gr, name)
 	}
@@ -76,7 +76,7 @@ func setCondition(crd *definition, which apiextensionsv1.CustomResourceDefinitio
 // terminating says that the CRD of a custom kind has been deleted.
 func (s *Server) terminating(f *form) bool {
 	crd := s.collections[definitions].get("", f.CRD.Name)
-	return crd == nil || crd.obj.GetDeletionTimestamp() != nil
+	return crd == nil || crd.object().GetDeletionTimestamp() != nil
 }
 
 // beginCleanup marks a shallow copy of a CRD that is being deleted.
@@ -92,7 +92,7 @@ func beginCleanup(crd *definition) {
 func (c *call) cleanUp(gr schema.GroupResource, name string) error {
 	if f := c.customs[gr]; f != nil {
 		for _, e := range c.collections[gr].list("") {
-			own := c.on(f.storage, "delete", e.obj.GetNamespace(), e.obj.GetName())
+			own := c.on(f.storage, "delete", e.namespace, e.name)
 			own.deletion = &metav1.DeleteOptions{TypeMeta: optionsType("DeleteOptions")}
 			if _, _, err := own.deleteNamed(); err != nil && !apierrors.IsNotFound(err) {
 				return cmp.Or(own.refusal, unmodelled("deleting the CRD %s when one of its objects cannot be deleted: %v", name, err))
@@ -104,7 +104,7 @@ func (c *call) cleanUp(gr schema.GroupResource, name string) error {
 	if stored == nil || len(c.collections[gr].list("")) > 0 {
 		return nil
 	}
-	crd := stored.obj.(*definition).DeepCopy()
+	crd := stored.object().(*definition).DeepCopy()
 	apihelpers.CRDRemoveFinalizer(crd, apiextensionsv1.CustomResourceCleanupFinalizer)
 	if len(crd.Finalizers) > 0 {
 		_, err := own.save(crd, stored)

@@ -40,7 +40,7 @@ func (c *call) delete() (*Response, error) {
 	return jsonResponse(http.StatusOK, &metav1.Status{
 		TypeMeta: statusType,
 		Status:   metav1.StatusSuccess,
-		Details:  &metav1.StatusDetails{Name: c.Name, Group: c.kind.Group, Kind: c.kind.Resource, UID: last.obj.GetUID()},
+		Details:  &metav1.StatusDetails{Name: c.Name, Group: c.kind.Group, Kind: c.kind.Resource, UID: last.object().GetUID()},
 	}), nil
 }
 
@@ -91,24 +91,25 @@ func (c *call) tryDelete() (last *entry, gone bool, err error) {
 	if err != nil {
 		return nil, false, err
 	}
-	if err := c.checkPreconditions(old.obj); err != nil {
+	before := old.object()
+	if err := c.checkPreconditions(before); err != nil {
 		return nil, false, err
 	}
-	obj := shallowCopy(old.obj)
+	obj := shallowCopy(before)
 	hold, pending := c.markDeleted(obj)
 	if pending {
 		return stored, false, nil
 	}
 	// Deleting a pod for an eviction is no request of its own.
 	if c.Subresource == "" {
-		if _, err := c.mutate(admission.Delete, nil, old.obj); err != nil {
+		if _, err := c.mutate(admission.Delete, nil, before); err != nil {
 			return nil, false, err
 		}
-		if err := c.admit(admission.Delete, nil, old.obj); err != nil {
+		if err := c.admit(admission.Delete, nil, before); err != nil {
 			return nil, false, err
 		}
 	}
-	if hold || obj.GetDeletionTimestamp() != old.obj.GetDeletionTimestamp() || obj.GetDeletionGracePeriodSeconds() != old.obj.GetDeletionGracePeriodSeconds() {
+	if hold || obj.GetDeletionTimestamp() != before.GetDeletionTimestamp() || obj.GetDeletionGracePeriodSeconds() != before.GetDeletionGracePeriodSeconds() {
 		if stored, err = c.save(obj, stored); hold || err != nil {
 			return stored, false, err
 		}

@@ -15,7 +15,7 @@ func (c *call) deleteCollection() (*Response, error) {
 	defer func() { c.Request = whole }()
 	for _, e := range entries {
 		one := *whole
-		one.Name, c.Request = e.obj.GetName(), &one
+		one.Name, c.Request = e.name, &one
 		if _, _, err := c.deleteNamed(); err != nil && !apierrors.IsNotFound(err) {
 			return nil, err
 		}

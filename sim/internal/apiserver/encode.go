@@ -73,7 +73,7 @@ func (enc encoding) object(e *entry) []byte {
 	case enc.metadataOnly:
 		return enc.value(metadataOf(e))
 	case enc.protobuf:
-		return enc.value(e.obj)
+		return e.protobuf()
 	default:
 		return e.json()
 	}
@@ -81,15 +81,19 @@ func (enc encoding) object(e *entry) []byte {
 
 func (enc encoding) value(obj runtime.Object) []byte {
 	if enc.protobuf {
-		return envelope(obj.GetObjectKind().GroupVersionKind(), toProtobuf(obj))
+		return enveloped(obj)
 	}
 	return toJSON(obj)
 }
 
 func metadataOf(e *entry) *metav1.PartialObjectMetadata {
-	partial := &metav1.PartialObjectMetadata{ObjectMeta: *metaOf(e.obj)}
+	partial := &metav1.PartialObjectMetadata{ObjectMeta: *metaOf(e.object())}
 	partial.SetGroupVersionKind(partialKind)
 	return partial
+}
+
+func enveloped(obj runtime.Object) []byte {
+	return envelope(obj.GetObjectKind().GroupVersionKind(), toProtobuf(obj))
 }
 
 func envelope(gvk schema.GroupVersionKind, raw []byte) []byte {
@@ -111,7 +115,7 @@ func (enc encoding) list(f *form, meta metav1.ListMeta, entries []*entry) []byte
 		head, _ := meta.Marshal()
 		raw := protowire.AppendBytes(protowire.AppendTag(nil, 1, protowire.BytesType), head)
 		for _, e := range entries {
-			var item runtime.Object = e.obj
+			var item runtime.Object = e.object()
 			if enc.metadataOnly {
 				item = metadataOf(e)
 			}

@@ -37,7 +37,7 @@ func (c *call) evict() (*Response, error) {
 	if stored == nil {
 		return nil, c.notFound()
 	}
-	pod := deepCopy(stored.obj).(*corev1.Pod)
+	pod := deepCopy(stored.object()).(*corev1.Pod)
 	if err := c.spendBudget(pod); err != nil {
 		return nil, err
 	}
@@ -64,7 +64,7 @@ func (c *call) spendBudget(pod *corev1.Pod) error {
 		return nil
 	}
 	covering := slices.DeleteFunc(c.collections[budgets].list(c.Namespace), func(e *entry) bool {
-		selector, err := metav1.LabelSelectorAsSelector(e.obj.(*policyv1.PodDisruptionBudget).Spec.Selector)
+		selector, err := metav1.LabelSelectorAsSelector(e.object().(*policyv1.PodDisruptionBudget).Spec.Selector)
 		return err != nil || !selector.Matches(labels.Set(pod.Labels))
 	})
 	if len(covering) == 0 {
@@ -72,7 +72,7 @@ func (c *call) spendBudget(pod *corev1.Pod) error {
 	} else if len(covering) > 1 {
 		return errors.New("This pod has more than one PodDisruptionBudget, which the eviction subresource does not support.") //nolint:staticcheck // the real server's words
 	}
-	budget := deepCopy(covering[0].obj).(*policyv1.PodDisruptionBudget)
+	budget := deepCopy(covering[0].object()).(*policyv1.PodDisruptionBudget)
 	status := &budget.Status
 	ready := slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue

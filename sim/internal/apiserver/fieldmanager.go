@@ -75,7 +75,7 @@ func (c *call) trackFully(obj object, old *entry) error {
 	}
 	live := c.body.model.empty()
 	if old != nil {
-		live = old.obj
+		live = old.object()
 	}
 	if _, err := manager.Update(live, obj, c.managerName()); err != nil {
 		// The object does not fit its schema, which validation will say in better words.
@@ -161,9 +161,9 @@ func (a managerAdapter) ConvertToVersion(in runtime.Object, target runtime.Group
 			return nil, err
 		}
 	}
-	view, err := a.call.recast(&entry{form: from, obj: obj}, to)
+	view, err := a.call.recast(newEntry(from, obj), to)
 	if err != nil {
 		return nil, err
 	}
-	return view.obj, nil
+	return view.object(), nil
 }

@@ -21,6 +21,7 @@ const managerLimit = 10
 var (
 	// fieldSets holds parsed field sets by their text. They are never modified.
 	fieldSets = lru.New(4096)
+	noFields  = metav1.NewFieldsV1("{}")
 	// Nobody owns the metadata as such.
 	metadataItself = fieldpath.NewSet(fieldpath.MakePathOrDie("metadata"))
 )
@@ -36,7 +37,7 @@ func (c *call) trackQuickly(obj object, old *entry) bool {
 		APIVersion: f.GroupVersion().String(), Subresource: c.Subresource, FieldsType: "FieldsV1",
 	}
 	before := cmp.Or(old, f.blankEntry())
-	entries := before.obj.GetManagedFields()
+	entries := before.object().GetManagedFields()
 	switch sent := obj.GetManagedFields(); {
 	case old != nil && (len(entries) == 0 || old != c.stored()) || len(entries) >= managerLimit:
 		return false
@@ -48,26 +49,24 @@ func (c *call) trackQuickly(obj object, old *entry) bool {
 		entries = sent
 	}
 	if !slices.ContainsFunc(entries, func(e metav1.ManagedFieldsEntry) bool { return sameManager(e, own) }) {
-		own.FieldsV1 = metav1.NewFieldsV1("{}")
+		own.FieldsV1 = noFields
 		entries = append(slices.Clip(entries), own)
 	}
 	w := fieldWrite{form: f, entries: entries, writer: own, before: maps.Clone(before.fields()), after: withMetadata(obj, ownableMetadata(metaOf(obj)))}
-	w.before["metadata"] = ownableMetadata(metaOf(before.obj))
+	w.before["metadata"] = ownableMetadata(metaOf(before.object()))
 	owned, err := w.recall()
 	if err != nil {
 		return false
 	}
 	var kept []metav1.ManagedFieldsEntry
 	for i, e := range entries {
-		if owned.fields[i] == "" {
+		if e.FieldsV1 = owned.fields[i]; e.FieldsV1 == nil {
 			continue
-		} else if owned.fields[i] != e.FieldsV1.GetRawString() {
-			e.FieldsV1 = metav1.NewFieldsV1(owned.fields[i])
 		}
 		if owned.gained && sameManager(e, own) {
 			e.Time = ptr.To(now())
 		}
-		kept = append(kept, e)
+		kept = append(slices.Grow(kept, len(entries)-i), e)
 	}
 	slices.SortFunc(kept, func(a, b metav1.ManagedFieldsEntry) int {
 		return cmp.Or(cmp.Compare(a.Operation, b.Operation), ptr.Deref(a.Time, metav1.Time{}).Compare(ptr.Deref(b.Time, metav1.Time{}).Time),
@@ -94,7 +93,7 @@ func sameManager(a, b metav1.ManagedFieldsEntry) bool {
 }
 
 func (f *form) blankEntry() *entry {
-	f.blankOnce.Do(func() { f.blank = &entry{form: f, obj: f.model.empty()} })
+	f.blankOnce.Do(func() { f.blank = newEntry(f, f.model.empty()) })
 	return f.blank
 }
 
@@ -110,8 +109,8 @@ type fieldWrite struct {
 
 // ownership is the outcome of a fieldWrite.
 type ownership struct {
-	// fields has each entry's field set, or nothing if that is empty.
-	fields []string
+	// fields has each entry's field set, or nil if that is empty. Objects share them.
+	fields []*metav1.FieldsV1
 	// gained says that the writer set something.
 	gained bool
 }
@@ -126,7 +125,7 @@ func (w fieldWrite) work() (ownership, error) {
 	}
 	set := diff.Modified.Union(diff.Added)
 	lost, gained := set.Union(diff.Removed), set.Difference(metadataItself)
-	owned := ownership{fields: make([]string, len(w.entries)), gained: !gained.Empty()}
+	owned := ownership{fields: make([]*metav1.FieldsV1, len(w.entries)), gained: !gained.Empty()}
 	for i, e := range w.entries {
 		had, err := fieldSet(e.FieldsV1)
 		if err != nil {
@@ -139,14 +138,14 @@ func (w fieldWrite) work() (ownership, error) {
 		switch {
 		case has.Empty():
 		case has.Equals(had):
-			owned.fields[i] = e.FieldsV1.GetRawString()
+			owned.fields[i] = e.FieldsV1
 		default:
 			text, err := has.ToJSON()
 			if err != nil {
 				return ownership{}, err
 			}
-			owned.fields[i] = string(text)
-			fieldSets.Add(owned.fields[i], has)
+			owned.fields[i] = metav1.NewFieldsV1(string(text))
+			fieldSets.Add(string(text), has)
 		}
 	}
 	return owned, nil

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/lru"
 )
 
@@ -47,13 +48,13 @@ func (w fieldWrite) recall() (ownership, error) {
 			ownerships.Add(key, owned)
 		}
 	}
-	if uid != "" {
-		owned.fields = []string{strings.Replace(owned.fields[0], ownerPath+anyOwner, ownerPath+uid, 1)}
+	if uid != "" && owned.fields[0] != nil {
+		owned.fields = []*metav1.FieldsV1{metav1.NewFieldsV1(strings.Replace(owned.fields[0].GetRawString(), ownerPath+anyOwner, ownerPath+uid, 1))}
 	}
 	return owned, nil
 }
 
-// hideOwner replaces the UID of a new object's one owner, and returns it.
+// hideOwner replaces the UID and name of a new object's one owner, and returns the UID.
 func (w fieldWrite) hideOwner() string {
 	owners, _ := w.after["metadata"].(Object)["ownerReferences"].([]any)
 	if len(owners) != 1 || len(w.entries) != 1 || w.entries[0].FieldsV1.GetRawString() != "{}" || len(w.before["metadata"].(Object)) > 0 {
@@ -64,7 +65,7 @@ func (w fieldWrite) hideOwner() string {
 	if uid == "" || strings.Trim(uid, "0123456789abcdef-") != "" {
 		return "" // it might need escaping
 	}
-	owner["uid"] = anyOwner
+	owner["uid"], owner["name"] = anyOwner, anyOwner
 	return uid
 }
 

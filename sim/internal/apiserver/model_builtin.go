@@ -22,6 +22,7 @@ type builtinModel struct{ *form }
 
 // message is the generated protobuf code that every built-in type has.
 type message interface {
+	Size() int
 	Marshal() ([]byte, error)
 	Unmarshal([]byte) error
 }

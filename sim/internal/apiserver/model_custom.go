@@ -27,6 +27,8 @@ type customModel struct {
 	structural                 *structuralschema.Structural
 	validator, statusValidator validation.SchemaValidator
 	celValidator               *cel.Validator
+	// These spare a write the walks that would find nothing in this schema.
+	hasDefaults, hasEmbedded, hasKeyedLists bool
 }
 
 func (m *customModel) empty() object {
@@ -54,6 +56,9 @@ func (m *customModel) decode(data []byte) (object, []error, error) {
 func (m *customModel) prune(obj *custom) ([]string, error) {
 	unknown := pruning.PruneWithOptions(obj.content, m.structural, true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
 	defaulting.PruneNonNullableNullsWithoutDefaults(obj.content, m.structural)
+	if !m.hasEmbedded {
+		return unknown, nil
+	}
 	err, embedded := objectmeta.CoerceWithOptions(nil, obj.content, m.structural, false, objectmeta.CoerceOptions{ReturnUnknownFieldPaths: true})
 	if err != nil {
 		return nil, err
@@ -98,7 +103,9 @@ func untidyParts(metadata any) (parts string) {
 }
 
 func (m *customModel) setDefaults(obj object) {
-	defaulting.Default(obj.(*custom).content, m.structural)
+	if m.hasDefaults {
+		defaulting.Default(obj.(*custom).content, m.structural)
+	}
 }
 
 func (m *customModel) prepare(obj, old object, subresource string, _ builtin.World) error {

@@ -22,6 +22,9 @@ var modelledOptions = sets.New(
 )
 
 func (c *call) checkQuery() error {
+	if len(c.Query) == 0 {
+		return nil
+	}
 	for _, name := range slices.Sorted(maps.Keys(c.Query)) {
 		if !modelledOptions.Has(name) {
 			return unmodelled("the query option %q of %s %s", name, c.Verb, c.Resource.GroupResource())

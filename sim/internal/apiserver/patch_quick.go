@@ -28,7 +28,7 @@ func (c *call) mergeQuickly(old *entry) object {
 	if err != nil || len(strict) > 0 {
 		return nil
 	}
-	obj.SetManagedFields(slices.Clone(old.obj.GetManagedFields()))
+	obj.SetManagedFields(slices.Clone(old.object().GetManagedFields()))
 	return obj
 }
 

@@ -51,7 +51,7 @@ func (c *call) answer() (*Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.respond(http.StatusCreated, &entry{form: c.body, obj: obj}), nil
+	return c.respond(http.StatusCreated, newEntry(c.body, obj)), nil
 }
 
 func (c *call) reviewSubject(spec authorizationv1.SubjectAccessReviewSpec) (authorizationv1.SubjectAccessReviewStatus, error) {

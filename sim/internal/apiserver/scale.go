@@ -28,7 +28,7 @@ func (f *form) scalePaths() *apiextensionsv1.CustomResourceSubresourceScale {
 }
 
 func scaleOf(parent *entry) *autoscalingv1.Scale {
-	fields, paths, meta := parent.fields(), parent.form.scalePaths(), metaOf(parent.obj)
+	fields, paths, meta := parent.fields(), parent.form.scalePaths(), metaOf(parent.object())
 	scale := scaleForm().model.empty().(*autoscalingv1.Scale)
 	scale.ObjectMeta = metav1.ObjectMeta{
 		Name: meta.Name, Namespace: meta.Namespace, UID: meta.UID, ResourceVersion: meta.ResourceVersion, CreationTimestamp: meta.CreationTimestamp,
@@ -66,14 +66,14 @@ func shownScale(parent *entry) (*entry, error) {
 	if scale.Spec.Replicas == noReplicas {
 		return nil, apierrors.NewInternalError(fmt.Errorf("the spec replicas field %q does not exist", parent.form.scalePaths().SpecReplicasPath))
 	}
-	return &entry{form: scaleForm(), obj: scale}, nil
+	return newEntry(scaleForm(), scale), nil
 }
 
 // editableScale returns the Scale that a write starts from, with the managers of the replicas.
 func editableScale(parent *entry) (_ *entry, err error) {
 	scale := scaleOf(parent)
 	scale.ManagedFields, err = scaleManagers(parent).ToSubresource()
-	return &entry{form: scaleForm(), obj: scale}, err
+	return newEntry(scaleForm(), scale), err
 }
 
 // scaled returns the parent with the replicas of a Scale.
@@ -88,7 +88,7 @@ func scaled(parent *entry, sent object) (object, error) {
 	} else if scale.Spec.Replicas == noReplicas {
 		return nil, apierrors.NewBadRequest(fmt.Sprintf("the spec replicas field %q cannot be empty", path))
 	}
-	fields := runtime.DeepCopyJSON(bareMap(parent.obj))
+	fields := runtime.DeepCopyJSON(bareMap(parent.object()))
 	if err := unstructured.SetNestedField(fields, int64(scale.Spec.Replicas), splitPath(path)...); err != nil {
 		return nil, err
 	}
@@ -115,5 +115,5 @@ func scaleManagers(parent *entry) *managedfields.ScaleHandler {
 		}
 		paths[f.GroupVersion().String()] = path
 	}
-	return managedfields.NewScaleHandler(parent.obj.GetManagedFields(), parent.form.GroupVersion(), paths)
+	return managedfields.NewScaleHandler(parent.object().GetManagedFields(), parent.form.GroupVersion(), paths)
 }

@@ -60,11 +60,10 @@ func (c *call) listOptions() (*internalversion.ListOptions, selector, error) {
 func (s selector) everything() bool { return s.labels.Empty() && s.fields.Empty() }
 
 func (s selector) matches(e *entry) bool {
-	if e == nil {
+	if e == nil || s.namespace != "" && s.namespace != e.namespace {
 		return false
 	}
-	meta := metaOf(e.obj)
-	if s.namespace != "" && s.namespace != meta.Namespace || !s.labels.Matches(labels.Set(meta.Labels)) {
+	if !s.labels.Empty() && !s.labels.Matches(labels.Set(e.object().GetLabels())) {
 		return false
 	}
 	if s.fields.Empty() {
@@ -74,7 +73,7 @@ func (s selector) matches(e *entry) bool {
 	if s.beyondMetadata {
 		set = e.form.rules.Fields(e.fields())
 	}
-	set[metav1.ObjectNameField], set["metadata.namespace"] = meta.Name, meta.Namespace
+	set[metav1.ObjectNameField], set["metadata.namespace"] = e.name, e.namespace
 	return s.fields.Matches(set)
 }
 

@@ -19,6 +19,7 @@ var Admin = User{Name: "system:admin", Groups: []string{user.SystemPrivilegedGro
 // Server is one cluster's API server and store.
 type Server struct {
 	options Options
+	shelf   shelf
 
 	// serving is held for the whole of a request, except while a webhook runs.
 	// It guards every field below.
@@ -43,6 +44,7 @@ type Server struct {
 func New(options Options) (*Server, error) {
 	s := &Server{
 		options:     options,
+		shelf:       shelf{size: shelfSize},
 		collections: map[schema.GroupResource]*collection{},
 		customs:     map[schema.GroupResource]*family{},
 		counters:    map[string]int64{},

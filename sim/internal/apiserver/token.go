@@ -60,7 +60,7 @@ func (c *call) issueToken() (*Response, error) {
 	}
 	issued := &token{
 		namespace: c.Namespace, account: c.Name, audiences: spec.Audiences, expires: now().Add(time.Duration(seconds) * time.Second),
-		lives: []boundObject{{serviceAccounts, c.Namespace, c.Name, account.obj.GetUID()}},
+		lives: []boundObject{{serviceAccounts, c.Namespace, c.Name, account.object().GetUID()}},
 	}
 	if spec.BoundObjectRef != nil {
 		bound, err := c.boundTo(spec.BoundObjectRef)
@@ -73,7 +73,7 @@ func (c *call) issueToken() (*Response, error) {
 	c.tokens[text] = issued
 	request.Name, request.CreationTimestamp, spec.ExpirationSeconds = c.Name, now(), &seconds
 	request.Status = authenticationv1.TokenRequestStatus{Token: text, ExpirationTimestamp: metav1.NewTime(issued.expires)}
-	return c.respond(http.StatusCreated, &entry{form: c.body, obj: request}), nil
+	return c.respond(http.StatusCreated, newEntry(c.body, request)), nil
 }
 
 func (c *call) boundTo(ref *authenticationv1.BoundObjectReference) (boundObject, error) {
@@ -87,7 +87,7 @@ func (c *call) boundTo(ref *authenticationv1.BoundObjectReference) (boundObject,
 	if stored == nil {
 		return bound, apierrors.NewNotFound(bound.resource, bound.name)
 	}
-	if bound.uid = stored.obj.GetUID(); ref.UID != "" && ref.UID != bound.uid {
+	if bound.uid = stored.object().GetUID(); ref.UID != "" && ref.UID != bound.uid {
 		return bound, apierrors.NewConflict(schema.GroupResource{Resource: ref.Kind}, ref.Name, fmt.Errorf(
 			"the UID in the bound object reference (%s) does not match the UID in record. The object might have been deleted and then recreated", ref.UID))
 	}
@@ -116,7 +116,7 @@ func (s *Server) bearer(text string, audiences []string) (User, []string, error)
 		return User{}, nil, errors.New("[invalid bearer token, service account token has expired]")
 	}
 	for _, bound := range t.lives {
-		if e := s.collections[bound.resource].get(bound.namespace, bound.name); e == nil || e.obj.GetUID() != bound.uid {
+		if e := s.collections[bound.resource].get(bound.namespace, bound.name); e == nil || e.object().GetUID() != bound.uid {
 			return User{}, nil, errors.New("[invalid bearer token, service account token has been invalidated]")
 		}
 	}

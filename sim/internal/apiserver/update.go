@@ -41,8 +41,17 @@ func (c *call) update() (*Response, error) {
 				return nil, err
 			}
 		}
+		if old != nil && stale(obj, old.object()) && len(c.webhooks().mutating) == 0 {
+			return obj, nil // it will be refused before anyone sees who owns what
+		}
 		return obj, c.trackFields(obj, old)
 	})
+}
+
+// stale says that obj names a resourceVersion, and not that of old.
+func stale(obj, old object) bool {
+	sent := obj.GetResourceVersion()
+	return sent != "" && sent != "0" && sent != old.GetResourceVersion()
 }
 
 func (c *call) updateBody() (object, error) {
@@ -81,7 +90,7 @@ func (c *call) write(mayCreate bool, uid types.UID, next revise) (*Response, err
 func (c *call) checkUID(wanted types.UID, stored *entry) error {
 	var found types.UID
 	if stored != nil {
-		found = stored.obj.GetUID()
+		found = stored.object().GetUID()
 	}
 	if wanted == "" || wanted == found {
 		return nil
@@ -132,7 +141,7 @@ func (c *call) replace(stored *entry, next revise) (*entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	if obj, err = c.mutate(admission.Update, obj, shown.obj); err != nil {
+	if obj, err = c.mutate(admission.Update, obj, shown.object()); err != nil {
 		return nil, err
 	}
 	c.dropDoubledOwners(obj)
@@ -142,29 +151,29 @@ func (c *call) replace(stored *entry, next revise) (*entry, error) {
 			return nil, err
 		}
 	}
-	if err := c.checkRevision(obj, old.obj); err != nil {
+	if err := c.checkRevision(obj, old.object()); err != nil {
 		return nil, err
 	}
-	if err := c.prepareUpdate(obj, old.obj); err != nil {
+	if err := c.prepareUpdate(obj, old.object()); err != nil {
 		return nil, err
 	}
-	if err := c.validate(obj, old.obj); err != nil {
+	if err := c.validate(obj, old.object()); err != nil {
 		return nil, err
 	}
 	if c.Subresource == "scale" {
 		// Validating webhooks see both scales without their managers.
 		sent.SetManagedFields(nil)
-		shown = &entry{form: shown.form, obj: scaleOf(old)}
+		shown = newEntry(shown.form, scaleOf(old))
 	}
-	if err := c.admit(admission.Update, sent, shown.obj); err != nil {
+	if err := c.admit(admission.Update, sent, shown.object()); err != nil {
 		return nil, err
 	}
-	if !released(obj, old.obj) {
+	if !released(obj, old.object()) {
 		return c.save(obj, stored)
 	}
 	// The write that takes the last finalizer is never stored, but it is the answer.
 	_, err = c.remove(stored)
-	return &entry{form: c.kind, obj: obj}, err
+	return newEntry(c.kind, obj), err
 }
 
 func (c *call) checkRevision(obj, old object) error {
@@ -174,7 +183,7 @@ func (c *call) checkRevision(obj, old object) error {
 		return nil
 	case sent != "" && err != nil:
 		return err
-	case sent != "" && sent != "0":
+	case stale(obj, old):
 		return c.conflict(errModified)
 	case c.kind.rules.UnconditionalUpdate:
 		obj.SetResourceVersion(old.GetResourceVersion())

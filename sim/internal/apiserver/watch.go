@@ -131,7 +131,7 @@ func (w *watcher) bookmark(revision int64, annotations map[string]string) {
 	obj := w.form.model.empty()
 	obj.SetResourceVersion(formatRevision(revision))
 	obj.SetAnnotations(annotations)
-	w.send(WatchEvent{Frame: w.encoding.frame(watch.Bookmark, w.encoding.object(&entry{form: w.form, obj: obj}))})
+	w.send(WatchEvent{Frame: w.encoding.frame(watch.Bookmark, w.encoding.object(newEntry(w.form, obj)))})
 }
 
 func (w *watcher) fail(err error) {

@@ -73,16 +73,16 @@ func (c *call) patchedByWebhook(h *hook, r *review, data []byte) (object, error)
 	}
 	f.model.setDefaults(obj)
 	if managedfields.ValidateManagedFields(obj.GetManagedFields()) != nil {
-		obj.SetManagedFields(r.obj.obj.GetManagedFields())
+		obj.SetManagedFields(r.obj.object().GetManagedFields())
 	}
-	patched := &entry{form: f, obj: obj}
+	patched := newEntry(f, obj)
 	if bytes.Equal(patched.json(), r.obj.json()) {
 		return nil, nil
 	}
 	if patched, err = c.recast(patched, c.body); err != nil {
 		return nil, err
 	}
-	return patched.obj, c.checkNamespace(patched.obj)
+	return patched.object(), c.checkNamespace(patched.object())
 }
 
 // callValidatingWebhooks calls every matching hook, as a real server does even

@@ -48,10 +48,10 @@ func (c *call) review(h *hook, operation admission.Operation, obj, old object) (
 	var err error
 	if obj != nil {
 		r.Name = cmp.Or(r.Name, obj.GetName())
-		r.obj, err = c.recast(&entry{form: c.body, obj: obj}, body)
+		r.obj, err = c.recast(newEntry(c.body, obj), body)
 	}
 	if old != nil && err == nil {
-		r.old, err = c.recast(&entry{form: c.body, obj: old}, body)
+		r.old, err = c.recast(newEntry(c.body, old), body)
 	}
 	if err != nil {
 		return nil, apierrors.NewInternalError(err)
