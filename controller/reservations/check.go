@@ -33,10 +33,12 @@ type checker struct {
 	*system
 	metrics   *hostMetrics
 	lastCheck map[string]time.Time
+	// relieved has the hosts that were seen to fit, until their status says so.
+	relieved map[string]bool
 }
 
 func newChecker(s *system) *checker {
-	c := &checker{system: s, metrics: newHostMetrics(), lastCheck: map[string]time.Time{}}
+	c := &checker{system: s, metrics: newHostMetrics(), lastCheck: map[string]time.Time{}, relieved: map[string]bool{}}
 	s.parts = Parts{
 		Admit:      c.admit,
 		Confirmed:  splitVMs,
@@ -83,6 +85,7 @@ func (c *checker) check(ctx context.Context, name string) (time.Duration, error)
 	if err := c.client.Get(ctx, client.ObjectKey{Name: name}, host); apierrors.IsNotFound(err) {
 		c.metrics.forget(name)
 		delete(c.lastCheck, name)
+		delete(c.relieved, name)
 		return 0, nil
 	} else if err != nil {
 		return 0, err
@@ -96,7 +99,7 @@ func (c *checker) check(ctx context.Context, name string) (time.Duration, error)
 	}
 
 	state := c.assess(host, slots)
-	if len(state.candidates) == 0 || host.Status.OverloadedSince == nil || c.graceLeft(host) > 0 {
+	if len(state.candidates) == 0 || !c.startHolds(host) || c.graceLeft(host) > 0 {
 		err = c.report(ctx, host, state, false)
 	} else {
 		state, err = c.round(ctx, host, slots, state)
@@ -127,10 +130,6 @@ func (c *checker) assess(host *v1alpha1.Hypervisor, slots []v1alpha1.Reservation
 		}
 	}
 	return state
-}
-
-func (c *checker) graceLeft(host *v1alpha1.Hypervisor) time.Duration {
-	return c.parts.Since(host).Add(c.settings.Grace.Duration).Sub(c.clock.Now())
 }
 
 // round evicts the slots that the policy names, and returns the state after that.
@@ -165,8 +164,8 @@ func (c *checker) report(ctx context.Context, host *v1alpha1.Hypervisor, state h
 
 	before, now := host.DeepCopy(), c.clock.Now()
 	if state.shortage.IsZero() {
-		host.Status.OverloadedSince = nil
-	} else if restartGrace || host.Status.OverloadedSince == nil {
+		host.Status.OverloadedSince, c.relieved[host.Name] = nil, true
+	} else if restartGrace || !c.startHolds(host) {
 		// Rounded up to what the API stores, so that the grace is never short.
 		host.Status.OverloadedSince = &metav1.MicroTime{Time: now.Add(time.Microsecond - 1).Truncate(time.Microsecond)}
 	}
@@ -176,6 +175,7 @@ func (c *checker) report(ctx context.Context, host *v1alpha1.Hypervisor, state h
 	if err := write.Status(ctx, c.client, before, host); err != nil {
 		return fmt.Errorf("writing the status of %s: %w", host.Name, err)
 	}
+	delete(c.relieved, host.Name)
 	if news && condition.Status == metav1.ConditionTrue {
 		c.events.Eventf(host, nil, corev1.EventTypeWarning, condition.Reason, "Check", "%s", condition.Message)
 	} else if news && before.Status.OverloadedSince != nil {

@@ -111,6 +111,26 @@ var _ = Describe("the overload check", func() {
 			Expect(gauges()).To(BeEmpty())
 		})
 
+		It("does not count a blip whose end it could not write", func() {
+			shrinkTo("100Gi", "64")
+			cluster.Fail["patch Hypervisor/status a"] = errServer
+			Expect(checkAfter(time.Minute)).Error().To(MatchError(errServer))
+			clear(cluster.Fail)
+			shrinkTo("95Gi", "64")
+			Expect(checkAfter(time.Minute)).To(Equal(again(2 * time.Minute)))
+			Expect(checkAfter(2 * time.Minute)).To(BeZero())
+			Expect(hostsOf(slot("small"))).To(BeEmpty())
+		})
+
+		DescribeTable("starts the grace again only after a long absence",
+			func(away, want time.Duration) {
+				restart()
+				Expect(checkAfter(away)).To(Equal(again(want)))
+			},
+			Entry(nil, 5*time.Minute+30*time.Second, time.Duration(0)),
+			Entry(nil, 5*time.Minute+31*time.Second, 2*time.Minute),
+		)
+
 		It("starts the grace again after a round", func() {
 			settings.Policy = "smallest-first"
 			restart()
