@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -78,4 +79,16 @@ func TestAMeasureOverPrometheusMetrics(t *testing.T) {
 	}
 	refused(t, system, oneWidget+"measures: {n: {metric: {name: widgets_markd_total}}}", true, `did you mean "widgets_marked_total"`)
 	refused(t, system, oneWidget+"measures: {n: {metric: {name: widgets_marked_total, labels: {wigdet: w}}}}", true, `did you mean "widget"`)
+}
+
+func TestARunTakesOneProcessorUnlessANumberWasChosen(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(3))
+	for variable, want := range map[string]int{"": 1, "3": 3} {
+		t.Setenv("GOMAXPROCS", variable)
+		var during int
+		play(t, running(func(context.Context, work) error { during = runtime.GOMAXPROCS(0); return nil }), "")
+		if after := runtime.GOMAXPROCS(0); during != want || after != 3 {
+			t.Errorf("with GOMAXPROCS=%q there were %d processors during the run and %d after it", variable, during, after)
+		}
+	}
 }

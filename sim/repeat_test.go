@@ -106,6 +106,7 @@ converged: done == 9
 `
 
 func TestOneSeedGivesOneTrace(t *testing.T) {
+	t.Setenv("GOMAXPROCS", "4") // so that a run keeps the processors that it is given
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	scenario := parse(t, busyScenario)
 	record := func(seed int64) (*sim.Result, []string) {

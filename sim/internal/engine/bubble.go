@@ -63,6 +63,7 @@ func Run(ctx context.Context, spec *Spec) (*Outcome, error) {
 func enterSandbox(ctx context.Context, spec *Spec) (*sandbox.Sandbox, error) {
 	box, err := sandbox.Enter(ctx, sandbox.Settings{
 		Env: spec.Plan.Env, Server: apiServerURL, Namespace: spec.Files.ServiceAccount.Namespace, Throttled: throttling{},
+		Virtual: spec.Options.Backend == "",
 	})
 	if err != nil {
 		return nil, err

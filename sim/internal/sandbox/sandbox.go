@@ -32,6 +32,8 @@ type Settings struct {
 	Server, Namespace string
 	// Throttled hears of each wait in a Kubernetes client's own rate limiter.
 	Throttled metrics.LatencyMetric
+	// Virtual says that the run is on virtual time.
+	Virtual bool
 }
 
 // Enter waits for the process and takes it over. Call it and Leave outside the bubble.
@@ -43,6 +45,9 @@ func Enter(ctx context.Context, settings Settings) (*Sandbox, error) {
 	}
 	s := &Sandbox{undo: []func(){func() { <-turn }}}
 	s.takeCollector()
+	if settings.Virtual {
+		s.takeOneProcessor()
+	}
 	if err := s.takeEnvironment(settings); err != nil {
 		s.Leave()
 		return nil, err
