@@ -3,11 +3,8 @@ package engine
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
-	"os"
-	"regexp"
-	"sync"
 
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -16,68 +13,60 @@ import (
 
 var protobufMagic = []byte("k8s\x00")
 
-type names struct {
-	Namespace string `json:"namespace"`
-	Name      string `json:"name"`
-}
+// message is a type with generated protobuf code.
+type message interface{ Unmarshal([]byte) error }
 
-// metadataOf reads the names of an encoded object. A body that it cannot read
-// has none; refusing it is the server's business.
-func metadataOf(body []byte) names {
+// peek decodes as much of a body as it can. Refusing a bad one is the server's business.
+func peek(body []byte, into message) {
 	if envelope, ok := bytes.CutPrefix(body, protobufMagic); ok {
 		var unknown runtime.Unknown
-		var object metav1.PartialObjectMetadata
 		_ = unknown.Unmarshal(envelope)
-		_ = object.Unmarshal(unknown.Raw)
-		return names{object.Namespace, object.Name}
-	}
-	var object struct {
-		Metadata names `json:"metadata"`
-	}
-	_ = json.Unmarshal(body, &object)
-	return object.Metadata
-}
-
-var hostName = sync.OnceValues(os.Hostname)
-
-// dropHostName takes the machine's name out of an Event's reportingInstance.
-func dropHostName(request *apiserver.Request) {
-	host, _ := hostName()
-	if bytes.Contains(request.Body, []byte("-"+host+`"`)) {
-		editJSON(request, func(event map[string]any) {
-			if event["reportingInstance"] == fmt.Sprint(event["reportingController"], "-", host) {
-				event["reportingInstance"] = fmt.Sprint(event["reportingController"], "-", userAgent)
-			}
-		})
+		_ = into.Unmarshal(unknown.Raw)
+	} else {
+		_ = json.Unmarshal(body, into)
 	}
 }
 
-// renameEvent keeps apart two Events of one moment. Recorders name an Event by
-// the nanosecond, which in production never repeats.
-func (r *run) renameEvent(request *apiserver.Request, name string) string {
-	const remembered = 10_000
-	if r.calls.eventNames == nil || len(r.calls.eventNames) > remembered {
-		r.calls.eventNames = map[string]int{}
-	}
-	key := request.Namespace + "/" + name
-	r.calls.eventNames[key]++
-	if n := r.calls.eventNames[key]; n > 1 && recorderName.MatchString(name) {
-		editJSON(request, func(event map[string]any) {
-			if metadata, ok := event["metadata"].(map[string]any); ok {
-				name = fmt.Sprintf("%s%x", name, n)
-				metadata["name"] = name
-			}
-		})
-	}
-	return name
+// named is the little of an object that the engine reads.
+type named struct {
+	Metadata struct {
+		Namespace string `json:"namespace"`
+		Name      string `json:"name"`
+	} `json:"metadata"`
 }
 
-var recorderName = regexp.MustCompile(`\.[0-9a-f]{15,16}$`)
+func (n *named) Unmarshal(data []byte) error {
+	var object metav1.PartialObjectMetadata
+	err := object.Unmarshal(data)
+	n.Metadata.Namespace, n.Metadata.Name = object.Namespace, object.Name
+	return err
+}
 
-func editJSON(request *apiserver.Request, edit func(map[string]any)) {
-	var object map[string]any
-	if json.Unmarshal(request.Body, &object) == nil && object != nil {
-		edit(object)
-		request.Body, _ = json.Marshal(object) // it was decoded from JSON
+// namesOf reads the names of an encoded object.
+func namesOf(body []byte) (namespace, name string) {
+	var object named
+	peek(body, &object)
+	return object.Metadata.Namespace, object.Metadata.Name
+}
+
+// framedObject returns the encoded object in one event of a watch.
+func framedObject(frame []byte) []byte {
+	const lengthPrefix = 4 // of a protobuf frame
+	var event metav1.WatchEvent
+	if json.Unmarshal(frame, &event) != nil && len(frame) > lengthPrefix {
+		_ = event.Unmarshal(frame[lengthPrefix:])
 	}
+	return event.Object.Raw
+}
+
+// isDryRun looks in the body too, which is where a deletion has its options.
+func isDryRun(request *apiserver.Request) bool {
+	options := &metav1.DeleteOptions{}
+	switch {
+	case request.Subresource == "eviction":
+		peek(request.Body, &policyv1.Eviction{DeleteOptions: options})
+	case request.Verb == "delete" || request.Verb == "deletecollection":
+		peek(request.Body, options)
+	}
+	return len(options.DryRun) > 0 || request.Query.Has("dryRun")
 }

@@ -79,8 +79,7 @@ func (c *apiCall) discover(e *Env, httpRequest *http.Request) (*http.Response, e
 func (c *apiCall) describe(e *trace.Event) chance.Delay {
 	request := c.request
 	e.Call.Operation, e.Call.Resource, e.Call.Subresource = request.Verb, request.Resource.Resource, request.Subresource
-	deletes := request.Verb == "delete" || request.Subresource == "eviction"
-	e.Call.DryRun = request.Query.Has("dryRun") || deletes && bytes.Contains(request.Body, []byte(`"dryRun"`))
+	e.Call.DryRun = isDryRun(request)
 	e.Object = trace.Ref{Group: request.Resource.Group, Namespace: request.Namespace, Name: request.Name}
 	if kind := c.run.cluster.Kind(request.Resource); kind != nil {
 		if e.Object.Kind = kind.Kind; !kind.Namespaced {
@@ -88,7 +87,7 @@ func (c *apiCall) describe(e *trace.Event) chance.Delay {
 		}
 	}
 	if request.Verb == "create" && request.Name == "" {
-		e.Object.Name = metadataOf(request.Body).Name
+		_, e.Object.Name = namesOf(request.Body)
 		if e.Object.Kind == "Event" && e.Object.Bookkeeping() {
 			e.Object.Name = c.run.renameEvent(request, e.Object.Name)
 		}

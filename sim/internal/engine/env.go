@@ -64,14 +64,18 @@ func (e *Env) Jitter(key string) float64 {
 }
 
 func (e *Env) restConfig() *rest.Config {
-	return &rest.Config{
+	config := &rest.Config{
 		Host:      apiServerURL,
 		Transport: &apiTransport{env: e},
 		UserAgent: userAgent,
 		// As ctrl.GetConfig has it. Zero would mean five a second.
-		QPS:           -1,
-		ContentConfig: rest.ContentConfig{ContentType: runtime.ContentTypeJSON},
+		QPS: -1,
 	}
+	if !e.run.scheduler.Virtual() {
+		// A real server's watch is cut into events, for faults to choose from, only in JSON.
+		config.ContentType = runtime.ContentTypeJSON
+	}
+	return config
 }
 
 func (r *run) checkConfigRead() error {

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"encoding/json"
 	"io"
 	"slices"
 	"sync"
@@ -87,10 +86,8 @@ func (w *watch) send(event apiserver.WatchEvent) {
 
 func (w *watch) objectOf(frame []byte) trace.Ref {
 	ref := w.watched
-	var event struct{ Object json.RawMessage }
-	if json.Unmarshal(frame, &event) == nil {
-		object := metadataOf(event.Object)
-		ref.Namespace, ref.Name = object.Namespace, object.Name
+	if object := framedObject(frame); object != nil {
+		ref.Namespace, ref.Name = namesOf(object)
 	}
 	return ref
 }

@@ -1,0 +1,70 @@
+package engine
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"regexp"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/apiserver"
+	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
+)
+
+var hostName = sync.OnceValues(os.Hostname)
+
+// dropHostName takes the machine's name out of an Event's reportingInstance.
+func dropHostName(request *apiserver.Request) {
+	host, _ := hostName()
+	if !bytes.Contains(request.Body, []byte("-"+host)) {
+		return
+	}
+	if event := readEvent(request); event["reportingInstance"] == fmt.Sprint(event["reportingController"], "-", host) {
+		event["reportingInstance"] = fmt.Sprint(event["reportingController"], "-", userAgent)
+		rewriteEvent(request, event)
+	}
+}
+
+// renameEvent keeps apart two Events of one moment. Recorders name an Event by
+// the nanosecond, which in production never repeats.
+func (r *run) renameEvent(request *apiserver.Request, name string) string {
+	const remembered = 10_000
+	if r.calls.eventNames == nil || len(r.calls.eventNames) > remembered {
+		r.calls.eventNames = map[string]int{}
+	}
+	key := request.Namespace + "/" + name
+	r.calls.eventNames[key]++
+	if n := r.calls.eventNames[key]; n > 1 && recorderName.MatchString(name) {
+		event := readEvent(request)
+		if metadata, ok := event["metadata"].(map[string]any); ok {
+			name = fmt.Sprintf("%s%x", name, n)
+			metadata["name"] = name
+			rewriteEvent(request, event)
+		}
+	}
+	return name
+}
+
+var recorderName = regexp.MustCompile(`\.[0-9a-f]{15,16}$`)
+
+// readEvent returns nil for a body that it cannot read.
+func readEvent(request *apiserver.Request) (event apiserver.Object) {
+	if !bytes.HasPrefix(request.Body, protobufMagic) {
+		_ = json.Unmarshal(request.Body, &event)
+	} else if typed, err := runtime.Decode(protobuf.NewSerializer(catalog.Scheme(), catalog.Scheme()), request.Body); err == nil {
+		event, _ = runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
+	}
+	return event
+}
+
+func rewriteEvent(request *apiserver.Request, event apiserver.Object) {
+	if bytes.HasPrefix(request.Body, protobufMagic) {
+		request.Header = request.Header.Clone()
+		request.Header.Set("Content-Type", runtime.ContentTypeJSON)
+	}
+	request.Body, _ = json.Marshal(event) // it holds only what JSON can
+}
