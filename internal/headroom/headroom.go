@@ -3,7 +3,6 @@
 package headroom
 
 import (
-	"math"
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
@@ -12,9 +11,10 @@ import (
 const (
 	// Most is the GOGC of a small heap, and least that of a large one.
 	Most, least = 400, 50
-	// even is the heap that may have as much garbage again.
-	even = 700 << 20
-	look = 250 * time.Millisecond
+	// budget is what a heap between those may come to, with its garbage. It
+	// leaves room for the rest of a process within 2 GiB.
+	budget = 1800 << 20
+	look   = 250 * time.Millisecond
 )
 
 // Keep sets the garbage collector's pace by the size of the heap, until stop
@@ -48,8 +48,4 @@ func Keep() (stop func()) {
 	}
 }
 
-// percent lets garbage grow with the square root of the heap, which splits the
-// cost of a large run between time and memory.
-func percent(live uint64) int {
-	return int(max(least, min(Most, 100*math.Sqrt(even/float64(max(live, 1))))))
-}
+func percent(live uint64) int { return int(max(least, min(Most, 100*budget/int64(max(live, 1))-100))) }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/ctrlsim/ctrlsim/internal/headroom"
+	"github.com/ctrlsim/ctrlsim/internal/patched"
 	"github.com/ctrlsim/ctrlsim/internal/runopts"
 )
 
@@ -62,6 +63,11 @@ func spawn(ctx context.Context, o order, beats int) (*process, error) {
 		}
 		if o.TunedGC = os.Getenv("GOGC") == ""; o.TunedGC {
 			env = append(env, fmt.Sprint("GOGC=", headroom.Most))
+		}
+		// On one processor, collecting beside the run only costs time and memory.
+		// But a pause would reorder the patched build's goroutines. A later setting wins.
+		if os.Getenv("GOMAXPROCS") == "" && !patched.Enabled {
+			env = append(env, "GODEBUG=gcstoptheworld=1,"+os.Getenv("GODEBUG"))
 		}
 	}
 	stdin, err := json.Marshal(o)

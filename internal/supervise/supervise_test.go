@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 			_ = self.Kill()
 			time.Sleep(time.Hour)
 		case "settings":
-			fmt.Print(runtime.GOMAXPROCS(0), " ", os.Getenv("GOGC"))
+			fmt.Print(runtime.GOMAXPROCS(0), " ", os.Getenv("GOGC"), " ", os.Getenv("GODEBUG"))
 		}
 	}
 	Serve()
@@ -48,7 +48,8 @@ func TestAChildWithoutACompletionRecordGivesNoResult(t *testing.T) {
 
 func TestTheUsersRuntimeSettingsWin(t *testing.T) {
 	t.Setenv("CHILD", "settings")
-	for _, c := range [][3]string{{"", "", "1 400"}, {"3", "50", "3 50"}} {
+	t.Setenv("GODEBUG", "madvdontneed=1")
+	for _, c := range [][3]string{{"", "", "1 400 gcstoptheworld=1,madvdontneed=1"}, {"3", "50", "3 50 madvdontneed=1"}} {
 		t.Setenv("GOMAXPROCS", c[0])
 		t.Setenv("GOGC", c[1])
 		if got := Run(t.Context(), Job{}); got.Output != c[2] {

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/apiserver/builtin"
+	"github.com/ctrlsim/ctrlsim/sim/internal/chance"
 )
 
 // firstObjects holds what every new cluster begins with, ready but for its identity.
@@ -21,7 +22,7 @@ var firstObjects = sync.OnceValues(func() ([]*entry, error) {
 			return nil, fmt.Errorf("a new cluster's %s: %w", gvk.Kind, err)
 		}
 		f.model.setDefaults(obj)
-		if err := f.model.prepare(obj, nil, "", world{&Server{counters: map[string]int64{}}}); err != nil {
+		if err := f.model.prepare(obj, nil, "", world{&Server{counters: map[chance.Key]int64{}}}); err != nil {
 			return nil, fmt.Errorf("a new cluster's %s: %w", gvk.Kind, err)
 		}
 		entries = append(entries, newEntry(f, obj))

@@ -104,7 +104,8 @@ func (s *Server) identify(f *form, obj object) {
 
 // newUID draws by purpose, so that one more object does not change the UIDs of the others.
 func (s *Server) newUID(purpose string) types.UID {
-	key := s.options.Key.With("uid", purpose).Int(s.next("uid/" + purpose))
+	key := s.options.Key.With("uid", purpose)
+	key = key.Int(s.next(key))
 	var id uuid.UUID
 	binary.BigEndian.PutUint64(id[:8], uint64(key))
 	binary.BigEndian.PutUint64(id[8:], uint64(key.Int(1)))
@@ -116,10 +117,10 @@ func (s *Server) newUID(purpose string) types.UID {
 func (c *call) generateName(prefix string) string {
 	// A real server's letters, which have no vowels and so spell no words.
 	const letters = "bcdfghjklmnpqrstvwxz2456789"
-	purpose := "name/" + c.kind.family.resource.String() + "/" + c.Namespace + "/" + prefix
+	key := c.options.Key.With("name/" + c.kind.family.resource.String() + "/" + c.Namespace + "/" + prefix)
 	for {
 		name := []byte(prefix[:min(len(prefix), names.MaxGeneratedNameLength)])
-		draw := uint64(c.options.Key.With(purpose).Int(c.next(purpose)))
+		draw := uint64(key.Int(c.next(key)))
 		for range 5 {
 			name = append(name, letters[draw%uint64(len(letters))])
 			draw /= uint64(len(letters))

@@ -119,4 +119,4 @@ func builtinForm(gvk schema.GroupVersionKind) *form {
 type world struct{ *Server }
 
 // Next implements builtin.World.
-func (w world) Next(counter string) int64 { return w.next("builtin/" + counter) }
+func (w world) Next(counter string) int64 { return w.next(w.options.Key.With("builtin", counter)) }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/apiserver/rbac"
 	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
+	"github.com/ctrlsim/ctrlsim/sim/internal/chance"
 )
 
 // Admin may do anything.
@@ -32,7 +33,7 @@ type Server struct {
 
 	revision   int64
 	compacted  int64
-	counters   map[string]int64
+	counters   map[chance.Key]int64
 	authorizer *rbac.Authorizer
 	tokens     map[string]*token
 	// hooks is nil after a webhook configuration has changed.
@@ -47,7 +48,7 @@ func New(options Options) (*Server, error) {
 		shelf:       shelf{size: shelfSize},
 		collections: map[schema.GroupResource]*collection{},
 		customs:     map[schema.GroupResource]*family{},
-		counters:    map[string]int64{},
+		counters:    map[chance.Key]int64{},
 		authorizer:  rbac.New(),
 		tokens:      map[string]*token{},
 	}
@@ -147,7 +148,7 @@ func (s *Server) families() []*family {
 }
 
 // next counts up from 1, apart for each counter.
-func (s *Server) next(counter string) int64 {
+func (s *Server) next(counter chance.Key) int64 {
 	s.counters[counter]++
 	return s.counters[counter]
 }

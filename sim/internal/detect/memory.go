@@ -1,6 +1,9 @@
 package detect
 
-import "iter"
+import (
+	"hash/maphash"
+	"iter"
+)
 
 // maxRemembered is the least number of entries that a memory holds before it
 // forgets any, well above the objects of a large run. Forgetting can only lose
@@ -8,19 +11,23 @@ import "iter"
 const maxRemembered = 1 << 18
 
 // memory is a map that forgets the entries which have gone unused for longest.
+// It keeps only a hash of each key, which is a fraction of the size.
 type memory[K comparable, V any] struct {
-	young, old map[K]*V
+	young, old map[uint64]*V
 }
+
+var hashSeed = maphash.MakeSeed()
 
 // find returns nil if there is no entry.
 func (m *memory[K, V]) find(key K) *V {
-	if v := m.young[key]; v != nil {
+	hash := maphash.Comparable(hashSeed, key)
+	if v := m.young[hash]; v != nil {
 		return v
 	}
-	v := m.old[key]
+	v := m.old[hash]
 	if v != nil {
-		delete(m.old, key)
-		m.put(key, v)
+		delete(m.old, hash)
+		m.put(hash, v)
 	}
 	return v
 }
@@ -30,22 +37,22 @@ func (m *memory[K, V]) get(key K) *V {
 	v := m.find(key)
 	if v == nil {
 		v = new(V)
-		m.put(key, v)
+		m.put(maphash.Comparable(hashSeed, key), v)
 	}
 	return v
 }
 
-func (m *memory[K, V]) put(key K, v *V) {
+func (m *memory[K, V]) put(hash uint64, v *V) {
 	if m.young == nil || len(m.young) >= maxRemembered {
-		m.young, m.old = map[K]*V{}, m.young
+		m.young, m.old = map[uint64]*V{}, m.young
 	}
-	m.young[key] = v
+	m.young[hash] = v
 }
 
 // values yields the entries in no order.
 func (m *memory[K, V]) values() iter.Seq[*V] {
 	return func(yield func(*V) bool) {
-		for _, generation := range []map[K]*V{m.young, m.old} {
+		for _, generation := range []map[uint64]*V{m.young, m.old} {
 			for _, v := range generation {
 				if !yield(v) {
 					return
