@@ -13,12 +13,10 @@ import (
 // which discovery prefers them.
 func KindsOf(crd *apiextensionsv1.CustomResourceDefinition) []*Kind {
 	var kinds []*Kind
+	var stored *Kind
 	names := crd.Spec.Names
 	for _, v := range crd.Spec.Versions {
-		if !v.Served {
-			continue
-		}
-		kinds = append(kinds, &Kind{
+		kind := &Kind{
 			GroupVersionKind: schema.GroupVersionKind{Group: crd.Spec.Group, Version: v.Name, Kind: names.Kind},
 			Resource:         names.Plural,
 			Singular:         names.Singular,
@@ -33,7 +31,16 @@ func KindsOf(crd *apiextensionsv1.CustomResourceDefinition) []*Kind {
 				}
 				return fieldsOfSchema(v.Schema.OpenAPIV3Schema, true)
 			}),
-		})
+		}
+		if v.Served {
+			kinds = append(kinds, kind)
+		}
+		if v.Storage {
+			stored = kind
+		}
+	}
+	for _, kind := range kinds {
+		kind.stored = stored
 	}
 	slices.SortStableFunc(kinds, func(a, b *Kind) int {
 		return version.CompareKubeAwareVersionStrings(b.Version, a.Version)

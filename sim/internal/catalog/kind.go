@@ -3,6 +3,9 @@
 package catalog
 
 import (
+	"cmp"
+	"slices"
+
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
@@ -25,7 +28,28 @@ type Kind struct {
 	CRD *apiextensionsv1.CustomResourceDefinition
 
 	schemaFields func() *Field
+	// stored is a CRD's storage version, which need not be served.
+	stored *Kind
 }
+
+// Stored returns the kind as the store holds it, and so as its changes are told.
+func (k *Kind) Stored() *Kind {
+	if k.GroupKind() == newEvent {
+		all := Builtin()
+		return all[slices.IndexFunc(all, func(other *Kind) bool { return other.GroupKind() == coreEvent })]
+	}
+	return cmp.Or(k.stored, k)
+}
+
+// Covers reports whether a request for gk is about this kind. Two groups serve the same Events.
+func (k *Kind) Covers(gk schema.GroupKind) bool {
+	return k.GroupKind() == gk || k.GroupKind() == coreEvent && gk == newEvent
+}
+
+var (
+	coreEvent = schema.GroupKind{Kind: "Event"}
+	newEvent  = schema.GroupKind{Group: "events.k8s.io", Kind: "Event"}
+)
 
 // QualifiedName returns the name that fits this kind alone: "Pod", "Deployment.apps".
 func (k *Kind) QualifiedName() string { return k.GroupKind().String() }

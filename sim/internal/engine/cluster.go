@@ -65,13 +65,19 @@ func (r *run) useCluster(server cluster) {
 	r.actors = actors.New(&actorCluster{run: r}, r.key.With("actors"), settings)
 	// The store is not empty to begin with, and measures know only of what they are told.
 	for _, kind := range server.Kinds() {
-		if kind.Group == "apiextensions.k8s.io" {
+		if kind.Group == "apiextensions.k8s.io" && !r.follows(kind) {
 			continue // large, and part of the system, not of the run
 		}
 		for _, object := range server.List(kind.GroupResource(), "") {
 			r.changed(context.Background(), apiserver.Change{Kind: kind, New: object})
 		}
 	}
+}
+
+// follows reports whether a measure or a reaction is about the objects of a kind.
+func (r *run) follows(kind *catalog.Kind) bool {
+	return slices.ContainsFunc(r.Plan.Measures, func(m scenario.Measure) bool { return m.Objects.Kind == kind }) ||
+		slices.ContainsFunc(r.Plan.Reactions, func(reaction scenario.Reaction) bool { return reaction.When.Kind == kind })
 }
 
 func (r *run) managerUser() apiserver.User {

@@ -141,7 +141,7 @@ func (a *Armed) matches(call *trace.Call, object trace.Ref) bool {
 }
 
 func (a *Armed) matchesObject(object trace.Ref) bool {
-	if a.Kind == nil && object.Bookkeeping() || a.Kind != nil && a.Kind.GroupKind() != object.GroupKind() {
+	if a.Kind == nil && object.Bookkeeping() || a.Kind != nil && !a.Kind.Covers(object.GroupKind()) {
 		return false
 	}
 	return (a.Namespace == "" || a.Namespace == object.Namespace) && (a.Name == "" || a.Name == object.Name)

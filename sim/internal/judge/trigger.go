@@ -55,7 +55,7 @@ func (j *Judge) addTriggers(scope expr.Scope) error {
 	}
 	for i := range j.plan.Reactions {
 		spec := &j.plan.Reactions[i]
-		chooser, err := measure.NewChooser(spec.When, j.plan.Params)
+		chooser, err := measure.NewChooser(spec, j.plan.Params)
 		if err != nil {
 			return err
 		}

@@ -16,7 +16,7 @@ func (s *Set) addCalls(spec scenario.Measure) error {
 		return call.Service == want.Service &&
 			(len(want.Operations) == 0 || slices.Contains(want.Operations, call.Operation)) &&
 			(len(want.Statuses) == 0 || slices.Contains(want.Statuses, call.Status)) &&
-			(want.Kind == nil || want.Kind.GroupKind() == e.Object.GroupKind()) &&
+			(want.Kind == nil || want.Kind.Covers(e.Object.GroupKind())) &&
 			(want.Namespace == "" || want.Namespace == e.Object.Namespace) &&
 			(want.Name == "" || want.Name == e.Object.Name) &&
 			(want.Subresource == nil || *want.Subresource == call.Subresource)

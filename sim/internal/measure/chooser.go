@@ -5,6 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/trace"
 	"github.com/ctrlsim/ctrlsim/sim/internal/expr"
 	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
@@ -16,15 +17,21 @@ type Chooser struct {
 	scope   expr.Scope
 	where   *expr.Program
 	by      *expr.Program
+	// version is what the expressions were checked against, or empty if there are none.
+	version string
+	pos     input.Pos
 }
 
-// NewChooser compiles the `where` of objects.
-func NewChooser(objects scenario.Objects, params map[string]any) (*Chooser, error) {
-	return newChooser(scenario.Measure{Objects: objects}, params)
+// NewChooser compiles the `where` of a reaction.
+func NewChooser(reaction *scenario.Reaction, params map[string]any) (*Chooser, error) {
+	return newChooser(scenario.Measure{Pos: reaction.Pos, Objects: reaction.When}, params)
 }
 
 func newChooser(m scenario.Measure, params map[string]any) (*Chooser, error) {
-	c := &Chooser{objects: m.Objects, scope: expr.Scope{Params: params, Self: m.Objects.Kind.Fields()}}
+	c := &Chooser{objects: m.Objects, pos: m.Pos, scope: expr.Scope{Params: params, Self: m.Objects.Kind.Fields()}}
+	if reaction := m.Type == ""; reaction || m.Objects.Where.Source+m.By.Source+m.Of.Source+m.Until.Source != "" {
+		c.version = m.Objects.Kind.GroupVersion().String()
+	}
 	if m.Type == "changed" {
 		c.scope.Old = c.scope.Self
 	}
@@ -60,6 +67,11 @@ func (c *Chooser) Matches(ref trace.Ref, vars expr.Vars) (bool, error) {
 	}
 	if !o.Selector.Empty() && !o.Selector.Matches(labelsOf(vars.Self)) {
 		return false, nil
+	}
+	for _, object := range [...]map[string]any{vars.Self, vars.Old} {
+		if stored, _ := object["apiVersion"].(string); c.version != "" && stored != "" && stored != c.version {
+			return false, fmt.Errorf("not modelled: %s reads %s as %s, but it is stored as %s", c.pos, ref, c.version, stored)
+		}
 	}
 	if c.where == nil {
 		return true, nil

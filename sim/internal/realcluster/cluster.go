@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -103,7 +104,12 @@ func (c *Cluster) connect(config *rest.Config, crds []*apiextensionsv1.CustomRes
 	}
 	all := append([]*catalog.Kind(nil), catalog.Builtin()...)
 	for _, crd := range crds {
-		all = append(all, catalog.KindsOf(crd)...)
+		// A kind is followed in its first version here, and measures expect the stored one.
+		versions := catalog.KindsOf(crd)
+		if i := slices.IndexFunc(versions, func(k *catalog.Kind) bool { return k == k.Stored() }); i > 0 {
+			versions[0], versions[i] = versions[i], versions[0]
+		}
+		all = append(all, versions...)
 	}
 	return c.follow(all)
 }

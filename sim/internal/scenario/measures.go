@@ -79,7 +79,7 @@ func (r *reader) measure(name *node, form string, n *node) Measure {
 	case "metric":
 		m.Metric, m.Labels = text(n.Get("name")), textMap(n.Get("labels"))
 	default:
-		m.Objects, m.Of, m.By, m.Until = r.objects(n), source(n.Get("of")), source(n.Get("by")), source(n.Get("until"))
+		m.Objects, m.Of, m.By, m.Until = r.followed(n), source(n.Get("of")), source(n.Get("by")), source(n.Get("until"))
 	}
 	return m
 }

@@ -42,6 +42,19 @@ func (r *reader) objects(n *node) Objects {
 	return o
 }
 
+// followed reads the objects whose changes a measure or a reaction follows.
+func (r *reader) followed(n *node) Objects {
+	o := r.objects(n)
+	switch {
+	case o.Kind == nil:
+	case o.Kind.CreateOnly:
+		r.fail(n.Get("kind"), "a %s is answered and never stored; count its requests with `calls`", o.Kind.Kind)
+	default:
+		o.Kind = o.Kind.Stored()
+	}
+	return o
+}
+
 // target reads the objects that a verb acts on.
 func (r *reader) target(n *node) Objects {
 	o := r.objects(n)

@@ -20,7 +20,7 @@ func (r *reader) readReactions(list *node) {
 		if rest = r.settle(without(rest, "after"), "reactions", reactionShape); rest == nil {
 			return
 		}
-		when := r.objects(rest.Get("when"))
+		when := r.followed(rest.Get("when"))
 		if r.err != nil {
 			return
 		}
