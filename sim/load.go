@@ -2,7 +2,6 @@ package sim
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -53,9 +52,7 @@ func (s System) Embedded() ([]*Scenario, error) {
 		return nil, nil
 	}
 	return loadFolder(s.Scenarios, func(name string) ([]*Scenario, error) {
-		return loadFile(name, func(relative string) ([]byte, error) {
-			return fs.ReadFile(s.Scenarios, path.Join(path.Dir(name), relative))
-		})
+		return loadFile(name, yamldoc.BesideIn(s.Scenarios, name))
 	})
 }
 
@@ -84,20 +81,7 @@ func loadFolder(folder fs.FS, load func(name string) ([]*Scenario, error)) ([]*S
 	return all, err
 }
 
-func loadFromDisk(name string) ([]*Scenario, error) {
-	return loadFile(name, func(relative string) ([]byte, error) {
-		if !filepath.IsAbs(relative) {
-			relative = filepath.Join(filepath.Dir(name), relative)
-		}
-		file, err := os.Open(relative)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		// One byte past the limit is enough for the file to be refused.
-		return io.ReadAll(io.LimitReader(file, yamldoc.MaxBytes+1))
-	})
-}
+func loadFromDisk(name string) ([]*Scenario, error) { return loadFile(name, yamldoc.Beside(name)) }
 
 func loadFile(name string, files scenario.Files) ([]*Scenario, error) {
 	data, err := files(filepath.Base(name))

@@ -6,14 +6,11 @@
 package supervise
 
 import (
-	"io/fs"
-	"os"
-	"path"
-	"path/filepath"
 	"time"
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/runopts"
+	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 
@@ -53,15 +50,10 @@ func SourceOf(system sim.System, scenario *sim.Scenario, embedded bool) Source {
 
 // Reader returns the function that reads the files beside the scenario.
 func (s Source) Reader(system sim.System) func(relative string) ([]byte, error) {
-	return func(relative string) ([]byte, error) {
-		switch {
-		case s.Embedded:
-			return fs.ReadFile(system.Scenarios, path.Join(path.Dir(s.File), relative))
-		case filepath.IsAbs(relative):
-			return os.ReadFile(relative)
-		}
-		return os.ReadFile(filepath.Join(filepath.Dir(s.File), relative))
+	if s.Embedded {
+		return yamldoc.BesideIn(system.Scenarios, s.File)
 	}
+	return yamldoc.Beside(s.File)
 }
 
 // Load parses the scenario, which reads its files through read.
