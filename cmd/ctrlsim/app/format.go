@@ -50,15 +50,21 @@ func (f format) write(w io.Writer, file results.File, replay reports.Replay) err
 	if f == formatMarkdown {
 		write = reports.Markdown
 	}
-	caveats := ""
-	if file.Unfinished > 0 {
-		caveats += "INCOMPLETE: " + results.Count(file.Unfinished, "run") + " did not finish.\n\n"
-	}
-	if file.Until != "" {
-		caveats += "Stopped at " + printable.Markdown(file.Until) + ": only the invariants were judged.\n\n"
-	}
-	if _, err := io.WriteString(w, caveats); err != nil {
-		return err
+	for _, caveat := range caveats(file, printable.Markdown) {
+		if _, err := io.WriteString(w, caveat+"\n\n"); err != nil {
+			return err
+		}
 	}
 	return write(w, file.Runs, replay)
+}
+
+// caveats says in what way a verdict on the file's runs is less than a whole one.
+func caveats(file results.File, quote func(string) string) (sentences []string) {
+	if file.Unfinished > 0 {
+		sentences = append(sentences, "INCOMPLETE: "+results.Count(file.Unfinished, "run")+" did not finish.")
+	}
+	if file.Until != "" {
+		sentences = append(sentences, "Stopped at "+quote(file.Until)+": only the invariants were judged.")
+	}
+	return sentences
 }

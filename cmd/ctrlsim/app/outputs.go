@@ -49,7 +49,7 @@ func (b *batch) writeReport(w io.Writer) error {
 			return os.Open(path)
 		}
 		return nil, nil
-	})
+	}, caveats(b.file(), printable.Line)...)
 }
 
 // writeDumps writes one stream of YAML documents, with a comment before each run's.

@@ -100,6 +100,10 @@ func TestBrowserWithNoRuns(t *testing.T) {
 	open(t, 1200, nil, nil).shows("h1", "no runs")
 }
 
+func TestBrowserShowsCaveats(t *testing.T) {
+	open(t, 1200, []*sim.Result{{Scenario: "s", Passed: true}}, nil, hostile).shows("h1 + .bad", hostile)
+}
+
 func TestBrowserWith175000Events(t *testing.T) {
 	b := open(t, 1200, []*sim.Result{{Scenario: "large", Passed: true}}, tracesOf(busy(35_000)))
 	b.shows(".notes", "5000 later reconciles are left out")

@@ -23,11 +23,12 @@ var assets embed.FS
 type Traces func(run int) (io.ReadCloser, error)
 
 // Write writes the page, or nothing if it returns an error of its own.
-func Write(w io.Writer, runs []*sim.Result, traces Traces) error {
+func Write(w io.Writer, runs []*sim.Result, traces Traces, caveats ...string) error {
 	report, err := build(runs, traces)
 	if err != nil {
 		return err
 	}
+	report.Caveats = caveats
 	// Marshal escapes "<", so no user's text can close the element that holds it.
 	data, err := json.Marshal(report)
 	if err != nil {

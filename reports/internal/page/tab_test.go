@@ -27,10 +27,10 @@ type tab struct {
 	ctx context.Context
 }
 
-func open(t *testing.T, width int64, runs []*sim.Result, traces Traces) tab {
+func open(t *testing.T, width int64, runs []*sim.Result, traces Traces, caveats ...string) tab {
 	t.Helper()
 	var page bytes.Buffer
-	if err := Write(&page, runs, traces); err != nil {
+	if err := Write(&page, runs, traces, caveats...); err != nil {
 		t.Fatal(err)
 	}
 	file := filepath.Join(t.TempDir(), "report.html")

@@ -5,6 +5,7 @@ function main() {
   if (alone) document.title = report.scenarios[0].name + " · ctrlsim";
   fill(document.querySelector("main"), {}, [
     html("h1", {}, "ctrlsim: ", runs.length > 0 ? verdict(runs) : "no runs"),
+    (report.caveats ?? []).map((text) => html("p", { class: "bad" }, text)),
     report.scenarios.map((scenario) => {
       const open = alone || runsOf(scenario).some((run) => !run.passed);
       return folded({ class: "scenario", open: open && "" },
