@@ -12,4 +12,4 @@ bench-speed: ## Time single runs, idle time and seeds, and weigh 1,000 runs in o
 
 .PHONY: bench-growth
 bench-growth: ## Measure time and memory from 1,000 to 100,000 objects
-	$(speed) -bench Growth -benchtime 1s
+	$(speed) -bench Growth -benchtime 1x

@@ -24,19 +24,22 @@ type cost struct {
 	output    string
 }
 
-// command requires the command line to exit 0, so every run in it went as its scenario expects.
+// command requires the command line to exit 0, so every run in it went as its
+// scenario expects. Any goroutine may call it.
 func command(tb testing.TB, args ...string) cost {
 	tb.Helper()
 	binary, err := os.Executable()
 	if err != nil {
-		tb.Fatal(err)
+		tb.Error(err)
+		return cost{}
 	}
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(tb.Context(), binary, args...)
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), asCommand+"=1"), &stdout, &stderr
 	seconds := timed(func() { err = cmd.Run() })
 	if err != nil {
-		tb.Fatalf("%v: %v\n%s%s", args, err, &stdout, &stderr)
+		tb.Errorf("%v: %v\n%s%s", args, err, &stdout, &stderr)
+		return cost{}
 	}
 	peak := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / (1 << 10)
 	if runtime.GOOS == "darwin" {
@@ -62,24 +65,43 @@ func (g growth) run(tb testing.TB, size int) cost {
 	return command(tb, "run", g.scenario, "--variant", "default", "--set", fmt.Sprint(g.param, "=", size), "-o", "json")
 }
 
+// beside runs one size while another core runs a second over and over, so that
+// both meet the same machine, whose speed drifts. It returns the second's mean.
+func (g growth) beside(tb testing.TB, size, other int) (large, small cost) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		large = g.run(tb, size)
+	}()
+	runs := 0.0
+	for waiting := true; waiting; runs++ {
+		c := g.run(tb, other)
+		small.cpuSeconds, small.mebibytes = small.cpuSeconds+c.cpuSeconds, small.mebibytes+c.mebibytes
+		select {
+		case <-done:
+			waiting = false
+		default:
+		}
+	}
+	return large, cost{cpuSeconds: small.cpuSeconds / runs, mebibytes: small.mebibytes / runs}
+}
+
 func BenchmarkGrowth(b *testing.B) {
 	for _, g := range growths {
-		var seconds, mebibytes []float64
-		for _, size := range g.sizes {
+		for i, size := range g.sizes[2:] {
 			b.Run(fmt.Sprint(g.param, "=", size), func(b *testing.B) {
 				f := figures{}
 				for b.Loop() {
-					c := g.run(b, size)
-					f.add("s", c.seconds)
-					f.add("cpu-s", c.cpuSeconds)
-					f.add("MiB", c.mebibytes)
+					fixed := g.run(b, g.sizes[0])
+					large, small := g.beside(b, size, g.sizes[i+1])
+					f.add("cpu-s", large.cpuSeconds)
+					f.add("MiB", large.mebibytes)
+					f.add("tenth-cpu-s", small.cpuSeconds)
+					f.add("tenth-MiB", small.mebibytes)
+					f.add("x-cpu", (large.cpuSeconds-fixed.cpuSeconds)/(small.cpuSeconds-fixed.cpuSeconds))
+					f.add("x-memory", (large.mebibytes-fixed.mebibytes)/(small.mebibytes-fixed.mebibytes))
 				}
 				f.report(b)
-				seconds, mebibytes = append(seconds, median(f["cpu-s"])), append(mebibytes, median(f["MiB"]))
-				if i := len(seconds) - 1; i > 1 {
-					b.ReportMetric((seconds[i]-seconds[0])/(seconds[i-1]-seconds[0]), "x-cpu")
-					b.ReportMetric((mebibytes[i]-mebibytes[0])/(mebibytes[i-1]-mebibytes[0]), "x-memory")
-				}
 			})
 		}
 	}

@@ -28,13 +28,20 @@ import (
 // patience allows for a busy machine.
 const patience = 5 * time.Minute
 
+// BenchmarkPeers has many workers, which is envtest at its best, and controller-runtime's default of one.
 func BenchmarkPeers(b *testing.B) {
-	busy, overload, f := player(b, widgets(), "busy"), player(b, reservations.System(), "host-overload"), figures{}
+	for _, workers := range []int{workers, 1} {
+		b.Run(fmt.Sprint("workers=", workers), func(b *testing.B) { comparePeers(b, workers) })
+	}
+}
+
+func comparePeers(b *testing.B, workers int) {
+	busy, overload, f := player(b, widgetsWith(workers), "busy"), player(b, reservations.System(), "host-overload"), figures{}
 	// What a process does once is ctrlsim's start-up, which BenchmarkCommand has.
 	busy(objects(1))
 	overload()
 	for b.Loop() {
-		peer := onEnvtest(b, 2000)
+		peer := onEnvtest(b, 2000, workers)
 		f.add("envtest-start-s", peer.start)
 		f.add("envtest-busy-s", peer.load)
 		f.add("envtest-writes", float64(peer.writes))
@@ -57,7 +64,7 @@ func BenchmarkPeers(b *testing.B) {
 
 func TestPeersDoTheSameWork(t *testing.T) {
 	const count = 20
-	ours, theirs := int64(player(t, widgets(), "busy")(objects(count)).Metrics["writes"]), onEnvtest(t, count).writes
+	ours, theirs := int64(player(t, widgets(), "busy")(objects(count)).Metrics["writes"]), onEnvtest(t, count, workers).writes
 	// A stale cache adds writes, by chance.
 	if ours < 2*count || theirs < 2*count {
 		t.Errorf("%d writes on ctrlsim and %d on envtest, want a child and a status for each of %d", ours, theirs, count)
@@ -73,7 +80,7 @@ type peerRun struct {
 }
 
 // onEnvtest does what the scenario busy does, with no part of ctrlsim.
-func onEnvtest(tb testing.TB, count int) (run peerRun) {
+func onEnvtest(tb testing.TB, count, workers int) (run peerRun) {
 	environment := &envtest.Environment{
 		UseExistingCluster: new(false), CRDDirectoryPaths: []string{crdFolder},
 		ControlPlaneStartTimeout: patience, ControlPlaneStopTimeout: patience,
@@ -98,7 +105,7 @@ func onEnvtest(tb testing.TB, count int) (run peerRun) {
 	defer cancel()
 	run.load = timed(func() {
 		createWidgets(tb, cfg, count)
-		mgr, writes := newManager(tb, cfg)
+		mgr, writes := newManager(tb, cfg, workers)
 		ready := whenReady(ctx, tb, mgr, count)
 		stopped.Go(func() {
 			defer cancel()
@@ -158,7 +165,7 @@ func createWidgets(tb testing.TB, cfg *rest.Config, count int) {
 	}
 }
 
-func newManager(tb testing.TB, cfg *rest.Config) (ctrl.Manager, *atomic.Int64) {
+func newManager(tb testing.TB, cfg *rest.Config, workers int) (ctrl.Manager, *atomic.Int64) {
 	writes := new(atomic.Int64)
 	cfg = rest.CopyConfig(cfg)
 	cfg.Wrap(func(next http.RoundTripper) http.RoundTripper { return &writeCounter{next, writes} })
@@ -166,7 +173,7 @@ func newManager(tb testing.TB, cfg *rest.Config) (ctrl.Manager, *atomic.Int64) {
 		Scheme: widgets().Scheme, Metrics: metricsserver.Options{BindAddress: "0"}, Controller: config.Controller{SkipNameValidation: new(true)},
 	})
 	if err == nil {
-		err = setUp(mgr)
+		err = setUp(mgr, workers)
 	}
 	if err != nil {
 		tb.Fatal(err)

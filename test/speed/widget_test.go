@@ -61,18 +61,20 @@ func (l *WidgetList) DeepCopyObject() runtime.Object {
 	return clone
 }
 
-func widgets() sim.System {
+func widgets() sim.System { return widgetsWith(workers) }
+
+func widgetsWith(workers int) sim.System {
 	scheme, version := runtime.NewScheme(), schema.GroupVersion{Group: "speed.ctrlsim.dev", Version: "v1"}
 	utilruntime.Must(corev1.AddToScheme(scheme))
 	scheme.AddKnownTypes(version, &Widget{}, &WidgetList{})
 	metav1.AddToGroupVersion(scheme, version)
 	return sim.System{
 		Name: "widgets", Scheme: scheme, CRDs: os.DirFS(crdFolder), Scenarios: os.DirFS("testdata/scenarios"),
-		Setup: func(_ context.Context, mgr ctrl.Manager, _ *sim.Env) error { return setUp(mgr) },
+		Setup: func(_ context.Context, mgr ctrl.Manager, _ *sim.Env) error { return setUp(mgr, workers) },
 	}
 }
 
-func setUp(mgr ctrl.Manager) error {
+func setUp(mgr ctrl.Manager, workers int) error {
 	return ctrl.NewControllerManagedBy(mgr).For(&Widget{}).Owns(&corev1.ConfigMap{}).
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).Complete(reconciler{mgr.GetClient()})
 }
