@@ -2,6 +2,7 @@ package reservations
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -16,18 +17,30 @@ import (
 // shares no arithmetic with the controller and reads none of its conditions,
 // and a change costs it one host, however large the fleet.
 type overloadedHosts struct {
-	hosts map[string]*v1alpha1.HypervisorStatus
-	// slots has the reservations by host and then name.
-	slots      map[string]map[string]*v1alpha1.ReservationSpec
+	// hosts also has those that only a slot has named.
+	hosts      map[string]*host
 	overloaded map[string]bool
 }
 
+// milli has thousandths of memory and of CPU, with unknown for one that is not given.
+type milli [2]int64
+
+const unknown = math.MinInt64
+
+type host struct {
+	has, allocated milli
+	instances      []string
+	slots          []slot
+}
+
+type slot struct {
+	name string
+	size milli
+	vms  []v1alpha1.ReservedVM
+}
+
 func newOverloadedHosts() sim.Measure {
-	return &overloadedHosts{
-		hosts:      map[string]*v1alpha1.HypervisorStatus{},
-		slots:      map[string]map[string]*v1alpha1.ReservationSpec{},
-		overloaded: map[string]bool{},
-	}
+	return &overloadedHosts{hosts: map[string]*host{}, overloaded: map[string]bool{}}
 }
 
 func (m *overloadedHosts) Value() float64 { return float64(len(m.overloaded)) }
@@ -37,38 +50,45 @@ func (m *overloadedHosts) Observe(before, after *unstructured.Unstructured) erro
 	name := obj.GetName()
 	switch obj.GroupVersionKind() {
 	case v1alpha1.GroupVersion.WithKind("Hypervisor"):
-		delete(m.hosts, name)
-		if after != nil {
-			m.hosts[name] = &v1alpha1.HypervisorStatus{}
-			if err := decodePart(after, "status", m.hosts[name]); err != nil {
-				return err
-			}
+		status, err := part[v1alpha1.HypervisorStatus](after, "status")
+		if err != nil {
+			return err
 		}
-		m.judge(name)
+		m.change(name, func(h *host) {
+			h.has = amounts(status.EffectiveCapacity, amounts(status.Capacity, milli{unknown, unknown}))
+			h.allocated, h.instances = amounts(status.Allocation, milli{}), status.Instances
+		})
 	case v1alpha1.GroupVersion.WithKind("Reservation"):
-		for _, host := range hostsOf(before) {
-			delete(m.slots[host], name)
+		spec, err := part[v1alpha1.ReservationSpec](after, "spec")
+		if err != nil {
+			return err
 		}
-		for _, host := range hostsOf(after) {
-			slot := &v1alpha1.ReservationSpec{}
-			if err := decodePart(after, "spec", slot); err != nil {
-				return err
-			}
-			if m.slots[host] == nil {
-				m.slots[host] = map[string]*v1alpha1.ReservationSpec{}
-			}
-			m.slots[host][name] = slot
+		for _, on := range hostsOf(before) {
+			m.change(on, func(h *host) { h.slots = slices.DeleteFunc(h.slots, func(s slot) bool { return s.name == name }) })
 		}
-		for _, host := range append(hostsOf(before), hostsOf(after)...) {
-			m.judge(host)
+		for _, on := range hostsOf(after) {
+			m.change(on, func(h *host) { h.slots = append(h.slots, slot{name, amounts(spec.Resources, milli{}), spec.VMs}) })
 		}
 	}
 	return nil
 }
 
-func decodePart[T any](obj *unstructured.Unstructured, name string, into *T) error {
-	part, _ := obj.Object[name].(map[string]any)
-	return runtime.DefaultUnstructuredConverter.FromUnstructured(part, into)
+// part decodes the spec or the status of an object, which may be nil.
+func part[T any](obj *unstructured.Unstructured, name string) (decoded T, err error) {
+	if obj != nil {
+		fields, _ := obj.Object[name].(map[string]any)
+		err = runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &decoded)
+	}
+	return decoded, err
+}
+
+func amounts(given v1alpha1.Compute, otherwise milli) milli {
+	for i, quantity := range []*resource.Quantity{given.Memory, given.CPU} {
+		if quantity != nil {
+			otherwise[i] = quantity.MilliValue()
+		}
+	}
+	return otherwise
 }
 
 // placesOf gives the host that a slot is bound for and the one that it is on.
@@ -85,36 +105,33 @@ func hostsOf(slot *unstructured.Unstructured) []string {
 	return slices.DeleteFunc(slices.Compact([]string{target, present}), func(host string) bool { return host == "" })
 }
 
-func (m *overloadedHosts) judge(name string) {
-	delete(m.overloaded, name)
-	host := m.hosts[name]
-	if host == nil {
-		return
+func (m *overloadedHosts) change(name string, edit func(*host)) {
+	if m.hosts[name] == nil {
+		m.hosts[name] = &host{has: milli{unknown, unknown}}
 	}
-	memory := func(c v1alpha1.Compute) *resource.Quantity { return c.Memory }
-	cpu := func(c v1alpha1.Compute) *resource.Quantity { return c.CPU }
-	if short(host, m.slots[name], memory) || short(host, m.slots[name], cpu) {
-		m.overloaded[name] = true
+	h := m.hosts[name]
+	edit(h)
+	delete(m.overloaded, name)
+	for i, has := range h.has {
+		if has != unknown && h.promised(i) > has {
+			m.overloaded[name] = true
+		}
 	}
 }
 
-func short(host *v1alpha1.HypervisorStatus, slots map[string]*v1alpha1.ReservationSpec, of func(v1alpha1.Compute) *resource.Quantity) bool {
-	has := cmp.Or(of(host.EffectiveCapacity), of(host.Capacity))
-	if has == nil {
-		return false
-	}
-	milli := func(c v1alpha1.Compute) int64 { return cmp.Or(of(c), &resource.Quantity{}).MilliValue() }
-	promised := milli(host.Allocation)
-	for _, slot := range slots {
-		unused, pending := milli(slot.Resources), int64(0)
-		for _, vm := range slot.VMs {
-			if slices.Contains(host.Instances, vm.Name) {
-				unused -= milli(vm.Resources)
+// promised takes the index of a resource in a milli.
+func (h *host) promised(i int) int64 {
+	total := h.allocated[i]
+	for _, s := range h.slots {
+		unused, pending := s.size[i], int64(0)
+		for _, vm := range s.vms {
+			if size := amounts(vm.Resources, milli{})[i]; slices.Contains(h.instances, vm.Name) {
+				unused -= size
 			} else {
-				pending += milli(vm.Resources)
+				pending += size
 			}
 		}
-		promised += max(unused, pending)
+		total += max(unused, pending)
 	}
-	return promised > has.MilliValue()
+	return total
 }
