@@ -15,6 +15,9 @@ func (c *call) get() (*Response, error) {
 
 // show answers with a stored object, as the request's path presents it.
 func (c *call) show(status int, stored *entry) (*Response, error) {
+	if stored.form != c.kind && c.kind.family.resource == events {
+		stored = newEntry(stored.form, stored.object()) // so that no Event is kept twice for its writer's sake
+	}
 	shown, err := c.view(stored, c.kind)
 	if err == nil && c.Subresource == "scale" {
 		shown, err = shownScale(shown)

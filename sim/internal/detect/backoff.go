@@ -79,7 +79,7 @@ func (b *backoffBypassed) report(start *trace.Event, r *request) {
 			what = paths(editsOf(state.write.Change)) + " of " + what
 		}
 		return Finding{
-			Controller: r.controller, AtSeconds: state.since.Seconds(), Evidence: describe(state.write, r.ended, state.retry, start),
+			Controller: r.controller, AtSeconds: state.since.Seconds(), Evidence: describe(state.write, r.lastEnd(), state.retry, start),
 			Message: fmt.Sprintf("%s fails on %s and changes %s as it does, so the watch retries it before its backoff ends: "+
 				"attempt %d came after %s instead of %s",
 				r.controller, r.name, what, state.failures+1, trace.Clock(start.At-state.retry.At), trace.Clock(state.retry.Delay)),

@@ -108,12 +108,12 @@ func (h *hotLoop) triggered(e *trace.Event, loop *requestLoop) {
 
 // placeOf says which chain a reconcile that starts now belongs to.
 func placeOf(r *request, now time.Duration) link {
-	last := outcome(r.ended)
+	last := r.lastOutcome()
 	switch {
-	case r.loop.outside, last.RequeueAfter > noRest && now >= r.ended.At+last.RequeueAfter:
+	case r.loop.outside, last.RequeueAfter > noRest && now >= r.ended.at+last.RequeueAfter:
 	case r.loop.next.chain != nil:
 		return link{r.loop.next.chain, r.loop.next.depth + 1}
-	case last.Error != "" && r.loop.current.chain != nil && now-r.ended.At < time.Second:
+	case last.Error != "" && r.loop.current.chain != nil && now-r.ended.at < time.Second:
 		// The quick retry after a conflict is part of the same round.
 		return r.loop.current
 	}
@@ -189,7 +189,7 @@ func (h *hotLoop) ended(e *trace.Event, r *request) {
 	if r.loop.restless == endlessRounds {
 		h.findings.add(hotLoopKind, r.controller+" requeues", r.name.String(), func() Finding {
 			return Finding{
-				Controller: r.controller, AtSeconds: e.At.Seconds(), Evidence: describe(r.ended, e),
+				Controller: r.controller, AtSeconds: e.At.Seconds(), Evidence: describe(r.lastEnd(), e),
 				Message: fmt.Sprintf("%s asked %d times running to reconcile %s again after %s, which is no rest at all",
 					r.controller, endlessRounds, r.name, trace.Clock(after)),
 			}
@@ -213,12 +213,12 @@ func (h *hotLoop) finish(now time.Duration) {
 	// A chain that makes a new object in every round rewrites none.
 	for _, r := range h.tracker.live(func(r *request) bool {
 		return r.loop.current.depth >= endlessRounds && r.loop.current.reach >= endlessRounds/2 &&
-			(r.started != nil || now-r.ended.At < time.Second) && !slices.Contains(looping, r.controller)
+			(r.started != nil || now-r.ended.at < time.Second) && !slices.Contains(looping, r.controller)
 	}) {
 		at := r.loop.current
 		h.findings.add(hotLoopKind, r.controller+" runs away", r.name.String(), func() Finding {
 			return Finding{
-				Controller: r.controller, AtSeconds: at.began.Seconds(), Evidence: describe(r.ended, r.started),
+				Controller: r.controller, AtSeconds: at.began.Seconds(), Evidence: describe(r.lastEnd(), r.started),
 				Message: fmt.Sprintf("%s was still reconciling %s because of its own writes after %d rounds, in which it wrote %d objects",
 					r.controller, r.name, at.depth, at.reach),
 			}

@@ -25,7 +25,7 @@ func (l *lostWakeup) observe(e *trace.Event, r *request) {
 	switch e.Type {
 	case trace.TypeEnqueue:
 		// A terminal error is a decision not to try again.
-		r.probe = probeState{e.Cause == trace.CauseProbe && r.waiting == nil && r.started == nil && !outcome(r.ended).Terminal, r.ended}
+		r.probe = probeState{e.Cause == trace.CauseProbe && r.waiting == nil && r.started == nil && !r.lastOutcome().Terminal, r.lastEnd()}
 	case trace.TypeReconcileEnd:
 		r.probe.asked = false
 	case trace.TypeChange:

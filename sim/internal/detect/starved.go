@@ -71,10 +71,7 @@ func (s *starvedQueue) judge(r *request, now time.Duration, start *trace.Event) 
 	if r.waiting == nil || w == nil || w.stall.start == nil {
 		return
 	}
-	ready, stall := dueAt(r.waiting), w.stall
-	if r.ended != nil {
-		ready = max(ready, r.ended.At)
-	}
+	ready, stall := max(dueAt(r.waiting), r.ended.at), w.stall
 	if now-ready < starvedAfter || stall.to-max(ready, stall.from) < longReconcile {
 		return
 	}

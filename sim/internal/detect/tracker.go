@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/ctrlsim/ctrlsim/internal/trace"
 )
 
@@ -36,12 +38,35 @@ type request struct {
 	// waiting is the earliest enqueue that no reconcile has served yet.
 	waiting *trace.Event
 	// started is the start of the reconcile under way, and ended the last end.
-	started, ended *trace.Event
+	started *trace.Event
+	ended   ending
 
 	loop    requestLoop
 	backoff requestBackoff
 	probe   probeState
 }
+
+// ending is the little that tells the end of one of a request's reconciles from
+// the next. Each request keeps one, and the event is many times larger.
+type ending struct {
+	seq, reconcile int64
+	at             time.Duration
+	// outcome is nil for a plain success.
+	outcome *trace.Outcome
+}
+
+// lastEnd returns the end of the last reconcile, or nil if there was none.
+func (r *request) lastEnd() *trace.Event {
+	if r.ended.reconcile == 0 {
+		return nil
+	}
+	return &trace.Event{
+		Seq: r.ended.seq, At: r.ended.at, Type: trace.TypeReconcileEnd, Actor: r.actor, Controller: r.controller,
+		Reconcile: r.ended.reconcile, Object: r.name, Outcome: new(r.lastOutcome()),
+	}
+}
+
+func (r *request) lastOutcome() trace.Outcome { return ptr.Deref(r.ended.outcome, trace.Outcome{}) }
 
 // object is what is known of the last write to an object.
 type object struct {
@@ -109,7 +134,10 @@ func (t *tracker) observe(e *trace.Event, r *request) {
 		r.waiting, r.started = nil, e
 		t.running[e.Reconcile] = r
 	case trace.TypeReconcileEnd:
-		r.started, r.ended = nil, e
+		r.started, r.ended = nil, ending{seq: e.Seq, reconcile: e.Reconcile, at: e.At}
+		if outcome(e) != (trace.Outcome{}) {
+			r.ended.outcome = e.Outcome
+		}
 		delete(t.running, e.Reconcile)
 	case trace.TypeChange:
 		if !e.Object.Bookkeeping() {
@@ -150,10 +178,5 @@ func nameOf(object trace.Ref) trace.Ref {
 	return trace.Ref{Namespace: object.Namespace, Name: object.Name}
 }
 
-// outcome returns how a reconcile ended. The event may be nil.
-func outcome(end *trace.Event) trace.Outcome {
-	if end == nil || end.Outcome == nil {
-		return trace.Outcome{}
-	}
-	return *end.Outcome
-}
+// outcome returns how a reconcile ended.
+func outcome(end *trace.Event) trace.Outcome { return ptr.Deref(end.Outcome, trace.Outcome{}) }
