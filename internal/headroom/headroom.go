@@ -3,49 +3,52 @@
 package headroom
 
 import (
+	"math"
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
 )
 
 const (
-	// Most is the GOGC of a small heap, and least that of a large one.
-	Most, least = 400, 50
-	// budget is what a heap between those may come to, with its garbage. It
-	// leaves room for the rest of a process within 2 GiB.
-	budget = 1800 << 20
+	// Pace is the GOGC of a run.
+	Pace = 400
+	// budget is what the runtime may hold before it collects sooner than that. It
+	// leaves room for the program's own text within 2 GiB.
+	budget = 1920 << 20
 	look   = 250 * time.Millisecond
 )
 
-// Keep sets the garbage collector's pace by the size of the heap, until stop
-// puts the old one back. Call it outside any bubble.
+// Keep sets the garbage collector's pace and limit, until stop puts the old ones
+// back. It leaves a limit that someone has set alone. Call it outside any bubble.
 func Keep() (stop func()) {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	wanted := func() int {
-		metrics.Read(live)
-		return percent(live[0].Value.Uint64())
+	pace := debug.SetGCPercent(Pace)
+	if debug.SetMemoryLimit(-1) != math.MaxInt64 {
+		return func() { debug.SetGCPercent(pace) }
 	}
-	set := wanted()
-	before, stopping, stopped := debug.SetGCPercent(set), make(chan struct{}), make(chan struct{})
+	stopping, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(stopped)
+		defer debug.SetMemoryLimit(math.MaxInt64)
+		live, set := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}, int64(0)
 		for ticks := time.Tick(look); ; {
+			metrics.Read(live)
+			if next := limit(int64(live[0].Value.Uint64())); next != set {
+				set = next
+				debug.SetMemoryLimit(set)
+			}
 			select {
 			case <-stopping:
 				return
 			case <-ticks:
-			}
-			if next := wanted(); next != set {
-				set = next
-				debug.SetGCPercent(set)
 			}
 		}
 	}()
 	return func() {
 		close(stopping)
 		<-stopped
-		debug.SetGCPercent(before)
+		debug.SetGCPercent(pace)
 	}
 }
 
-func percent(live uint64) int { return int(max(least, min(Most, 100*budget/int64(max(live, 1))-100))) }
+// limit gives way to a heap that outgrows the budget, which would else be collected without end.
+func limit(live int64) int64 { return max(budget, 2*live) }

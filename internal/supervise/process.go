@@ -62,7 +62,7 @@ func spawn(ctx context.Context, o order, beats int) (*process, error) {
 			env = append(env, "GOMAXPROCS=1")
 		}
 		if o.TunedGC = os.Getenv("GOGC") == ""; o.TunedGC {
-			env = append(env, fmt.Sprint("GOGC=", headroom.Most))
+			env = append(env, fmt.Sprint("GOGC=", headroom.Pace))
 		}
 		// On one processor, collecting beside the run only costs time and memory.
 		// But a pause would reorder the patched build's goroutines. A later setting wins.

@@ -1,0 +1,30 @@
+package headroom
+
+import (
+	"math"
+	"runtime/debug"
+	"testing"
+	"testing/synctest"
+)
+
+func TestTheLimitIsSetUnlessOneWasChosen(t *testing.T) {
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(-1))
+	for chosen, want := range map[int64]int64{math.MaxInt64: budget, 8 << 30: 8 << 30} {
+		debug.SetMemoryLimit(chosen)
+		synctest.Test(t, func(t *testing.T) {
+			stop := Keep()
+			synctest.Wait()
+			during := debug.SetMemoryLimit(-1)
+			stop()
+			if after := debug.SetMemoryLimit(-1); during != want || after != chosen {
+				t.Errorf("from a limit of %d, it was %d during a run and %d after it", chosen, during, after)
+			}
+		})
+	}
+}
+
+func TestALargeHeapKeepsRoomForGarbage(t *testing.T) {
+	if got := limit(3 << 30); got != 6<<30 {
+		t.Errorf("3 GiB have a limit of %d", got)
+	}
+}
