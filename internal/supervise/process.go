@@ -60,14 +60,14 @@ func spawn(ctx context.Context, o order, beats int) (*process, error) {
 	if o.Job.Backend != runopts.Envtest {
 		if os.Getenv("GOMAXPROCS") == "" {
 			env = append(env, "GOMAXPROCS=1")
+			// On one processor, collecting beside the run only costs time and memory.
+			// But a pause would reorder the patched build's goroutines. A later setting wins.
+			if !patched.Enabled {
+				env = append(env, "GODEBUG=gcstoptheworld=1,"+os.Getenv("GODEBUG"))
+			}
 		}
 		if o.TunedGC = os.Getenv("GOGC") == ""; o.TunedGC {
 			env = append(env, fmt.Sprint("GOGC=", headroom.Pace))
-		}
-		// On one processor, collecting beside the run only costs time and memory.
-		// But a pause would reorder the patched build's goroutines. A later setting wins.
-		if os.Getenv("GOMAXPROCS") == "" && !patched.Enabled {
-			env = append(env, "GODEBUG=gcstoptheworld=1,"+os.Getenv("GODEBUG"))
 		}
 	}
 	stdin, err := json.Marshal(o)

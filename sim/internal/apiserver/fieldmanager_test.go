@@ -2,7 +2,6 @@ package apiserver
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"testing"
 	"testing/synctest"
@@ -12,9 +11,6 @@ import (
 )
 
 func TestQuickTrackingAgreesWithTheFieldManager(t *testing.T) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		t.Fatal(err)
-	}
 	const deployments = "/apis/apps/v1/namespaces/default/deployments"
 	metadata := []string{
 		"{metadata: {labels: {a: x}}}", "{metadata: {labels: {a: z, b: z}}}", "{metadata: {labels: null}}",

@@ -2,7 +2,6 @@ package apiserver
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,9 +12,6 @@ import (
 )
 
 func TestPackingChangesNothing(t *testing.T) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		t.Fatal(err)
-	}
 	metadata := []string{"metadata: {name: NAME}", "metadata: {name: NAME, labels: {a: b}}", "metadata: {name: NAME, labels: {}, finalizers: [a.b/c]}"}
 	kinds := []struct {
 		path, head string
