@@ -77,7 +77,8 @@ func rawOwners(obj *unstructured.Unstructured) any {
 }
 
 func deletingWith(obj *unstructured.Unstructured, finalizer string) bool {
-	return obj.GetDeletionTimestamp() != nil && slices.Contains(obj.GetFinalizers(), finalizer)
+	metadata, _ := obj.Object["metadata"].(map[string]any)
+	return metadata["deletionTimestamp"] != nil && slices.Contains(obj.GetFinalizers(), finalizer)
 }
 
 // relink follows a change of owners. An object whose owners are all there causes no work.

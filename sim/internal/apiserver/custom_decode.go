@@ -6,28 +6,17 @@ import (
 	"maps"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kjson "sigs.k8s.io/json"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/wire"
 )
 
-// absent tells a field that is left out from one that is null.
-type absent struct{}
-
-// decodeCustom reads the usual custom resource, a spec and a status with no
-// mistake in them, in one pass.
 func decodeCustom(data []byte) (*custom, []error, error) {
-	usual := struct {
-		metav1.TypeMeta `json:",inline"`
-		Metadata        metav1.ObjectMeta `json:"metadata"`
-		Spec            any               `json:"spec"`
-		Status          any               `json:"status"`
-	}{Spec: absent{}, Status: absent{}}
-	if strict, err := kjson.UnmarshalStrict(data, &usual); err != nil || len(strict) > 0 {
+	obj, quick := &custom{}, false
+	if obj.content, quick = wire.Read(data, &obj.TypeMeta, &obj.ObjectMeta); !quick {
 		return decodeByParts(data)
 	}
-	content := Object{"spec": usual.Spec, "status": usual.Status}
-	maps.DeleteFunc(content, func(_ string, value any) bool { return value == absent{} })
-	return &custom{TypeMeta: usual.TypeMeta, ObjectMeta: usual.Metadata, content: content}, nil, nil
+	return obj, nil, nil
 }
 
 func decodeByParts(data []byte) (*custom, []error, error) {

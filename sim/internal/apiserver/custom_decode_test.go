@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-func TestOnePassAgreesWithDecodingByParts(t *testing.T) {
+func TestTheShortCutAgreesWithDecodingByParts(t *testing.T) {
 	for _, text := range []string{
 		`{}`, `null`, `[]`, `{"spec":null}`, `{"status":{},"metadata":null,"kind":null}`, `{"Spec":{}}`, `{"other":1}`,
 		`{"apiVersion":"a/v1","kind":"K","metadata":{"name":"x"},"spec":{"a":1,"b":1.0,"c":[null,9007199254740993]},"status":"s"}`,

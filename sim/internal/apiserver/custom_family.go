@@ -13,7 +13,6 @@ import (
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
@@ -125,11 +124,11 @@ func (m *customModel) compile() (err error) {
 		m.hasKeyedLists = m.hasKeyedLists || ptr.Deref(s.XListType, "atomic") != "atomic"
 		return false
 	}}).Visit(m.structural)
-	if m.validator, _, err = validation.NewSchemaValidator(&props); err != nil {
+	if m.validator, err = newSchemaValidator(&props); err != nil {
 		return err
 	}
 	if status, ok := props.Properties["status"]; ok {
-		if m.statusValidator, _, err = validation.NewSchemaValidator(&status); err != nil {
+		if m.statusValidator, err = newSchemaValidator(&status); err != nil {
 			return err
 		}
 	}

@@ -10,33 +10,38 @@ import (
 	celmodel "k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/apiserver/pkg/cel/common"
 )
 
+var statusPath = field.NewPath("status")
+
 // validate ratchets on update: what was wrong already and is unchanged may stay.
 func (m *customModel) validate(ctx context.Context, obj, old object, subresource string, errs field.ErrorList) field.ErrorList {
 	if kind := obj.(*custom).Kind; kind != m.Kind.Kind {
 		return field.ErrorList{field.Invalid(field.NewPath("kind"), kind, "must be "+m.Kind.Kind)}
 	}
-	next := checkedPart(obj)
-	var before any
-	var pair *common.CorrelatedObject
-	if old != nil {
-		before = checkedPart(old)
-		pair = common.NewCorrelatedObject(next, before, &celmodel.Structural{Structural: m.structural})
+	next := obj.(*custom).content
+	if subresource != "status" || m.celValidator != nil {
+		next = checkedPart(obj)
+	}
+	// Most writes have no use for the old object.
+	pair := func() *common.CorrelatedObject {
+		if old == nil {
+			return nil
+		}
+		return common.NewCorrelatedObject(next, checkedPart(old), &celmodel.Structural{Structural: m.structural})
 	}
 	if subresource != "status" {
-		errs = append(errs, checkSchema(nil, next, pair, m.validator)...)
+		errs = append(errs, m.validator.check(nil, next, pair)...)
 	} else if status, ok := next["status"]; ok {
-		errs = append(errs, checkSchema(field.NewPath("status"), status, pair.Key("status"), m.statusValidator)...)
+		errs = append(errs, m.statusValidator.check(statusPath, status, func() *common.CorrelatedObject { return pair().Key("status") })...)
 	}
 	if m.hasKeyedLists {
 		lists := listtype.ValidateListSetsAndMaps(nil, m.structural, next)
-		if len(lists) > 0 && (old == nil || len(listtype.ValidateListSetsAndMaps(nil, m.structural, before.(Object))) == 0) {
+		if len(lists) > 0 && (old == nil || len(listtype.ValidateListSetsAndMaps(nil, m.structural, checkedPart(old))) == 0) {
 			errs = append(errs, lists...)
 		}
 	}
@@ -56,18 +61,13 @@ func (m *customModel) validate(ctx context.Context, obj, old object, subresource
 	if slices.ContainsFunc(errs, blocksRules) {
 		return append(errs, field.Invalid(nil, nil, "some validation rules were not checked because the object was invalid; correct the existing errors to complete validation"))
 	}
-	broken, _ := m.celValidator.Validate(context.WithoutCancel(ctx), nil, m.structural, next, before, celconfig.RuntimeCELCostBudget, cel.WithRatcheting(pair))
-	return append(errs, broken...)
-}
-
-// checkSchema ratchets only if there is something to forgive, since that doubles the cost.
-// The pair is nil for a value that is new.
-func checkSchema(path *field.Path, value any, pair *common.CorrelatedObject, validator validation.SchemaValidator) field.ErrorList {
-	errs := validation.ValidateCustomResource(path, value, validator)
-	if len(errs) == 0 || pair == nil {
-		return errs
+	var before any
+	both := pair()
+	if both != nil {
+		before = both.OldValue
 	}
-	return validation.ValidateCustomResourceUpdate(path, value, pair.OldValue, validator, validation.WithRatcheting(pair))
+	broken, _ := m.celValidator.Validate(context.WithoutCancel(ctx), nil, m.structural, next, before, celconfig.RuntimeCELCostBudget, cel.WithRatcheting(both))
+	return append(errs, broken...)
 }
 
 // checkedPart leaves out most of the metadata: a schema may speak only of the names.

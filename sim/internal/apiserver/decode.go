@@ -1,9 +1,7 @@
 package apiserver
 
 import (
-	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -11,12 +9,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
-)
 
-// protobufMagic begins every protobuf body.
-var protobufMagic = []byte("k8s\x00")
+	"github.com/ctrlsim/ctrlsim/sim/internal/wire"
+)
 
 // contentType returns the media type of the body, without parameters.
 func (c *call) contentType() string {
@@ -99,14 +95,10 @@ func (c *call) judgeStrictly(problems []error) error {
 }
 
 func decodeProtobuf(data []byte, into runtime.Object) error {
-	data, ok := bytes.CutPrefix(data, protobufMagic)
-	if !ok {
-		return errors.New("provided data does not appear to be a protobuf message")
-	}
-	var envelope runtime.Unknown
-	if err := envelope.Unmarshal(data); err != nil {
+	gvk, raw, err := wire.Unwrap(data)
+	if err != nil {
 		return err
 	}
-	into.GetObjectKind().SetGroupVersionKind(schema.FromAPIVersionAndKind(envelope.APIVersion, envelope.Kind))
-	return into.(message).Unmarshal(envelope.Raw)
+	into.GetObjectKind().SetGroupVersionKind(gvk)
+	return into.(message).Unmarshal(raw)
 }

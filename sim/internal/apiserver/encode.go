@@ -13,9 +13,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/wire"
 )
 
 // encoding is how a client wants objects written.
@@ -93,13 +93,7 @@ func metadataOf(e *entry) *metav1.PartialObjectMetadata {
 }
 
 func enveloped(obj runtime.Object) []byte {
-	return envelope(obj.GetObjectKind().GroupVersionKind(), toProtobuf(obj))
-}
-
-func envelope(gvk schema.GroupVersionKind, raw []byte) []byte {
-	data, err := (&runtime.Unknown{TypeMeta: runtime.TypeMeta{APIVersion: gvk.GroupVersion().String(), Kind: gvk.Kind}, Raw: raw}).Marshal()
-	utilruntime.Must(err)
-	return slices.Concat(protobufMagic, data)
+	return wire.Wrap(obj.GetObjectKind().GroupVersionKind(), toProtobuf(obj))
 }
 
 // list writes entries, which are in form f, from the encodings that they have already.
@@ -121,7 +115,7 @@ func (enc encoding) list(f *form, meta metav1.ListMeta, entries []*entry) []byte
 			}
 			raw = protowire.AppendBytes(protowire.AppendTag(raw, 2, protowire.BytesType), toProtobuf(item))
 		}
-		return envelope(gvk, raw)
+		return wire.Wrap(gvk, raw)
 	}
 	head := &metav1.List{ListMeta: meta, Items: []runtime.RawExtension{}}
 	head.SetGroupVersionKind(gvk)

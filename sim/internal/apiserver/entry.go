@@ -1,11 +1,11 @@
 package apiserver
 
 import (
-	"encoding/json"
+	"maps"
 	"sync"
 	"sync/atomic"
 
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"github.com/ctrlsim/ctrlsim/sim/internal/wire"
 )
 
 // entry is one state of an object. The object is never modified, so each of its
@@ -81,6 +81,18 @@ func (e *entry) fields() Object {
 	return o.asMap.get(wholeMap, o.obj)
 }
 
+// content is shared, and is contentOf without converting anew.
+func (e *entry) content() Object {
+	if c, ok := e.object().(*custom); ok {
+		return c.content
+	}
+	content := maps.Clone(e.fields())
+	delete(content, "apiVersion")
+	delete(content, "kind")
+	delete(content, "metadata")
+	return content
+}
+
 func (o *opened) asJSON() []byte {
 	return o.json.get(func(obj object) []byte { return toJSON(obj) }, o.obj)
 }
@@ -124,9 +136,7 @@ func (e *entry) at(revision int64) *entry {
 // toJSON is for API types and decoded JSON, which always encode.
 func toJSON(v any) []byte {
 	if c, ok := v.(*custom); ok {
-		v = c.with(&c.ObjectMeta)
+		return wire.Write(c.TypeMeta, &c.ObjectMeta, c.content)
 	}
-	data, err := json.Marshal(v)
-	utilruntime.Must(err)
-	return data
+	return wire.Marshal(v)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -97,20 +98,15 @@ func (c *call) managerName() string {
 
 // sameButForTimes says whether two lists of managers differ at most in when they wrote.
 func sameButForTimes(a, b []metav1.ManagedFieldsEntry) bool {
-	if len(a) != len(b) {
+	return slices.EqualFunc(a, b, sameButForTime)
+}
+
+func sameButForTime(a, b metav1.ManagedFieldsEntry) bool {
+	if (a.FieldsV1 == nil) != (b.FieldsV1 == nil) || a.FieldsV1 != nil && !a.FieldsV1.Equal(*b.FieldsV1) {
 		return false
 	}
-	for i, left := range a {
-		right := b[i]
-		if (left.FieldsV1 == nil) != (right.FieldsV1 == nil) || left.FieldsV1 != nil && !left.FieldsV1.Equal(*right.FieldsV1) {
-			return false
-		}
-		left.Time, left.FieldsV1 = right.Time, right.FieldsV1
-		if left != right {
-			return false
-		}
-	}
-	return true
+	a.Time, a.FieldsV1 = b.Time, b.FieldsV1
+	return a == b
 }
 
 // managerAdapter stands for the scheme that the field manager expects.

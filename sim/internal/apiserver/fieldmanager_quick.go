@@ -41,7 +41,7 @@ func (c *call) trackQuickly(obj object, old *entry) bool {
 	switch sent := obj.GetManagedFields(); {
 	case old != nil && (len(entries) == 0 || old != c.stored()) || len(entries) >= managerLimit:
 		return false
-	case !plainManagers(entries, own.APIVersion):
+	case !plainManagers(entries, own.APIVersion) || obj.GetObjectKind().GroupVersionKind() != f.GroupVersionKind:
 		return false
 	case sent != nil && c.Subresource == "" && (old == nil || !sameButForTimes(sent, entries)):
 		return false
@@ -52,8 +52,10 @@ func (c *call) trackQuickly(obj object, old *entry) bool {
 		own.FieldsV1 = noFields
 		entries = append(slices.Clip(entries), own)
 	}
-	w := fieldWrite{form: f, entries: entries, writer: own, before: maps.Clone(before.fields()), after: withMetadata(obj, ownableMetadata(metaOf(obj)))}
-	w.before["metadata"] = ownableMetadata(metaOf(before.object()))
+	w := fieldWrite{form: f, entries: entries, writer: own, before: side{content: before.content()}, after: side{content: contentOf(obj)}}
+	if was, is := metaOf(before.object()), metaOf(obj); !sameOwnable(was, is) {
+		w.before.metadata, w.after.metadata = ownableMetadata(was), ownableMetadata(is)
+	}
 	owned, err := w.recall()
 	if err != nil {
 		return false
@@ -101,10 +103,23 @@ func (f *form) blankEntry() *entry {
 type fieldWrite struct {
 	form *form
 	// entries has the writer too.
-	entries []metav1.ManagedFieldsEntry
-	writer  metav1.ManagedFieldsEntry
-	// before and after have only what can be owned. They and their metadata may be modified.
-	before, after Object
+	entries       []metav1.ManagedFieldsEntry
+	writer        metav1.ManagedFieldsEntry
+	before, after side
+}
+
+// side is what can be owned of an object.
+type side struct {
+	// content is shared. Metadata is nil if the write leaves it as it was.
+	content, metadata Object
+}
+
+func (s side) whole() Object {
+	whole := Object{}
+	if maps.Copy(whole, s.content); s.metadata != nil {
+		whole["metadata"] = s.metadata
+	}
+	return whole
 }
 
 // ownership is the outcome of a fieldWrite.
@@ -157,14 +172,15 @@ func (w fieldWrite) compare() (*typed.Comparison, error) {
 	if err != nil {
 		return nil, err
 	}
-	for name, was := range w.before {
-		if is, ok := w.after[name]; ok && reflect.DeepEqual(was, is) {
-			delete(w.before, name)
-			delete(w.after, name)
+	before, after := w.before.whole(), w.after.whole()
+	for name, was := range before {
+		if is, ok := after[name]; ok && reflect.DeepEqual(was, is) {
+			delete(before, name)
+			delete(after, name)
 		}
 	}
 	var values [2]*typed.TypedValue
-	for i, side := range [...]Object{w.before, w.after} {
+	for i, side := range [...]Object{before, after} {
 		//nolint:staticcheck // Compare reports what does not fit the schema, so validating first would only repeat it
 		values[i] = typed.AsTypedUnvalidated(value.NewValueInterface(side), kind.Schema(), kind.TypeRef())
 	}

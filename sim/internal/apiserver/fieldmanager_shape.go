@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/lru"
@@ -22,6 +23,8 @@ const (
 // ownerships holds outcomes by the shape of their writes, which is alike for most objects of a kind.
 var ownerships = lru.New(1024)
 
+var shapes = sync.Pool{New: func() any { return new(shape) }}
+
 type shapeKey struct {
 	form  *form
 	shape string
@@ -30,12 +33,16 @@ type shapeKey struct {
 // recall is work, but done once for all writes of one shape.
 func (w fieldWrite) recall() (ownership, error) {
 	uid := w.hideOwner()
-	s := make(shape, 0, 512).text(w.writer.Subresource)
+	buffer := shapes.Get().(*shape)
+	defer shapes.Put(buffer)
+	s := (*buffer)[:0].text(w.writer.Subresource)
 	for _, e := range w.entries {
 		s = strconv.AppendBool(s, sameManager(e, w.writer))
-		s = s.text(e.FieldsV1.GetRawString())
+		s = s.text(string(e.FieldsV1.GetRawBytes()))
 	}
-	s, _ = s.change(w.before, w.after)
+	s, _ = s.change(w.before.metadata, w.after.metadata)
+	s, _ = s.change(w.before.content, w.after.content)
+	*buffer = s
 	key := shapeKey{w.form, string(s)}
 	known, ok := ownerships.Get(key)
 	owned, _ := known.(ownership)
@@ -56,8 +63,8 @@ func (w fieldWrite) recall() (ownership, error) {
 
 // hideOwner replaces the UID and name of a new object's one owner, and returns the UID.
 func (w fieldWrite) hideOwner() string {
-	owners, _ := w.after["metadata"].(Object)["ownerReferences"].([]any)
-	if len(owners) != 1 || len(w.entries) != 1 || w.entries[0].FieldsV1.GetRawString() != "{}" || len(w.before["metadata"].(Object)) > 0 {
+	owners, _ := w.after.metadata["ownerReferences"].([]any)
+	if len(owners) != 1 || len(w.entries) != 1 || w.entries[0].FieldsV1.GetRawString() != "{}" || len(w.before.metadata) > 0 {
 		return ""
 	}
 	owner := owners[0].(Object)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/apiserver/builtin"
 	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
+	"github.com/ctrlsim/ctrlsim/sim/internal/wire"
 )
 
 // builtinModel works on a built-in kind's Go type.
@@ -59,6 +60,10 @@ func (m builtinModel) empty() object {
 }
 
 func (m builtinModel) decode(data []byte) (object, []error, error) {
+	if obj := reflect.New(catalog.Scheme().AllKnownTypes()[m.GroupVersionKind]).Interface().(object); wire.Fill(data, obj) &&
+		obj.GetObjectKind().GroupVersionKind() == m.GroupVersionKind {
+		return obj, nil, nil
+	}
 	obj := m.empty()
 	strict, err := kjson.UnmarshalStrict(data, obj)
 	return obj, strict, err

@@ -13,7 +13,6 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/apiserver/builtin"
 )
@@ -25,7 +24,7 @@ type customModel struct {
 
 	// The rest is set by the family's compile.
 	structural                 *structuralschema.Structural
-	validator, statusValidator validation.SchemaValidator
+	validator, statusValidator schemaValidator
 	celValidator               *cel.Validator
 	// These spare a write the walks that would find nothing in this schema.
 	hasDefaults, hasEmbedded, hasKeyedLists bool
@@ -54,6 +53,9 @@ func (m *customModel) decode(data []byte) (object, []error, error) {
 
 // prune drops what the schema does not allow for, and returns the paths.
 func (m *customModel) prune(obj *custom) ([]string, error) {
+	if !m.hasEmbedded && m.validator.root.declares(obj.content) {
+		return nil, nil
+	}
 	unknown := pruning.PruneWithOptions(obj.content, m.structural, true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
 	defaulting.PruneNonNullableNullsWithoutDefaults(obj.content, m.structural)
 	if !m.hasEmbedded {

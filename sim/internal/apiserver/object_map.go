@@ -1,11 +1,19 @@
 package apiserver
 
 import (
+	"hash/maphash"
+	"maps"
+	"reflect"
+	"slices"
+	"sync"
+	"sync/atomic"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
-	"k8s.io/utils/lru"
+	"k8s.io/utils/ptr"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/wire"
 )
 
 // bareMap returns obj as a map, without its managedFields. The map and its
@@ -17,11 +25,38 @@ func withMetadata(obj object, metadata Object) Object {
 	if c, ok := obj.(*custom); ok {
 		return c.with(metadata)
 	}
-	obj = shallowCopy(obj)
-	*metaOf(obj) = metav1.ObjectMeta{}
-	whole := toMap(obj)
+	whole, kind := contentOf(obj), obj.GetObjectKind().(*metav1.TypeMeta)
+	setIfGiven(whole, "apiVersion", kind.APIVersion)
+	setIfGiven(whole, "kind", kind.Kind)
 	whole["metadata"] = metadata
 	return whole
+}
+
+// contentOf returns all but the type and the metadata. A custom resource's map is shared.
+func contentOf(obj object) Object {
+	if c, ok := obj.(*custom); ok {
+		return c.content
+	}
+	value := reflect.ValueOf(obj)
+	return toMap(reflect.NewAt(headless(value.Type().Elem()), value.UnsafePointer()).Interface())
+}
+
+var headlessTypes sync.Map
+
+// headless returns a struct type of the same layout, whose type and metadata are not part of its JSON.
+func headless(t reflect.Type) reflect.Type {
+	if known, ok := headlessTypes.Load(t); ok {
+		return known.(reflect.Type)
+	}
+	fields := slices.Collect(t.Fields())
+	for i, f := range fields {
+		if fields[i].Anonymous = false; f.Name == "TypeMeta" || f.Name == "ObjectMeta" {
+			fields[i].Tag = `json:"-"`
+		}
+	}
+	made := reflect.StructOf(fields)
+	headlessTypes.Store(t, made)
+	return made
 }
 
 // toMap is for API types, all of which have a JSON form.
@@ -66,6 +101,14 @@ func ownableMetadata(meta *metav1.ObjectMeta) Object {
 	return m
 }
 
+// sameOwnable reports that ownableMetadata is surely the same for both.
+func sameOwnable(a, b *metav1.ObjectMeta) bool {
+	return a.GenerateName == b.GenerateName && a.DeletionTimestamp.Equal(b.DeletionTimestamp) &&
+		ptr.Equal(a.DeletionGracePeriodSeconds, b.DeletionGracePeriodSeconds) && maps.Equal(a.Labels, b.Labels) &&
+		maps.Equal(a.Annotations, b.Annotations) && slices.Equal(a.Finalizers, b.Finalizers) &&
+		slices.EqualFunc(a.OwnerReferences, b.OwnerReferences, func(a, b metav1.OwnerReference) bool { return reflect.DeepEqual(a, b) })
+}
+
 // wholeMap returns obj as a map, with its managedFields.
 func wholeMap(obj object) Object {
 	meta := metadataMap(metaOf(obj))
@@ -73,31 +116,37 @@ func wholeMap(obj object) Object {
 	return withMetadata(obj, meta)
 }
 
-// managerMaps shares an entry between the objects that were written alike in one second.
-var managerMaps = lru.New(1024)
+// lastManagers shares an entry between the objects that were written alike in one
+// second, and a field set, which would be most of an object's size, between many more.
+var lastManagers [1 << 12]atomic.Pointer[mappedManager]
 
-type managerKey struct {
-	// names has no pointers.
-	names  metav1.ManagedFieldsEntry
-	second int64
-	fields string
+type mappedManager struct {
+	entry metav1.ManagedFieldsEntry
+	asMap Object
 }
+
+var managerSeed = maphash.MakeSeed()
 
 func managerMap(e metav1.ManagedFieldsEntry) any {
-	if e.Time == nil || e.FieldsV1 == nil {
-		return newManagerMap(e)
+	if e.FieldsV1 == nil {
+		return newManagerMap(e, nil)
 	}
-	key := managerKey{e, e.Time.Unix(), e.FieldsV1.GetRawString()}
-	key.names.Time, key.names.FieldsV1 = nil, nil
-	item, ok := managerMaps.Get(key)
-	if !ok {
-		item = newManagerMap(e)
-		managerMaps.Add(key, item)
+	slot := &lastManagers[maphash.Bytes(managerSeed, e.FieldsV1.GetRawBytes())%uint64(len(lastManagers))]
+	var fields any
+	switch last := slot.Load(); {
+	case last == nil || !last.entry.FieldsV1.Equal(*e.FieldsV1):
+		_ = wire.Unmarshal(e.FieldsV1.GetRawBytes(), &fields) // the field manager lets no bad one through
+	case last.entry.Time.Equal(e.Time) && sameButForTime(last.entry, e):
+		return last.asMap
+	default:
+		fields = last.asMap["fieldsV1"]
 	}
-	return item
+	made := &mappedManager{e, newManagerMap(e, fields)}
+	slot.Store(made)
+	return made.asMap
 }
 
-func newManagerMap(e metav1.ManagedFieldsEntry) Object {
+func newManagerMap(e metav1.ManagedFieldsEntry, fields any) Object {
 	item := Object{}
 	setIfGiven(item, "manager", e.Manager)
 	setIfGiven(item, "operation", string(e.Operation))
@@ -108,7 +157,7 @@ func newManagerMap(e metav1.ManagedFieldsEntry) Object {
 		item["time"] = e.Time.ToUnstructured()
 	}
 	if e.FieldsV1 != nil {
-		item["fieldsV1"] = fieldsTree(e.FieldsV1.GetRawString())
+		item["fieldsV1"] = fields
 	}
 	return item
 }
@@ -143,19 +192,4 @@ func setList[T any](m Object, key string, items []T, convert func(T) any) {
 		}
 		m[key] = list
 	}
-}
-
-// fieldsTrees shares the parsed field sets, which are alike for most objects of
-// a kind and would otherwise be most of their size.
-var fieldsTrees = lru.New(4096)
-
-func fieldsTree(raw string) any {
-	tree, ok := fieldsTrees.Get(raw)
-	if !ok {
-		if err := utiljson.Unmarshal([]byte(raw), &tree); err != nil {
-			return nil // the field manager lets no such entry through
-		}
-		fieldsTrees.Add(raw, tree)
-	}
-	return tree
 }

@@ -1,12 +1,18 @@
 package apiserver
 
 import (
+	"math/rand"
 	"reflect"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/apitesting/fuzzer"
+	metafuzzer "k8s.io/apimachinery/pkg/apis/meta/fuzzer"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/randfill"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
 )
 
 // Random values reach every field, so this also notices one that Kubernetes adds.
@@ -21,6 +27,32 @@ func TestMapsAreThoseOfTheConverter(t *testing.T) {
 		}
 		if got, want := wholeMap(obj), toMap(obj); !reflect.DeepEqual(got, want) {
 			t.Fatalf("got  %#v\nwant %#v", got, want)
+		}
+	}
+}
+
+func TestEveryBuiltInKindHasTheConvertersMap(t *testing.T) {
+	filler := fuzzer.FuzzerFor(metafuzzer.Funcs, rand.NewSource(1), scheme.Codecs).NilChance(0.3).NumElements(0, 1).MaxDepth(4)
+	for _, kind := range catalog.Builtin() {
+		obj := builtinForm(kind.GroupVersionKind).model.empty()
+		filler.Fill(obj)
+		obj.GetObjectKind().SetGroupVersionKind(kind.GroupVersionKind)
+		obj.SetManagedFields(nil)
+		if got, want := wholeMap(obj), toMap(obj); !reflect.DeepEqual(got, want) {
+			t.Errorf("got  %#v\nwant %#v", got, want)
+		}
+	}
+}
+
+func TestOwnableMetadataIsComparedInEveryField(t *testing.T) {
+	filler := randfill.NewWithSeed(1).NilChance(0)
+	for field := range reflect.TypeFor[metav1.ObjectMeta]().Fields() {
+		var a, b metav1.ObjectMeta
+		filler.Fill(&a)
+		b = *a.DeepCopy()
+		filler.Fill(reflect.ValueOf(&b).Elem().FieldByIndex(field.Index).Addr().Interface())
+		if got, want := sameOwnable(&a, &b), reflect.DeepEqual(ownableMetadata(&a), ownableMetadata(&b)); got != want {
+			t.Errorf("with another %s, they are the same: %t", field.Name, got)
 		}
 	}
 }

@@ -31,9 +31,19 @@ func Parse(r *http.Request) (*Request, error) {
 		}
 	}
 	if r.Body != nil {
-		if parsed.Body, err = io.ReadAll(io.LimitReader(r.Body, bodyLimit+1)); err != nil {
+		if parsed.Body, err = readBody(r); err != nil {
 			return nil, fmt.Errorf("%s %s: %w", r.Method, r.URL.Path, err)
 		}
 	}
 	return parsed, nil
+}
+
+// readBody stops one byte past the limit.
+func readBody(r *http.Request) ([]byte, error) {
+	if r.ContentLength <= 0 || r.ContentLength > bodyLimit {
+		return io.ReadAll(io.LimitReader(r.Body, bodyLimit+1))
+	}
+	body := make([]byte, r.ContentLength)
+	_, err := io.ReadFull(r.Body, body)
+	return body, err
 }

@@ -9,25 +9,37 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/warning"
 )
 
-var metadataPath = field.NewPath("metadata")
+var (
+	metadataPath      = field.NewPath("metadata")
+	managedFieldsPath = metadataPath.Child("managedFields")
+)
 
 // validate checks a prepared object. old is nil on create.
 func (c *call) validate(obj, old object) error {
-	errs := validation.ValidateObjectMetaAccessor(obj, c.kind.Namespaced, c.kind.rules.Name, metadataPath)
-	if old != nil {
-		errs = append(errs, validation.ValidateObjectMetaAccessorUpdate(obj, old, metadataPath)...)
-	}
-	errs = c.kind.model.validate(warning.WithWarningRecorder(c.ctx, c), obj, old, c.ruledAs(), errs)
+	errs := c.kind.model.validate(warning.WithWarningRecorder(c.ctx, c), obj, old, c.ruledAs(), c.validateMetadata(obj, old))
 	if len(errs) == 0 && c.kind.CRD != nil {
 		c.warnOfBareFinalizers(obj, old)
 	}
 	kind := c.kind.family.storage.GroupKind()
 	kind.Kind = obj.GetObjectKind().GroupVersionKind().Kind
 	return invalid(kind, obj.GetName(), errs)
+}
+
+func (c *call) validateMetadata(obj, old object) field.ErrorList {
+	if c.kind.CRD != nil && c.Subresource == "status" {
+		// The rest is the stored object's.
+		return metavalidation.ValidateManagedFields(obj.GetManagedFields(), managedFieldsPath)
+	}
+	errs := validation.ValidateObjectMetaAccessor(obj, c.kind.Namespaced, c.kind.rules.Name, metadataPath)
+	if old != nil {
+		errs = append(errs, validation.ValidateObjectMetaAccessorUpdate(obj, old, metadataPath)...)
+	}
+	return errs
 }
 
 // ruledAs names the subresource whose rules a write follows. Scaling is an ordinary update.
