@@ -14,21 +14,27 @@ const maxRemembered = 1 << 18
 // It keeps only a hash of each key, which is a fraction of the size.
 type memory[K comparable, V any] struct {
 	young, old map[uint64]*V
+	// Several detectors, and several events running, ask for one entry.
+	lastKey K
+	last    *V
 }
 
 var hashSeed = maphash.MakeSeed()
 
 // find returns nil if there is no entry.
 func (m *memory[K, V]) find(key K) *V {
+	if m.last != nil && key == m.lastKey {
+		return m.last
+	}
 	hash := maphash.Comparable(hashSeed, key)
-	if v := m.young[hash]; v != nil {
-		return v
+	v := m.young[hash]
+	if v == nil {
+		if v = m.old[hash]; v != nil {
+			delete(m.old, hash)
+			m.put(hash, v)
+		}
 	}
-	v := m.old[hash]
-	if v != nil {
-		delete(m.old, hash)
-		m.put(hash, v)
-	}
+	m.lastKey, m.last = key, v
 	return v
 }
 
@@ -38,6 +44,7 @@ func (m *memory[K, V]) get(key K) *V {
 	if v == nil {
 		v = new(V)
 		m.put(maphash.Comparable(hashSeed, key), v)
+		m.last = v
 	}
 	return v
 }

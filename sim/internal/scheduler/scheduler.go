@@ -6,7 +6,6 @@ package scheduler
 
 import (
 	"cmp"
-	"container/heap"
 	"errors"
 	"slices"
 	"strings"
@@ -50,9 +49,11 @@ type Scheduler struct {
 }
 
 type post struct {
-	key   string
-	order chance.Key
-	run   func()
+	// key is made from lateKey, if there is one, only when it is needed.
+	key     string
+	lateKey func() string
+	order   chance.Key
+	run     func()
 }
 
 // New returns a scheduler whose time begins now. If virtual, it must be made and
@@ -86,15 +87,20 @@ func (s *Scheduler) At(at time.Duration, run func()) {
 		return // so far off that the sum overflowed
 	}
 	s.sequence++
-	heap.Push(&s.queue, task{at: at, sequence: s.sequence, run: run})
+	s.queue.add(task{at: at, sequence: s.sequence, run: run})
 }
 
 // Post hands a task over from any goroutine, and does not block. Goroutines that
 // post between the same two tasks do so in no fixed order, so their tasks are
 // ordered by seed and key. The key must say what the task is, and who asks.
-func (s *Scheduler) Post(key string, run func()) {
+func (s *Scheduler) Post(key string, run func()) { s.post(post{key: key, run: run}) }
+
+// PostLate is Post for a key that costs something. Most tasks come alone, and need none.
+func (s *Scheduler) PostLate(key func() string, run func()) { s.post(post{lateKey: key, run: run}) }
+
+func (s *Scheduler) post(p post) {
 	s.mutex.Lock()
-	s.inbox = append(s.inbox, post{key: key, run: run})
+	s.inbox = append(s.inbox, p)
 	s.mutex.Unlock()
 	s.Wake()
 }
@@ -133,7 +139,7 @@ func (s *Scheduler) Run(until time.Duration) error {
 		now, next := s.Now(), until
 		if len(s.queue) > 0 && s.queue[0].at <= until {
 			if next = s.queue[0].at; next <= now {
-				s.workers.run(heap.Pop(&s.queue).(task).run)
+				s.workers.run(s.queue.take().run)
 				if s.virtual && s.Now() != now {
 					s.Stop(ErrTaskBlocked)
 				}
@@ -173,9 +179,8 @@ func (s *Scheduler) takeStop() (bool, error) {
 
 func (s *Scheduler) readInbox() {
 	s.mutex.Lock()
+	defer s.mutex.Unlock()
 	posts := s.inbox
-	s.inbox = nil
-	s.mutex.Unlock()
 	if len(posts) == 0 {
 		return
 	}
@@ -183,6 +188,9 @@ func (s *Scheduler) readInbox() {
 	if s.virtual && len(posts) > 1 {
 		moment := s.key.Int(int64(now))
 		for i := range posts {
+			if posts[i].lateKey != nil {
+				posts[i].key = posts[i].lateKey()
+			}
 			posts[i].order = moment.With(posts[i].key)
 		}
 		slices.SortStableFunc(posts, func(a, b post) int {
@@ -192,4 +200,6 @@ func (s *Scheduler) readInbox() {
 	for _, p := range posts {
 		s.At(now, p.run)
 	}
+	clear(posts)
+	s.inbox = posts[:0]
 }
