@@ -82,15 +82,17 @@ func (e *Env) fly(ctx context.Context, f *flight, what string, body []byte) erro
 	} else if controller.ReconcileIDFromContext(ctx) != "" {
 		return r.unmodelled("a controller that was not added to the manager that Setup was given, so its reconciles can be neither ordered nor counted")
 	}
-	order := what + " " + f.caller.Origin + " " + strconv.FormatUint(uint64(r.key.With(string(body))), 36)
-	r.scheduler.Post(e.replica.Actor+" "+order, func() { r.depart(f) })
+	order := func() string {
+		return what + " " + f.caller.Origin + " " + strconv.FormatUint(uint64(r.key.With(string(body))), 36)
+	}
+	r.scheduler.PostLate(func() string { return e.replica.Actor + " " + order() }, func() { r.depart(f) })
 
 	select {
 	case <-f.replied:
 		return nil
 	case <-e.replica.Killed():
 	case <-ctx.Done():
-		if e.replica.Park(order, func() { r.giveUp(f) }) {
+		if e.replica.Park(order(), func() { r.giveUp(f) }) {
 			return ctx.Err()
 		}
 	}

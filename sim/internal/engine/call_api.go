@@ -13,6 +13,7 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/apiserver"
 	"github.com/ctrlsim/ctrlsim/sim/internal/chance"
 	"github.com/ctrlsim/ctrlsim/sim/internal/replica"
+	"github.com/ctrlsim/ctrlsim/sim/internal/wire"
 )
 
 // apiTransport takes a REST client's requests to the API server.
@@ -87,7 +88,7 @@ func (c *apiCall) describe(e *trace.Event) chance.Delay {
 		}
 	}
 	if request.Verb == "create" && request.Name == "" {
-		_, e.Object.Name = namesOf(request.Body)
+		_, e.Object.Name = wire.Names(request.Body)
 		if e.Object.Kind == "Event" && e.Object.Bookkeeping() {
 			e.Object.Name = c.run.renameEvent(request, e.Object.Name)
 		}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/apiserver"
 	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
+	"github.com/ctrlsim/ctrlsim/sim/internal/wire"
 )
 
 var hostName = sync.OnceValues(os.Hostname)
@@ -53,7 +54,7 @@ var recorderName = regexp.MustCompile(`\.[0-9a-f]{15,16}$`)
 
 // readEvent returns nil for a body that it cannot read.
 func readEvent(request *apiserver.Request) (event apiserver.Object) {
-	if !bytes.HasPrefix(request.Body, protobufMagic) {
+	if !wire.IsProtobuf(request.Body) {
 		_ = json.Unmarshal(request.Body, &event)
 	} else if typed, err := runtime.Decode(protobuf.NewSerializer(catalog.Scheme(), catalog.Scheme()), request.Body); err == nil {
 		event, _ = runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
@@ -62,7 +63,7 @@ func readEvent(request *apiserver.Request) (event apiserver.Object) {
 }
 
 func rewriteEvent(request *apiserver.Request, event apiserver.Object) {
-	if bytes.HasPrefix(request.Body, protobufMagic) {
+	if wire.IsProtobuf(request.Body) {
 		request.Header = request.Header.Clone()
 		request.Header.Set("Content-Type", runtime.ContentTypeJSON)
 	}

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"encoding/json"
 	"errors"
 	"net/http"
 
@@ -12,6 +11,7 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/internal/trace"
 	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
+	"github.com/ctrlsim/ctrlsim/sim/internal/wire"
 )
 
 // install stores the system's roles and webhook configurations.
@@ -61,15 +61,13 @@ func (r *run) apply(manifest scenario.Manifest) error {
 	if kind.Status {
 		delete(object, "status")
 	}
-	body, err := json.Marshal(object)
-	if err != nil {
-		return manifest.Pos.Errorf("%w", err)
-	}
+	body := wire.Marshal(object)
 
 	w := write{pos: manifest.Pos, kind: kind, ref: ref, verb: "create", body: body}
 	if ref.Name != "" && r.cluster.Get(kind.GroupResource(), ref.Namespace, ref.Name) != nil {
 		// Against an empty present state, the patch has all that is given and all that is to go.
 		w.verb = "patch"
+		var err error
 		if w.body, err = jsonmergepatch.CreateThreeWayJSONMergePatch(r.timeline.lastApplied[ref], body, nil); err != nil {
 			return manifest.Pos.Errorf("%w", err)
 		}
@@ -85,9 +83,7 @@ func (r *run) apply(manifest scenario.Manifest) error {
 
 	if kind.Status && status != nil && stored != nil {
 		w.ref, w.verb, w.subresource = refOf(kind, stored), "patch", "status"
-		if w.body, err = json.Marshal(map[string]any{"status": status}); err != nil {
-			return manifest.Pos.Errorf("%w", err)
-		}
+		w.body = wire.Marshal(map[string]any{"status": status})
 		_, err = r.write(w)
 	}
 	return err
@@ -98,7 +94,7 @@ func (r *run) ensureNamespace(manifest scenario.Manifest, name string) error {
 		return nil
 	}
 	kind := r.cluster.Kind(corev1.SchemeGroupVersion.WithResource("namespaces"))
-	body, _ := json.Marshal(map[string]any{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]string{"name": name}})
+	body := wire.Marshal(map[string]any{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": name}})
 	_, err := r.write(write{pos: manifest.Pos, kind: kind, ref: trace.Ref{Kind: kind.Kind, Name: name}, verb: "create", body: body, tolerate: http.StatusConflict})
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/apiserver"
 	"github.com/ctrlsim/ctrlsim/sim/internal/chance"
 	"github.com/ctrlsim/ctrlsim/sim/internal/fault"
+	"github.com/ctrlsim/ctrlsim/sim/internal/wire"
 )
 
 // serverWatchTimeout is the least time after which a real server ends a watch
@@ -87,7 +88,7 @@ func (w *watch) send(event apiserver.WatchEvent) {
 func (w *watch) objectOf(frame []byte) trace.Ref {
 	ref := w.watched
 	if object := framedObject(frame); object != nil {
-		ref.Namespace, ref.Name = namesOf(object)
+		ref.Namespace, ref.Name = wire.Names(object)
 	}
 	return ref
 }
@@ -156,6 +157,9 @@ func (w *watch) Read(p []byte) (int, error) {
 		}
 	}
 }
+
+// ReadsStopAtEvents makes a watch a wire.Lines.
+func (*watch) ReadsStopAtEvents() {}
 
 func (w *watch) take(p []byte) (int, error) {
 	w.mutex.Lock()

@@ -4,13 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/kubernetes/scheme"
-	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
-	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
@@ -46,6 +42,9 @@ func (r *Replica) build() error {
 	if err != nil {
 		return fmt.Errorf("making the manager: %w", err)
 	}
+	if r.world.Scheduler.Virtual() {
+		quickenCodecs(mgr)
+	}
 	if lock != nil {
 		lock.LockConfig.EventRecorder = mgr.GetEventRecorderFor(r.Identity) //nolint:staticcheck // the lock takes only the old recorder
 	}
@@ -72,21 +71,6 @@ type afterSync func()
 
 func (f afterSync) Start(context.Context) error { f(); return nil }
 func (afterSync) NeedLeaderElection() bool      { return false }
-
-type mapperProvider = func(*rest.Config, *http.Client) (meta.RESTMapper, error)
-
-// unthrottled exempts discovery from the client's rate limit. The mapper holds a
-// lock meanwhile, so waiting there would freeze the clock.
-func unthrottled(provider mapperProvider) mapperProvider {
-	if provider == nil {
-		provider = apiutil.NewDynamicRESTMapper
-	}
-	return func(config *rest.Config, client *http.Client) (meta.RESTMapper, error) {
-		config = rest.CopyConfig(config)
-		config.QPS, config.RateLimiter = -1, nil
-		return provider(config, client)
-	}
-}
 
 // baseContext ends all runnables at once when the replica is killed. The
 // manager alone would stop them group by group, and wait for each.
