@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/ctrlsim/ctrlsim/internal/headroom"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 
@@ -38,6 +39,7 @@ func Run(b *testing.B, system sim.System, scenarios ...*sim.Scenario) {
 
 func runVariant(b *testing.B, system sim.System, scenario *sim.Scenario, variant string) {
 	b.ReportAllocs()
+	headroom.Prepare()
 	var result *sim.Result
 	for b.Loop() {
 		var err error

@@ -28,3 +28,11 @@ func TestALargeHeapKeepsRoomForGarbage(t *testing.T) {
 		t.Errorf("3 GiB have a limit of %d", got)
 	}
 }
+
+func TestASmallHeapGrowsToTheFloorAndALargeOneByThePace(t *testing.T) {
+	for live, want := range map[int64]int64{4 << 20: floor, 16 << 20: floor, 100 << 20: 500 << 20} {
+		if goal := live + live*int64(pace(live))/100; goal != want {
+			t.Errorf("%d MiB grow to %d, want %d", live>>20, goal>>20, want>>20)
+		}
+	}
+}
