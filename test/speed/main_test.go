@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ctrlsim/ctrlsim/cmd/ctrlsim/app"
+	"github.com/ctrlsim/ctrlsim/internal/headroom"
 	"github.com/ctrlsim/ctrlsim/scenarios"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
@@ -38,6 +39,7 @@ func embedded(tb testing.TB, system sim.System, name string) *sim.Scenario {
 func player(tb testing.TB, system sim.System, name string) func(...sim.Option) *sim.Result {
 	tb.Helper()
 	scenario := embedded(tb, system, name)
+	headroom.Prepare()
 	return func(opts ...sim.Option) *sim.Result {
 		tb.Helper()
 		result, err := sim.Run(tb.Context(), system, scenario, opts...)

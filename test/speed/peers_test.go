@@ -46,20 +46,23 @@ func comparePeers(b *testing.B, workers int) {
 		f.add("envtest-busy-s", peer.load)
 		f.add("envtest-writes", float64(peer.writes))
 
-		ours := timed(func() { f.add("ctrlsim-writes", busy(objects(2000)).Metrics["writes"]) })
+		// One run is over too soon to meet the same machine as envtest did.
+		ours := meanOf(10, func() { f.add("ctrlsim-writes", busy(objects(2000)).Metrics["writes"]) })
 		f.add("ctrlsim-busy-s", ours)
 		f.add("x-busy", peer.load/ours)
 
-		const runs = 10
-		one := timed(func() {
-			for range runs {
-				overload()
-			}
-		}) / runs
+		one := meanOf(10, func() { overload() })
 		f.add("host-overload-s", one)
 		f.add("runs/envtest-start", peer.start/one)
 	}
 	f.report(b)
+}
+
+func meanOf(runs int, work func()) (seconds float64) {
+	for range runs {
+		seconds += timed(work) / float64(runs)
+	}
+	return seconds
 }
 
 func TestPeersDoTheSameWork(t *testing.T) {
