@@ -14,7 +14,7 @@ const (
 	// Pace is the GOGC of a run with a large heap.
 	Pace = 400
 	// floor is how far a small heap may grow.
-	floor = 128 << 20
+	floor = 256 << 20
 	// budget is what the runtime may hold before it collects sooner than that. It
 	// leaves room for the program's own text within 2 GiB.
 	budget = 1920 << 20

@@ -27,7 +27,6 @@ func NewHash() *Hash { return &Hash{sum: sha256.New()} }
 
 // Add takes the next event.
 func (h *Hash) Add(e *Event) {
-	h.buffer = h.buffer[:0]
 	h.numbers(int64(e.At), e.Reconcile, int64(e.Delay))
 	h.texts(string(e.Type), e.Actor, e.Controller, string(e.Cause), e.Message)
 	for _, ref := range [...]Ref{e.Object, e.Trigger} {
@@ -47,11 +46,21 @@ func (h *Hash) Add(e *Event) {
 		h.value(o.Requeue)
 		h.value(o.Terminal)
 	}
+	if len(h.buffer) >= 4096 {
+		h.flush()
+	}
+}
+
+func (h *Hash) flush() {
 	h.sum.Write(h.buffer)
+	h.buffer = h.buffer[:0]
 }
 
 // String gives the hash so far.
-func (h *Hash) String() string { return hex.EncodeToString(h.sum.Sum(nil)[:16]) }
+func (h *Hash) String() string {
+	h.flush()
+	return hex.EncodeToString(h.sum.Sum(nil)[:16])
+}
 
 func (h *Hash) numbers(numbers ...int64) {
 	for _, n := range numbers {

@@ -24,15 +24,16 @@ func (c *call) save(obj object, stored *entry) (*entry, error) {
 	if storage.CRD == nil && c.kind.family.resource != events {
 		storage = c.kind // its versions cannot be converted, so each stays as it came
 	}
-	next, err := c.view(newEntry(c.kind, obj), storage)
-	if err != nil {
-		return nil, err
-	}
-	if obj = next.object(); storage != c.kind {
+	if storage != c.kind {
+		converted, err := c.view(newEntry(c.kind, obj), storage)
+		if err != nil {
+			return nil, err
+		}
+		obj = converted.object()
 		storage.model.setDefaults(obj)
 	}
 	obj, residue := storage.model.settle(obj)
-	next = newEntry(storage, obj)
+	next := newEntry(storage, obj)
 	next.residue = residue
 	if stored != nil && stored.form == storage && stored.residue == next.residue && unchanged(next, stored) {
 		return stored, nil

@@ -139,6 +139,10 @@ func (enc encoding) frame(event watch.EventType, object []byte) []byte {
 	if !enc.protobuf {
 		return slices.Concat([]byte(`{"type":"`+event+`","object":`), object, []byte("}\n"))
 	}
-	data := toProtobuf(&metav1.WatchEvent{Type: string(event), Object: runtime.RawExtension{Raw: object}})
-	return append(binary.BigEndian.AppendUint32(nil, uint32(len(data))), data...)
+	const lengthPrefix = 4
+	message := metav1.WatchEvent{Type: string(event), Object: runtime.RawExtension{Raw: object}}
+	frame := make([]byte, lengthPrefix+message.Size())
+	binary.BigEndian.PutUint32(frame, uint32(len(frame)-lengthPrefix))
+	_, _ = message.MarshalToSizedBuffer(frame[lengthPrefix:])
+	return frame
 }

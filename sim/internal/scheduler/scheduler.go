@@ -76,7 +76,13 @@ func New(key chance.Key, virtual bool) *Scheduler {
 func (s *Scheduler) Virtual() bool { return s.virtual }
 
 // Now returns the time since the start.
-func (s *Scheduler) Now() time.Duration { return time.Since(s.start) }
+func (s *Scheduler) Now() time.Duration {
+	if s.virtual {
+		// A bubble's clock has no monotonic reading, without which Since is slow.
+		return time.Duration(time.Now().UnixNano() - s.start.UnixNano())
+	}
+	return time.Since(s.start)
+}
 
 // After schedules a task. Tasks for one moment run in the order given.
 func (s *Scheduler) After(d time.Duration, run func()) { s.At(s.Now()+max(d, 0), run) }

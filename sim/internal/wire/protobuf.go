@@ -3,7 +3,6 @@ package wire
 import (
 	"bytes"
 	"errors"
-	"slices"
 
 	"google.golang.org/protobuf/encoding/protowire"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -21,9 +20,11 @@ func IsProtobuf(body []byte) bool { return bytes.HasPrefix(body, magic) }
 
 // Wrap makes a body of a protobuf message.
 func Wrap(gvk schema.GroupVersionKind, message []byte) []byte {
-	data, err := (&runtime.Unknown{TypeMeta: runtime.TypeMeta{APIVersion: gvk.GroupVersion().String(), Kind: gvk.Kind}, Raw: message}).Marshal()
+	envelope := runtime.Unknown{TypeMeta: runtime.TypeMeta{APIVersion: gvk.GroupVersion().String(), Kind: gvk.Kind}, Raw: message}
+	body := make([]byte, len(magic)+envelope.Size())
+	_, err := envelope.MarshalToSizedBuffer(body[copy(body, magic):])
 	utilruntime.Must(err)
-	return slices.Concat(magic, data)
+	return body
 }
 
 // Unwrap undoes Wrap.
