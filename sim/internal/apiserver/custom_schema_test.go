@@ -37,8 +37,19 @@ func drawSchema(t *rapid.T, depth int) string {
 		return "{type: object, additionalProperties: " + child() + extra(", maxProperties: 1", ", required: [a]") + "}"
 	default:
 		return "{type: object, properties: {a: " + child() + ", b: " + child() + "}" + extra(", required: [a]", ", minProperties: 2", ", additionalProperties: false",
-			", oneOf: [{required: [a]}, {required: [b]}]", ", not: {required: [b]}", ", x-kubernetes-preserve-unknown-fields: true") + "}"
+			", oneOf: [{required: [a]}, {required: [b]}]", ", not: {required: [b]}", ", x-kubernetes-preserve-unknown-fields: true",
+			", x-kubernetes-map-type: atomic", ", nullable: true") + "}"
 	}
+}
+
+func parseSchema(text string) (*apiextensions.JSONSchemaProps, *structuralschema.Structural) {
+	var given apiextensionsv1.JSONSchemaProps
+	var props apiextensions.JSONSchemaProps
+	utilruntime.Must(yaml.UnmarshalStrict([]byte(text), &given))
+	utilruntime.Must(apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(&given, &props, nil))
+	structural, err := structuralschema.NewStructural(&props)
+	utilruntime.Must(err)
+	return &props, structural
 }
 
 // drawValue mostly follows the schema.
@@ -77,16 +88,11 @@ func TestKeptValidatorsJudgeAsNewOnesDo(t *testing.T) {
 	verdicts := map[[2]bool]int{}
 	rapid.Check(t, func(t *rapid.T) {
 		for range 10 {
-			var given apiextensionsv1.JSONSchemaProps
-			var props apiextensions.JSONSchemaProps
-			utilruntime.Must(yaml.UnmarshalStrict([]byte(drawSchema(t, 2)), &given))
-			utilruntime.Must(apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(&given, &props, nil))
-			validator, err := newSchemaValidator(&props)
-			utilruntime.Must(err)
-			structural, err := structuralschema.NewStructural(&props)
+			props, structural := parseSchema(drawSchema(t, 2))
+			validator, err := newSchemaValidator(props)
 			utilruntime.Must(err)
 			for range 10 {
-				value := drawValue(t, &props)
+				value := drawValue(t, props)
 				accepted, declared := validator.root.accepts(value), validator.root.declares(value)
 				if result := validator.full.Validate(value); accepted != result.IsValid() {
 					t.Fatalf("%s: accepted is %t, and the library says %v", toJSON(value), accepted, result.Errors)

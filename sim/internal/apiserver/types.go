@@ -45,6 +45,14 @@ func (m models) addKind(gvk schema.GroupVersionKind, root spec.Schema) {
 }
 
 func (f *family) customTypes() (managedfields.TypeConverter, error) {
+	types, err := f.schemaTypes()
+	if err != nil {
+		return nil, err
+	}
+	return withNamedTypes(types, f.forms())
+}
+
+func (f *family) schemaTypes() (managedfields.TypeConverter, error) {
 	m := models{}
 	m.include(objectMetaModel)
 	for _, version := range f.forms() {
