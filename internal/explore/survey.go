@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/ctrlsim/ctrlsim/internal/trace"
 )
 
@@ -110,7 +112,8 @@ func disturbable(e *trace.Event) bool {
 		return true
 	}
 	kind := e.Object.GroupKind().String()
-	return kind != "" && kind != "Event" && kind != "Event.events.k8s.io" && kind != "Lease.coordination.k8s.io"
+	gk := schema.ParseGroupKind(kind)
+	return kind != "" && !trace.Ref{Group: gk.Group, Kind: gk.Kind}.Bookkeeping()
 }
 
 // shape names the fields of a merge patch down to a depth, and marks those that it removes.

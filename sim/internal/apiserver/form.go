@@ -84,18 +84,10 @@ var (
 	definitions     = apiextensionsv1.Resource("customresourcedefinitions")
 )
 
-// storedAs names the collection of a resource. Events are served by two groups.
-func storedAs(gr schema.GroupResource) schema.GroupResource {
-	if gr.Group == "events.k8s.io" && gr.Resource == "events" {
-		return events
-	}
-	return gr
-}
-
 var builtinFamilies = sync.OnceValue(func() map[schema.GroupResource]*family {
 	families := map[schema.GroupResource]*family{}
 	for _, kind := range catalog.Builtin() {
-		gr := storedAs(kind.GroupResource())
+		gr := catalog.StoredAs(kind.GroupResource())
 		if families[gr] == nil {
 			families[gr] = newBuiltinFamily(kind)
 		} else {

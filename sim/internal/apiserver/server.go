@@ -87,7 +87,7 @@ func (s *Server) Kinds() []*catalog.Kind {
 func (s *Server) Get(gr schema.GroupResource, namespace, name string) Object {
 	s.reading.RLock()
 	defer s.reading.RUnlock()
-	if e := s.collections[storedAs(gr)].get(namespace, name); e != nil {
+	if e := s.collections[catalog.StoredAs(gr)].get(namespace, name); e != nil {
 		return e.fields()
 	}
 	return nil
@@ -97,7 +97,7 @@ func (s *Server) Get(gr schema.GroupResource, namespace, name string) Object {
 func (s *Server) List(gr schema.GroupResource, namespace string) []Object {
 	s.reading.RLock()
 	defer s.reading.RUnlock()
-	entries := s.collections[storedAs(gr)].list(namespace)
+	entries := s.collections[catalog.StoredAs(gr)].list(namespace)
 	objects := make([]Object, len(entries))
 	for i, e := range entries {
 		objects[i] = e.fields()
@@ -119,7 +119,7 @@ func (s *Server) Compact() {
 
 // form returns the version of a kind that is served at gvr, or nil.
 func (s *Server) form(gvr schema.GroupVersionResource) *form {
-	f := builtinFamilies()[storedAs(gvr.GroupResource())]
+	f := builtinFamilies()[catalog.StoredAs(gvr.GroupResource())]
 	if f == nil {
 		s.reading.RLock()
 		f = s.customs[gvr.GroupResource()]

@@ -41,6 +41,17 @@ func (k *Kind) Stored() *Kind {
 	return cmp.Or(k.stored, k)
 }
 
+// StoredAs names the collection that holds a resource's objects.
+func StoredAs(resource schema.GroupResource) schema.GroupResource {
+	if resource.Group == newEvent.Group && resource.Resource == "events" {
+		resource.Group = coreEvent.Group
+	}
+	return resource
+}
+
+// Alias reports whether the kind only shows objects that another group stores.
+func (k *Kind) Alias() bool { return StoredAs(k.GroupResource()) != k.GroupResource() }
+
 // Covers reports whether a request for gk is about this kind. Two groups serve the same Events.
 func (k *Kind) Covers(gk schema.GroupKind) bool {
 	return k.GroupKind() == gk || k.GroupKind() == coreEvent && gk == newEvent

@@ -15,7 +15,7 @@ func (r *run) dump() error {
 		return nil
 	}
 	for _, kind := range r.cluster.Kinds() {
-		if kind.Group == "events.k8s.io" || kind.Group == "apiextensions.k8s.io" {
+		if kind.Alias() || kind.Group == "apiextensions.k8s.io" {
 			continue // the first repeats the core Events, and the second the system's own files
 		}
 		for _, object := range r.cluster.List(kind.GroupResource(), "") {

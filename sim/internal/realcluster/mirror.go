@@ -54,7 +54,7 @@ func (c *Cluster) follow(all []*catalog.Kind) error {
 		gvr := kind.GroupVersion().WithResource(kind.Resource)
 		c.versions[gvr] = kind
 		// Events are one store under two groups.
-		if kind.CreateOnly || kind.Group == "events.k8s.io" || c.followed[gvr.GroupResource()] != nil {
+		if kind.CreateOnly || kind.Alias() || c.followed[gvr.GroupResource()] != nil {
 			continue
 		}
 		list, err := c.dynamic.Resource(gvr).List(c.life, metav1.ListOptions{})
