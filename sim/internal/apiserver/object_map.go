@@ -141,7 +141,7 @@ func managerMap(e metav1.ManagedFieldsEntry) any {
 	default:
 		fields = last.asMap["fieldsV1"]
 	}
-	made := &mappedManager{e, newManagerMap(e, fields)}
+	made := &mappedManager{*e.DeepCopy(), newManagerMap(e, fields)}
 	slot.Store(made)
 	return made.asMap
 }

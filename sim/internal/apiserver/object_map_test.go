@@ -56,3 +56,16 @@ func TestOwnableMetadataIsComparedInEveryField(t *testing.T) {
 		}
 	}
 }
+
+func TestManagersShareOnlyWhatIsAlike(t *testing.T) {
+	for _, e := range []metav1.ManagedFieldsEntry{
+		{Manager: "a"}, {Manager: "a", Time: new(metav1.Unix(1, 0))}, {Manager: "a", Time: new(metav1.Unix(2, 0))}, {Manager: "b", Time: new(metav1.Unix(2, 0))},
+	} {
+		e.FieldsV1 = metav1.NewFieldsV1(`{"f:data":{}}`)
+		for range 2 {
+			if got, want := managerMap(e), toMap(&e); !reflect.DeepEqual(got, want) {
+				t.Errorf("got %v, want %v", got, want)
+			}
+		}
+	}
+}

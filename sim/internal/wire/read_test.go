@@ -73,8 +73,8 @@ type everything struct {
 	Named    struct{ Word }          `json:"named"`
 	Promoted []struct{ metav1.Time } `json:"promoted"`
 	Shadow   struct {
-		Shared
 		Over string `json:"a"`
+		Shared
 	} `json:"shadow"`
 	Quoted struct {
 		N int `json:"n,string"`
