@@ -1,8 +1,6 @@
 package wire
 
 import (
-	"bytes"
-	"io"
 	"reflect"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -58,48 +56,4 @@ func kindOf(data []byte) (schema.GroupVersionKind, bool) {
 	kind := s.typeMeta()
 	gvk := kind.GroupVersionKind()
 	return gvk, !s.failed && gvk.Version != ""
-}
-
-// readEvent leaves it to the decoder of the event's object to check that.
-func readEvent(data []byte, event *metav1.WatchEvent) bool {
-	s := scanner{data: data}
-	if !s.word(`{"type":`) {
-		return false
-	}
-	eventType := s.usually("MODIFIED")
-	if !s.word(`,"object":`) {
-		return false
-	}
-	object := s.skip()
-	if s.need('}'); !s.finished() || !bytes.HasPrefix(object, []byte("{")) {
-		return false
-	}
-	event.Type, event.Object.Raw = eventType, bytes.Clone(object)
-	return true
-}
-
-// Lines is the body of a JSON watch in which each event is a line, and no Read spans two.
-type Lines interface {
-	io.ReadCloser
-	ReadsStopAtEvents()
-}
-
-// framer need not parse Lines to find where an event ends.
-type framer struct{ runtime.Framer }
-
-func (f framer) NewFrameReader(body io.ReadCloser) io.ReadCloser {
-	if lines, ok := body.(Lines); ok {
-		return lineFrames{lines}
-	}
-	return f.Framer.NewFrameReader(body)
-}
-
-type lineFrames struct{ Lines }
-
-func (l lineFrames) Read(p []byte) (int, error) {
-	n, err := l.Lines.Read(p)
-	if n > 0 && err == nil && p[n-1] != '\n' {
-		err = io.ErrShortBuffer
-	}
-	return n, err
 }

@@ -1,7 +1,7 @@
-// Package wire owns the short cuts through an object's bytes. Most of a small
-// object is metadata, which client-go's decoder scans four times, and a watch
-// nine. Each short cut takes only the compact JSON that Go writes, and gives
-// what Kubernetes' own code would. It leaves all else to that code, errors included.
+// Package wire owns the short cuts through an object's bytes. client-go scans
+// the JSON of a reply four times, and that of a watch event nine. Each short cut
+// takes only the compact JSON that Go writes, and gives what Kubernetes' own code
+// would. It leaves all else to that code, errors included.
 package wire
 
 import (
