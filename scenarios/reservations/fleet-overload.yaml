@@ -3,7 +3,8 @@ kind: Scenario
 name: fleet-overload
 description: Every host in one of four zones loses a tenth of its memory.
 system: reservations
-duration: 15m
+# Past 75,000 hosts the controller's calls alone outlast a quarter of an hour.
+duration: "${math.greatest(900, hosts * 12 / 1000)}s"
 params:
   hosts: 200
   slotGiB: [32, 48, 64]

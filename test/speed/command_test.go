@@ -59,6 +59,7 @@ var growths = []growth{
 	{"busy", "objects", []int{1, 1_000, 10_000, 100_000}},
 	// A host has three reservations, so these are as many objects.
 	{"fleet-overload", "hosts", []int{4, 250, 2_500, 25_000}},
+	{"fleet-overload", "hosts", []int{4, 1_000, 10_000, 100_000}},
 }
 
 func (g growth) run(tb testing.TB, size int) cost {
