@@ -68,7 +68,7 @@ func (n *typeNamer) within(atom smdschema.Atom) smdschema.Atom {
 }
 
 func (n *typeNamer) refer(ref smdschema.TypeRef) smdschema.TypeRef {
-	if ref.Inlined.Map == nil || len(ref.Inlined.Map.Fields) == 0 {
+	if ref.Inlined.Map == nil || len(ref.Inlined.Fields) == 0 {
 		ref.Inlined = n.within(ref.Inlined)
 		return ref
 	}

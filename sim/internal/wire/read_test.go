@@ -44,7 +44,7 @@ type everything struct {
 	Shared
 	Untagged   bool
 	Skipped    string `json:"-"`
-	Dash       string `json:"-,"`
+	Dash       string `json:"-,"` //nolint:staticcheck // it is named "-"
 	unexported string
 
 	Pointer  **int32                 `json:"pointer"`
