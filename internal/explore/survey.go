@@ -11,8 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/ctrlsim/ctrlsim/internal/trace"
 )
 
@@ -111,9 +109,7 @@ func disturbable(e *trace.Event) bool {
 	if e.Call.Service != "" {
 		return true
 	}
-	kind := e.Object.GroupKind().String()
-	gk := schema.ParseGroupKind(kind)
-	return kind != "" && !trace.Ref{Group: gk.Group, Kind: gk.Kind}.Bookkeeping()
+	return !e.Object.GroupKind().Empty() && !e.Object.Bookkeeping()
 }
 
 // shape names the fields of a merge patch down to a depth, and marks those that it removes.

@@ -34,7 +34,7 @@ type Kind struct {
 
 // Stored returns the kind as the store holds it, and so as its changes are told.
 func (k *Kind) Stored() *Kind {
-	if k.GroupKind() == newEvent {
+	if k.Alias() {
 		all := Builtin()
 		return all[slices.IndexFunc(all, func(other *Kind) bool { return other.GroupKind() == coreEvent })]
 	}
@@ -50,7 +50,7 @@ func StoredAs(resource schema.GroupResource) schema.GroupResource {
 }
 
 // Alias reports whether the kind only shows objects that another group stores.
-func (k *Kind) Alias() bool { return StoredAs(k.GroupResource()) != k.GroupResource() }
+func (k *Kind) Alias() bool { return k.GroupKind() == newEvent }
 
 // Covers reports whether a request for gk is about this kind. Two groups serve the same Events.
 func (k *Kind) Covers(gk schema.GroupKind) bool {
