@@ -3,10 +3,8 @@ package apiserver
 import (
 	"bytes"
 	"cmp"
-	"encoding/binary"
 	"mime"
 	"net/http"
-	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -136,13 +134,5 @@ func (enc encoding) list(f *form, meta metav1.ListMeta, entries []*entry) []byte
 
 // frame wraps an encoded object as one event of a watch.
 func (enc encoding) frame(event watch.EventType, object []byte) []byte {
-	if !enc.protobuf {
-		return slices.Concat([]byte(`{"type":"`+event+`","object":`), object, []byte("}\n"))
-	}
-	const lengthPrefix = 4
-	message := metav1.WatchEvent{Type: string(event), Object: runtime.RawExtension{Raw: object}}
-	frame := make([]byte, lengthPrefix+message.Size())
-	binary.BigEndian.PutUint32(frame, uint32(len(frame)-lengthPrefix))
-	_, _ = message.MarshalToSizedBuffer(frame[lengthPrefix:])
-	return frame
+	return wire.Frame(event, object, enc.protobuf)
 }

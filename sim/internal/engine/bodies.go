@@ -22,16 +22,6 @@ func peek(body []byte, into message) {
 	}
 }
 
-// framedObject returns the encoded object in one event of a watch.
-func framedObject(frame []byte) []byte {
-	const lengthPrefix = 4 // of a protobuf frame
-	var event metav1.WatchEvent
-	if json.Unmarshal(frame, &event) != nil && len(frame) > lengthPrefix {
-		_ = event.Unmarshal(frame[lengthPrefix:])
-	}
-	return event.Object.Raw
-}
-
 // isDryRun looks in the body too, which is where a deletion has its options.
 func isDryRun(request *apiserver.Request) bool {
 	options := &metav1.DeleteOptions{}

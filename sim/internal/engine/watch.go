@@ -87,7 +87,7 @@ func (w *watch) send(event apiserver.WatchEvent) {
 
 func (w *watch) objectOf(frame []byte) trace.Ref {
 	ref := w.watched
-	if object := framedObject(frame); object != nil {
+	if object := wire.FramedObject(frame); object != nil {
 		ref.Namespace, ref.Name = wire.Names(object)
 	}
 	return ref

@@ -14,8 +14,7 @@ import (
 func Quicken(codecs serializer.CodecFactory, scheme *runtime.Scheme) {
 	all := codecs.SupportedMediaTypes()
 	for i := range all {
-		info := &all[i]
-		if _, done := info.Serializer.(*codec); !done && info.MediaType == runtime.ContentTypeJSON {
+		if info := &all[i]; info.MediaType == runtime.ContentTypeJSON {
 			info.Serializer = &codec{info.Serializer, scheme}
 			info.StreamSerializer = &runtime.StreamSerializerInfo{EncodesAsText: true, Serializer: info.Serializer, Framer: framer{info.StreamSerializer.Framer}}
 		}

@@ -2,11 +2,39 @@ package wire
 
 import (
 	"bytes"
+	"encoding/binary"
+	"encoding/json"
 	"io"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
 )
+
+// lengthPrefix is how many bytes of a protobuf frame give its length.
+const lengthPrefix = 4
+
+// Frame wraps an encoded object as one event of a watch.
+func Frame(event watch.EventType, object []byte, protobuf bool) []byte {
+	if !protobuf {
+		return slices.Concat([]byte(`{"type":"`+event+`","object":`), object, []byte("}\n"))
+	}
+	message := metav1.WatchEvent{Type: string(event), Object: runtime.RawExtension{Raw: object}}
+	frame := make([]byte, lengthPrefix+message.Size())
+	binary.BigEndian.PutUint32(frame, uint32(len(frame)-lengthPrefix))
+	_, _ = message.MarshalToSizedBuffer(frame[lengthPrefix:])
+	return frame
+}
+
+// FramedObject undoes Frame. It returns nil for a frame that it cannot read.
+func FramedObject(frame []byte) []byte {
+	var event metav1.WatchEvent
+	if json.Unmarshal(frame, &event) != nil && len(frame) > lengthPrefix {
+		_ = event.Unmarshal(frame[lengthPrefix:])
+	}
+	return event.Object.Raw
+}
 
 // readEvent leaves it to the decoder of the event's object to check that.
 func readEvent(data []byte, event *metav1.WatchEvent) bool {
