@@ -10,6 +10,9 @@ type Result struct {
 	Set map[string]string `json:"set,omitempty"`
 	// Passed says that the failing checks are exactly the variant's `fails`.
 	Passed bool `json:"passed"`
+	// Partial says that --until stopped the run. Passed then speaks only of the
+	// invariants, and the figures are those of that moment.
+	Partial bool `json:"partial,omitempty"`
 	// ConvergenceSeconds is the moment from which `converged` stayed true. It is
 	// nil if it did not, or if the scenario has no such check.
 	ConvergenceSeconds *float64 `json:"convergenceSeconds"`
@@ -20,6 +23,8 @@ type Result struct {
 	// errors, writes and evictions. A measure with `by` gives its total, and a
 	// `wait` its longest wait in seconds.
 	Metrics map[string]float64 `json:"metrics"`
+	// Better holds the direction of each measure that states one.
+	Better map[string]string `json:"better,omitempty"`
 	// Show names the metrics that the scenario is about.
 	Show     []string  `json:"show,omitempty"`
 	Checks   []Check   `json:"checks"`

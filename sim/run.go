@@ -46,6 +46,7 @@ func newResult(options runopts.Options, spec *engine.Spec, outcome *engine.Outco
 		Seed:               options.Seed,
 		Set:                options.Set,
 		Passed:             outcome.Passed,
+		Partial:            options.Until != nil,
 		ConvergenceSeconds: seconds(outcome.Convergence),
 		RecoverySeconds:    seconds(outcome.Recovery),
 		Metrics:            outcome.Metrics,
@@ -59,6 +60,15 @@ func newResult(options runopts.Options, spec *engine.Spec, outcome *engine.Outco
 	}
 	if patched.Enabled {
 		result.Build = "patched"
+	}
+	for _, m := range spec.Plan.Measures {
+		if m.Better == "" {
+			continue
+		}
+		if result.Better == nil {
+			result.Better = map[string]string{}
+		}
+		result.Better[m.Name] = m.Better
 	}
 	for i, check := range outcome.Checks {
 		result.Checks[i] = Check(check)

@@ -113,6 +113,8 @@ type Run struct {
 	Set         map[string]string `json:"set,omitempty"`
 	Start       time.Time         `json:"start"`
 	Duration    time.Duration     `json:"durationNanos"`
+	// Partial says that --until stops the run at Duration.
+	Partial bool `json:"partial,omitempty"`
 }
 
 // Change is one write that reached the store.

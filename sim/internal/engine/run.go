@@ -74,7 +74,7 @@ func (r *run) play(openCluster func() error) (outcome *Outcome, err error) {
 	r.box.Connect(sandbox.Network{Route: r.route, Everyone: !r.scheduler.Virtual()})
 	r.emit(&trace.Event{Type: trace.TypeRun, Run: &trace.Run{
 		APIVersion: trace.APIVersion, Scenario: r.Plan.Name, Description: r.Plan.Description, Variant: r.Plan.Variant,
-		Seed: r.Options.Seed, Set: r.Options.Set, Start: r.Plan.Start, Duration: end,
+		Seed: r.Options.Seed, Set: r.Options.Set, Start: r.Plan.Start, Duration: end, Partial: r.Options.Until != nil,
 	}})
 	r.scheduler.At(0, func() { r.stopOn(r.begin(openCluster)) })
 	if err := r.scheduler.Run(end); err != nil {

@@ -14,7 +14,7 @@ func overObjects(more ...key) *shape {
 	return structOf(slices.Concat(objectKeys, []key{whereKey}, more)...)
 }
 
-var measureShape = structOf(
+var measureTypes = structOf(
 	key{"count", overObjects(byKey), "The number of present objects."},
 	key{"sum", overObjects(byKey, key{"of!", aCEL, "Each object's share."}), "A sum over present objects."},
 	key{"created", overObjects(byKey), "The number of creations."},
@@ -34,6 +34,10 @@ var measureShape = structOf(
 	), "The sum of some of the controller's Prometheus series."},
 )
 
+var measureShape = structOf(slices.Concat(measureTypes.keys, []key{
+	{"better", oneOf("direction", "lower", "higher", "same", "ignore"), "The way in which the gate lets the measure move. The default is same: neither way."},
+})...)
+
 // builtinMeasures are there in every run. A scenario may define the last anew.
 var builtinMeasures = []string{"reconciles", "errors", "writes", "evictions"}
 
@@ -42,6 +46,7 @@ var measureName = regexp.MustCompile(`^[A-Za-z_][\w-]*$`)
 func (r *reader) readMeasures(root, params *node) {
 	all := slices.Concat(builtinMeasures, r.in.Measures)
 	for _, e := range entries(root.Get("measures")) {
+		typed := entries(without(e.Value, "better"))
 		switch name := e.Key.Text; {
 		case !measureName.MatchString(name):
 			r.fail(e.Key, "measure %q: a name has only ASCII letters, digits, _ and -", name)
@@ -51,10 +56,12 @@ func (r *reader) readMeasures(root, params *node) {
 			r.fail(e.Key, "measure %q: the system defines one of that name", name)
 		case slices.Contains(builtinMeasures, name) && name != "evictions":
 			r.fail(e.Key, "measure %q is built in; choose another name", name)
-		case len(e.Value.Entries) != 1:
-			r.fail(e.Key, "measure %q needs exactly one of %s", name, strings.Join(measureShape.names(), ", "))
+		case len(typed) != 1:
+			r.fail(e.Key, "measure %q needs exactly one of %s", name, strings.Join(measureTypes.names(), ", "))
 		default:
-			r.plan.Measures = append(r.plan.Measures, r.measure(e.Key, e.Value.Entries[0].Key.Text, e.Value.Entries[0].Value))
+			m := r.measure(e.Key, typed[0].Key.Text, typed[0].Value)
+			m.Better = text(e.Value.Get("better"))
+			r.plan.Measures = append(r.plan.Measures, m)
 		}
 		all = append(all, e.Key.Text)
 	}

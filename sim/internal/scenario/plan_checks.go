@@ -13,6 +13,8 @@ type Measure struct {
 	Name string
 	// Type is count, sum, created, changed, deleted, wait, calls, state or metric.
 	Type string
+	// Better is the direction that the scenario states for the gate, if it states one.
+	Better string
 
 	// Objects is for count, sum, created, changed, deleted and wait.
 	Objects Objects

@@ -184,6 +184,8 @@ func TestRefusals(t *testing.T) {
 
 		// Measures and checks.
 		{"measures: {m: {}}", "exactly one of"},
+		{"measures: {m: {better: lower}}", "exactly one of"},
+		{"measures: {m: {calls: {}, better: lowr}}", `unknown direction "lowr" (did you mean "lower"?)`},
 		{"measures: {m: {count: {kind: Pod}, created: {kind: Pod}}}", "exactly one of"},
 		{"measures: {m: {sum: {kind: Pod}}}", `needs the key "of"`},
 		{"measures: {m: {state: {service: dns, key: a}}}", "has a model"},
