@@ -32,7 +32,7 @@ func (p Pos) Errorf(format string, args ...any) error {
 // Errorf returns bad input that has no place in a file, such as a flag's value.
 func Errorf(format string, args ...any) error { return Pos{}.Errorf(format, args...) }
 
-// Error is bad input.
+// Error is bad input. Its text is short, however long the input that it quotes.
 type Error struct {
 	Pos Pos
 	Err error
@@ -40,9 +40,9 @@ type Error struct {
 
 func (e *Error) Error() string {
 	if e.Pos.File == "" {
-		return e.Err.Error()
+		return shorten(e.Err.Error())
 	}
-	return e.Pos.String() + ": " + e.Err.Error()
+	return shorten(e.Pos.String() + ": " + e.Err.Error())
 }
 
 // Unwrap returns the cause and ErrBad.

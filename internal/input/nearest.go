@@ -12,7 +12,7 @@ const maxListed = 12
 // Unknown words a wrong name: `unknown key "invarients" (did you mean "invariants"?)`.
 // When no known name is near, it lists the nearest ones.
 func Unknown(what, name string, known []string) string {
-	text := fmt.Sprintf("unknown %s %q", what, name)
+	text := fmt.Sprintf("unknown %s %q", what, Excerpt(name))
 	if near, ok := Nearest(name, known); ok {
 		return fmt.Sprintf("%s (did you mean %q?)", text, near)
 	}
@@ -50,10 +50,10 @@ func byDistance(name string, known []string) []string {
 // ignoring case.
 func distance(a, b string) int {
 	const longest = 256 // no real name is longer, and the cost is quadratic
-	x, y := []rune(strings.ToLower(a)), []rune(strings.ToLower(b))
-	if len(x) > longest || len(y) > longest {
-		return max(len(x), len(y))
+	if len(a) > longest || len(b) > longest {
+		return max(len(a), len(b))
 	}
+	x, y := []rune(strings.ToLower(a)), []rune(strings.ToLower(b))
 	older, old, row := make([]int, len(y)+1), make([]int, len(y)+1), make([]int, len(y)+1)
 	for j := range old {
 		old[j] = j

@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/printable"
 	"github.com/ctrlsim/ctrlsim/internal/supervise"
 	"github.com/ctrlsim/ctrlsim/sim"
@@ -87,7 +88,7 @@ func (c *cli) execute(ctx context.Context, args []string) int {
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
 	}
-	c.note("%v", err)
+	c.note("%s", input.ShortLines(err.Error()))
 	if !understood {
 		c.note("See '%s --help'.", cmd.CommandPath())
 	}

@@ -123,7 +123,7 @@ func firstIssue(issues *cel.Issues) error {
 
 // Errorf returns bad input that has the expression's place and quotes it.
 func (p *Program) Errorf(format string, args ...any) error {
-	return p.pos.Errorf("in `%s`: %w", p.Source(), fmt.Errorf(format, args...))
+	return p.pos.Errorf("in `%s`: %w", input.Excerpt(p.Source()), fmt.Errorf(format, args...))
 }
 
 // Source returns the expression on one line.
