@@ -81,7 +81,21 @@ func loadFolder(folder fs.FS, load func(name string) ([]*Scenario, error)) ([]*S
 	return all, err
 }
 
-func loadFromDisk(name string) ([]*Scenario, error) { return loadFile(name, yamldoc.Beside(name)) }
+func loadFromDisk(name string) ([]*Scenario, error) {
+	scenarios, err := loadFile(name, yamldoc.Beside(name))
+	if err != nil {
+		return nil, err
+	}
+	// Parse leaves this out, as each run's process parses the file again for one variant.
+	files := make([]*scenario.File, len(scenarios))
+	for i, s := range scenarios {
+		files[i] = s.file
+	}
+	if err := scenario.CheckSize(files); err != nil {
+		return nil, err
+	}
+	return scenarios, nil
+}
 
 func loadFile(name string, files scenario.Files) ([]*Scenario, error) {
 	data, err := files(filepath.Base(name))

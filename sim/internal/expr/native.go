@@ -13,7 +13,15 @@ import (
 
 // native turns a CEL value into the Go value that a scenario file could hold.
 // It shares nothing with its argument.
-func native(value ref.Val) (any, error) {
+func native(value ref.Val) (any, error) { return new(copier).value(value) }
+
+// copier counts what it copies, since a CEL list can hold one large value many times at no cost.
+type copier struct{ values int }
+
+func (c *copier) value(value ref.Val) (any, error) {
+	if c.values++; c.values > maxSteps {
+		return nil, errCost
+	}
 	switch v := value.(type) {
 	case types.Null:
 		return nil, nil
@@ -25,7 +33,7 @@ func native(value ref.Val) (any, error) {
 		}
 		return float64(v), nil
 	case types.Uint:
-		return native(v.ConvertToType(types.IntType))
+		return c.value(v.ConvertToType(types.IntType))
 	case kubecel.Quantity:
 		return v.String(), nil
 	case *types.Err:
@@ -34,11 +42,11 @@ func native(value ref.Val) (any, error) {
 		if !v.HasValue() {
 			return nil, errors.New("the optional has no value; give it a default with .orValue(...)")
 		}
-		return native(v.GetValue())
+		return c.value(v.GetValue())
 	case traits.Lister:
 		list := []any{}
 		for it := v.Iterator(); it.HasNext() == types.True; {
-			item, err := native(it.Next())
+			item, err := c.value(it.Next())
 			if err != nil {
 				return nil, err
 			}
@@ -46,20 +54,20 @@ func native(value ref.Val) (any, error) {
 		}
 		return list, nil
 	case traits.Mapper:
-		return nativeMap(v)
+		return c.object(v)
 	default:
 		return nil, fmt.Errorf("a value of type %s cannot be used here", value.Type().TypeName())
 	}
 }
 
-func nativeMap(m traits.Mapper) (map[string]any, error) {
+func (c *copier) object(m traits.Mapper) (map[string]any, error) {
 	result := map[string]any{}
 	for _, key := range sortedKeys(m) {
 		name, ok := key.(types.String)
 		if !ok {
 			return nil, fmt.Errorf("the keys of a map must be strings here, and %v is not", key)
 		}
-		item, err := native(m.Get(key))
+		item, err := c.value(m.Get(key))
 		if err != nil {
 			return nil, err
 		}

@@ -22,13 +22,15 @@ func overrideCalls(node interpreter.InterpretableV2) (interpreter.InterpretableV
 		return interpreter.NewCall(call.ID(), function, call.OverloadID(), call.Args(), impl)
 	}
 	switch function {
-	case operators.Add, operators.Subtract, operators.Multiply, operators.Divide:
+	case operators.Add:
+		return boundedCall{with(func(args ...ref.Val) ref.Val { return calculate(function, args[0], args[1]) })}, nil
+	case operators.Subtract, operators.Multiply, operators.Divide:
 		return with(func(args ...ref.Val) ref.Val { return calculate(function, args[0], args[1]) }), nil
 	case overloads.TypeConvertDuration:
 		return fold(with(toDuration), call)
 	case "quantity", overloads.TypeConvertTimestamp:
 		return fold(node, call)
-	case "replace", "join":
+	case "replace", "join", "format":
 		return boundedCall{node}, nil
 	}
 	if wholeUnits[function] != 0 {
@@ -68,6 +70,7 @@ func toDuration(args ...ref.Val) ref.Val {
 	}
 }
 
+// boundedCall is a call that can make a long string, and charges the evaluation for it.
 type boundedCall struct{ interpreter.InterpretableV2 }
 
 func (c boundedCall) Eval(vars interpreter.Activation) ref.Val {
@@ -75,7 +78,16 @@ func (c boundedCall) Eval(vars interpreter.Activation) ref.Val {
 }
 
 func (c boundedCall) Exec(frame *interpreter.ExecutionFrame) ref.Val {
-	return bounded(c.InterpretableV2.Exec(frame))
+	found, _ := frame.ResolveName(evaluationVar)
+	h, evaluating := found.(handle)
+	if evaluating && h.evaluation.steps > maxSteps {
+		return types.WrapErr(errCost)
+	}
+	v := bounded(c.InterpretableV2.Exec(frame))
+	if text, ok := v.(types.String); ok && evaluating {
+		h.evaluation.steps += len(text) / bytesPerStep
+	}
+	return v
 }
 
 // tickingCall is getSeconds or the like, on what may be a moving duration.

@@ -16,6 +16,8 @@ import (
 const (
 	maxSteps = 1_000_000
 	maxSize  = 4 << 20
+	// bytesPerStep is how much of a long string that it makes counts as one turn.
+	bytesPerStep = 64
 )
 
 var errCost = fmt.Errorf("the expression costs too much: the limit is %d turns of all, exists, filter and the like, and strings or lists of length %d", maxSteps, maxSize)

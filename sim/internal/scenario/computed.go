@@ -68,19 +68,23 @@ func (p *params) spend(value, at *node) error {
 		p.spent += weight(value)
 	}
 	if p.spent > maxComputed {
-		return at.Pos.Errorf("params expand to more than the limit of %d values", maxComputed)
+		return tooMuchComputed(at)
 	}
 	return nil
 }
 
-// weight counts the values in n, a long text as several.
+func tooMuchComputed(at *node) error {
+	return tooLarge(at.Pos, "params expand to more than the limit of %d values", maxComputed)
+}
+
+// weight counts the values in n, a long text or key as several.
 func weight(n *node) int {
 	total := 1 + len(n.Text)/yamldoc.BytesPerValue
 	for _, item := range n.Items {
 		total += weight(item)
 	}
 	for _, e := range n.Entries {
-		total += weight(e.Value)
+		total += len(e.Key.Text)/yamldoc.BytesPerValue + weight(e.Value)
 	}
 	return total
 }

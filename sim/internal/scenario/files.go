@@ -19,6 +19,30 @@ type fileCache struct {
 
 	lock    sync.Mutex
 	objects map[string][]*node
+	// failed keeps a large file with a mistake from being parsed for each step that names it.
+	failed  map[string]error
+	extents map[string]extent
+}
+
+func (f *File) newFileCache() *fileCache {
+	return &fileCache{
+		read: f.files, from: f.Pos.File,
+		objects: map[string][]*node{}, failed: map[string]error{}, extents: map[string]extent{},
+	}
+}
+
+// measure gives the size of the file that n names, or zero if it cannot be read.
+func (c *fileCache) measure(n *node) extent {
+	objects, _ := c.load(n) // reading the step reports the error
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	name := path.Clean(n.Text)
+	size, ok := c.extents[name]
+	if !ok {
+		size = extentOf(objects)
+		c.extents[name] = size
+	}
+	return size
 }
 
 // load gives the objects of the file that n names.
@@ -29,6 +53,19 @@ func (c *fileCache) load(n *node) ([]*node, error) {
 	if objects, ok := c.objects[name]; ok {
 		return objects, nil
 	}
+	if err := c.failed[name]; err != nil {
+		return nil, err
+	}
+	objects, err := c.parse(n, name)
+	if err != nil {
+		c.failed[name] = err
+		return nil, err
+	}
+	c.objects[name] = objects
+	return objects, nil
+}
+
+func (c *fileCache) parse(n *node, name string) ([]*node, error) {
 	if c.read == nil {
 		return nil, n.Pos.Errorf("cannot read %q: the scenario is not in a folder", n.Text)
 	}
@@ -50,9 +87,5 @@ func (c *fileCache) load(n *node) ([]*node, error) {
 	if len(objects) == 0 {
 		return nil, n.Pos.Errorf("%q holds no objects", n.Text)
 	}
-	if c.objects == nil {
-		c.objects = map[string][]*node{}
-	}
-	c.objects[name] = objects
 	return objects, nil
 }

@@ -1,6 +1,11 @@
 package scenario
 
-import "time"
+import (
+	"fmt"
+	"time"
+
+	"github.com/ctrlsim/ctrlsim/internal/input"
+)
 
 // The limits on one scenario, beyond those of package yamldoc on its files.
 const (
@@ -8,6 +13,17 @@ const (
 	maxRepeat = 1_000_000
 	// maxObjects bounds what the whole timeline applies.
 	maxObjects = 1_000_000
+	// maxPlayed bounds the values that one run's steps and reactions expand to.
+	// It is about 1 GiB of text, or 1,000,000 objects of thirty fields.
+	maxPlayed = 30_000_000
+	// maxVariants bounds the variants in one file, each scenario's default among them.
+	maxVariants = 2_000
+	// maxFileRead and maxFilePlayed bound the sums over those variants: of what
+	// each has to read, and of what each expands to.
+	maxFileRead, maxFilePlayed = 10_000_000, 10 * maxPlayed
+	// smallChange is the size up to which a patch or a reaction counts once,
+	// however many objects it is for. Such changes mostly replace one another.
+	smallChange = 32
 	// maxReplicas is far above what a leader-elected Deployment has.
 	maxReplicas = 100
 	// maxComputed bounds the values that params put into the file,
@@ -24,3 +40,12 @@ const (
 
 	day = 24 * time.Hour
 )
+
+// sizeError says that a scenario expands past a limit.
+type sizeError string
+
+func (e sizeError) Error() string { return string(e) }
+
+func tooLarge(pos input.Pos, format string, args ...any) error {
+	return pos.Errorf("%w", sizeError(fmt.Sprintf(format, args...)))
+}

@@ -20,6 +20,8 @@ type params struct {
 	values  map[string]any
 	written map[string]*node
 	spent   int
+	// measuring says that only sizes matter, so a value need not be copied to its line.
+	measuring bool
 }
 
 var (

@@ -40,6 +40,9 @@ func Parse(file string, data []byte, files Files) ([]*File, error) {
 	if len(docs) > 0 && !slices.ContainsFunc(docs, func(n *node) bool { return !isManifest(n) }) {
 		return nil, docs[0].Pos.Errorf("%w: that has apiVersion %s and kind %s", ErrManifests, apiVersion, kindName)
 	}
+	if err := checkWrittenSize(docs); err != nil {
+		return nil, err
+	}
 	var parsed []*File
 	taken := map[string]int{}
 	for _, root := range docs {

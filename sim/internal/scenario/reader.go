@@ -21,6 +21,9 @@ type Input struct {
 	// Models names the services that have a model, and Measures the measures
 	// that are defined in Go.
 	Models, Measures []string
+
+	// measuring is for a reader that gives no Plan.
+	measuring bool
 }
 
 var defaultStart = time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)
@@ -33,6 +36,7 @@ type reader struct {
 	plan   *Plan
 	params *params
 	files  *fileCache
+	budget *budget
 	// running is set on the copies that steps use during the run, which must
 	// leave the Plan alone.
 	running bool
@@ -50,39 +54,48 @@ func (r *reader) keep(err error) bool {
 	return r.err == nil
 }
 
-// Plan gives one variant, checked against the system.
-func (f *File) Plan(in Input) (*Plan, error) {
-	name := cmp.Or(in.Variant, defaultVariant)
-	variant, err := f.variant(name)
-	if err != nil {
-		return nil, err
-	}
-	given, err := merge(f.root.Get("params"), variant.Get("params"))
-	if err != nil {
-		return nil, err
+// open gives a reader for one variant, with its params resolved. Given has
+// them as they were written, and root the sections that they settle.
+func (f *File) open(in Input, variant *node, files *fileCache) (r *reader, given, root *node, err error) {
+	if given, err = merge(f.root.Get("params"), variant.Get("params")); err != nil {
+		return nil, nil, nil, err
 	}
 	params, err := resolveParams(given, in.Set)
 	if err != nil {
-		return nil, err
+		return nil, nil, nil, err
 	}
-	root, err := f.settled(params, variant)
-	if err != nil {
-		return nil, err
+	params.measuring = in.measuring
+	if root, err = f.settled(params, variant); err != nil {
+		return nil, nil, nil, err
 	}
 	p := &Plan{
-		Name: f.Name, Description: f.Description, Variant: name,
+		Name: f.Name, Description: f.Description, Variant: in.Variant,
 		Start: defaultStart, Duration: span(root.Get("duration")),
 		Params: params.values, Catalog: in.Catalog,
 		Config: settings{root.Get("config"), "config"}, Env: textMap(root.Get("env")),
 		Undeclared: map[string]input.Pos{},
 	}
+	return &reader{in: in, plan: p, params: params, files: files, budget: newBudget()}, given, root, nil
+}
+
+// Plan gives one variant, checked against the system.
+func (f *File) Plan(in Input) (*Plan, error) {
+	in.Variant = cmp.Or(in.Variant, defaultVariant)
+	variant, err := f.variant(in.Variant)
+	if err != nil {
+		return nil, err
+	}
+	r, given, root, err := f.open(in, variant, f.newFileCache())
+	if err != nil {
+		return nil, err
+	}
+	p := r.plan
 	if p.Catalog == nil {
 		p.Catalog = catalog.New(nil)
 	}
 	if start := root.Get("start"); start != nil {
 		p.Start, _ = parseTime(start.Text)
 	}
-	r := &reader{in: in, plan: p, params: params, files: &fileCache{read: f.files, from: f.Pos.File}}
 	if p.Duration == 0 {
 		r.fail(root.Get("duration"), "duration: a run must last longer than zero")
 	}
@@ -93,6 +106,7 @@ func (f *File) Plan(in Input) (*Plan, error) {
 	}
 	r.readServices(root.Get("services"))
 	steps := r.compileSteps(f.root.Get("timeline"))
+	r.chargeChanges(steps, f.root.Get("reactions"))
 	r.addAppliedKinds(steps)
 	r.readCluster(root.Get("cluster"))
 	r.readTimeline(steps)

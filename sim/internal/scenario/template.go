@@ -139,21 +139,27 @@ func (c *compiler) expression(n *node, source string) (part, error) {
 	if err := c.params.spend(value, n); err != nil {
 		return part{}, err
 	}
-	return part{value: placed(value, n)}, nil
+	if !c.params.measuring {
+		value = placed(value, n)
+	}
+	return part{value: value}, nil
 }
 
 // fill gives the value for vars. With nil, what needs them is pending.
-func (t *template) fill(vars *expr.Vars) (*node, error) {
+func (t *template) fill(vars *expr.Vars) (*node, error) { return t.fillCounting(vars, new(int)) }
+
+// fillCounting adds the values that expressions give to computed.
+func (t *template) fillCounting(vars *expr.Vars, computed *int) (*node, error) {
 	if t.fixed != nil {
 		return t.fixed, nil
 	}
 	if t.from.Scalar() {
-		return t.fillText(vars)
+		return t.fillText(vars, computed)
 	}
 	values := make([]*node, len(t.children))
 	for i, child := range t.children {
 		var err error
-		if values[i], err = child.fill(vars); err != nil {
+		if values[i], err = child.fillCounting(vars, computed); err != nil {
 			return nil, err
 		}
 	}
@@ -190,7 +196,7 @@ func checkKeys(n *node) error {
 	return nil
 }
 
-func (t *template) fillText(vars *expr.Vars) (*node, error) {
+func (t *template) fillText(vars *expr.Vars, computed *int) (*node, error) {
 	var joined strings.Builder
 	for _, p := range t.parts {
 		value := p.value
@@ -201,6 +207,9 @@ func (t *template) fillText(vars *expr.Vars) (*node, error) {
 			var err error
 			if value, err = evaluate(p.program, *vars, t.from); err != nil {
 				return nil, err
+			}
+			if *computed += weight(value); *computed > maxComputed {
+				return nil, tooMuchComputed(t.from)
 			}
 		}
 		if len(t.parts) == 1 {

@@ -21,6 +21,8 @@ var stepShape = withVerbs(
 type step struct {
 	Step
 	deed deed
+	// size is the values of its largest repetition, as far as that is known before the run.
+	size int
 }
 
 // written gives the entries of `timeline` or `reactions`, which must stand in the file.
@@ -50,7 +52,7 @@ func (r *reader) compileSteps(list *node) []step {
 			Optional: d.optional,
 		}
 		r.checkTiming(s, rest)
-		steps = append(steps, step{s, d})
+		steps = append(steps, step{s, d, r.chargeStep(s, d)})
 	}
 	if r.err != nil {
 		return nil
@@ -83,7 +85,7 @@ func (s step) samples(yield func(*expr.Vars) bool) {
 		yield(nil)
 		return
 	}
-	for i := range min(s.Count-1, 1+checkedValues/weight(s.deed.body.from)) {
+	for i := range min(s.Count-1, 1+checkedValues/max(s.size, 1)) {
 		if !yield(&expr.Vars{Index: i}) {
 			return
 		}
@@ -92,21 +94,15 @@ func (s step) samples(yield func(*expr.Vars) bool) {
 }
 
 func (r *reader) readTimeline(steps []step) {
-	objects := 0
 	for _, s := range steps {
-		most := 0
 		for vars := range s.samples {
 			action := r.act(s.deed, vars)
 			if r.err != nil {
 				return
 			}
 			if apply, ok := action.(*Apply); ok {
-				most = max(most, len(apply.Manifests))
 				r.checkRepeated(s, apply)
 			}
-		}
-		if objects += most * s.Count; objects > maxObjects {
-			r.keep(s.Pos.Errorf("the timeline applies more than the limit of %d objects", maxObjects))
 		}
 		s.Action = func(i int) (Action, error) {
 			run := r.later()

@@ -38,7 +38,7 @@ func checkVariants(root *node) error {
 	if list != nil && list.Kind != yamldoc.List && list.Kind != yamldoc.Null {
 		return list.Pos.Errorf("variants: expected a list, found %s", list.Describe())
 	}
-	taken, declared := map[string]int{}, keysOf(root.Get("params"))
+	taken, declared := map[string]int{}, textMap(root.Get("params"))
 	for _, v := range items(list) {
 		if err := variantShape.check(v, "variants", overlay); err != nil {
 			return err
@@ -53,8 +53,8 @@ func checkVariants(root *node) error {
 			return n.Pos.Errorf("params: expected a map, found %s", n.Describe())
 		}
 		for _, e := range entries(v.Get("params")) {
-			if !slices.Contains(declared, e.Key.Text) {
-				return e.Key.Pos.Errorf("%s", input.Unknown("param", e.Key.Text, declared))
+			if _, ok := declared[e.Key.Text]; !ok {
+				return e.Key.Pos.Errorf("%s", input.Unknown("param", e.Key.Text, keysOf(root.Get("params"))))
 			}
 		}
 	}

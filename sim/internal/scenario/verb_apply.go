@@ -60,7 +60,7 @@ func (r *reader) applied(n *node) []*node {
 	for _, item := range items(n) {
 		switch {
 		case !known(item):
-		case item.Kind == yamldoc.Map && firstOf(item, "apiVersion", "kind", "metadata") == nil:
+		case namesFile(item):
 			if path := item.Get("file"); r.keep(fileShape.check(item, "apply, without an object,", final)) && known(path) {
 				fromFile, err := r.files.load(path)
 				r.keep(err)
@@ -71,6 +71,11 @@ func (r *reader) applied(n *node) []*node {
 		}
 	}
 	return objects
+}
+
+// namesFile tells {file: path} from an object.
+func namesFile(item *node) bool {
+	return item.Kind == yamldoc.Map && firstOf(item, "apiVersion", "kind", "metadata") == nil
 }
 
 // manifest reads one object. It gives none after an error, or while its kind is pending.

@@ -87,11 +87,14 @@ func (r *reader) act(d deed, vars *expr.Vars) Action {
 	if !r.keep(err) || !r.keep(d.shape.check(n, d.name, final)) || !known(n) {
 		return nil
 	}
+	if r.running && !r.keep(r.budget.play(n.Pos, r.extent(d, n).values)) {
+		return nil
+	}
 	r.optional = d.optional
 	return d.read(r, n)
 }
 
 // later gives a reader for one use during the run.
 func (r *reader) later() *reader {
-	return &reader{in: r.in, plan: r.plan, params: r.params, files: r.files, running: true}
+	return &reader{in: r.in, plan: r.plan, params: r.params, files: r.files, budget: r.budget, running: true}
 }
