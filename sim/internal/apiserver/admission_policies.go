@@ -7,6 +7,7 @@ import (
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/utils/ptr"
 )
 
 // checkPolicies stops the run at a write that an admission policy, a quota or a
@@ -16,29 +17,77 @@ func (c *call) checkPolicies(operation admission.Operation, obj, old object) err
 	if name := c.policyFor(operation, obj, old); name != "" {
 		return unmodelled("the ValidatingAdmissionPolicy %s, which applies to %s %s", name, c.Verb, c.kind.GroupResource())
 	}
-	if operation != admission.Create || c.Subresource != "" || c.Namespace == "" {
+	if obj == nil || c.Subresource != "" || c.Namespace == "" {
 		return nil
 	}
 	for _, e := range c.collections[corev1.Resource("resourcequotas")].list(c.Namespace) {
-		for name := range e.object().(*corev1.ResourceQuota).Spec.Hard {
-			if limitedBy(string(name)) == c.kind.GroupResource().String() {
+		quota := e.object().(*corev1.ResourceQuota)
+		for name := range quota.Spec.Hard {
+			if limitedBy(string(name)) == c.kind.GroupResource().String() && (old == nil || recharged(quota, name, obj, old)) {
 				return unmodelled("the ResourceQuota %s, which limits %s", e.key(), c.kind.GroupResource())
 			}
 		}
 	}
-	_, pod := obj.(*corev1.Pod)
-	_, claim := obj.(*corev1.PersistentVolumeClaim)
-	if !pod && !claim {
-		return nil
-	}
 	for _, e := range c.collections[corev1.Resource("limitranges")].list(c.Namespace) {
 		for _, limit := range e.object().(*corev1.LimitRange).Spec.Limits {
-			if claim == (limit.Type == corev1.LimitTypePersistentVolumeClaim) {
+			if ranged(limit, obj, old) {
 				return unmodelled("the LimitRange %s, which limits %s", e.key(), c.kind.GroupResource())
 			}
 		}
 	}
 	return nil
+}
+
+// recharged says whether an update may change what one line of a quota charges
+// for an object. A real quota lets every other update pass, however full it is.
+func recharged(quota *corev1.ResourceQuota, line corev1.ResourceName, obj, old object) bool {
+	switch is := obj.(type) {
+	case *corev1.PersistentVolumeClaim:
+		was := old.(*corev1.PersistentVolumeClaim)
+		return resized(is, was) || !ptr.Equal(is.Spec.StorageClassName, was.Spec.StorageClassName) ||
+			!ptr.Equal(is.Spec.VolumeAttributesClassName, was.Spec.VolumeAttributesClassName)
+	case *corev1.Service:
+		was := old.(*corev1.Service)
+		return (line == corev1.ResourceServicesLoadBalancers || line == corev1.ResourceServicesNodePorts) &&
+			(is.Spec.Type != was.Spec.Type || nodePorts(is) != nodePorts(was))
+	case *corev1.Pod:
+		// A deadline moves a pod into the scope Terminating.
+		return (len(quota.Spec.Scopes) > 0 || quota.Spec.ScopeSelector != nil) &&
+			(is.Spec.ActiveDeadlineSeconds == nil) != (old.(*corev1.Pod).Spec.ActiveDeadlineSeconds == nil)
+	}
+	return false
+}
+
+func resized(is, was *corev1.PersistentVolumeClaim) bool {
+	return !is.Spec.Resources.Requests.Storage().Equal(*was.Spec.Resources.Requests.Storage())
+}
+
+func nodePorts(service *corev1.Service) (n int) {
+	for _, port := range service.Spec.Ports {
+		if port.NodePort != 0 {
+			n++
+		}
+	}
+	return n
+}
+
+// ranged says whether one item of a LimitRange could refuse or change a write. A real
+// one looks at a pod only when it is created, and at a claim until it is being deleted.
+func ranged(limit corev1.LimitRangeItem, obj, old object) bool {
+	forClaims := limit.Type == corev1.LimitTypePersistentVolumeClaim
+	switch is := obj.(type) {
+	case *corev1.Pod:
+		return !forClaims && old == nil
+	case *corev1.PersistentVolumeClaim:
+		if !forClaims || old == nil {
+			return forClaims
+		}
+		size := is.Spec.Resources.Requests.Storage()
+		most, capped := limit.Max[corev1.ResourceStorage]
+		outside := size.Cmp(*limit.Min.Storage()) < 0 || capped && size.Cmp(most) > 0
+		return old.GetDeletionTimestamp() == nil && (outside || resized(is, old.(*corev1.PersistentVolumeClaim)))
+	}
+	return false
 }
 
 // limitedBy returns the resource whose creation one line of a quota counts.
