@@ -28,11 +28,15 @@ type Cluster interface {
 }
 
 // Actors is all the actors of one run. It is not safe for concurrent use.
-type Actors struct{ *world }
+type Actors struct {
+	*world
+	gate *gate
+}
 
 // New returns the actors of a cluster. settings holds only what differs from Defaults.
 func New(c Cluster, key chance.Key, settings map[string]Settings) *Actors {
-	w, defaults := newWorld(c), Defaults()
+	g := &gate{Cluster: c}
+	w, defaults := newWorld(g), Defaults()
 	for _, model := range []struct {
 		name  string
 		start func(*actor)
@@ -47,7 +51,7 @@ func New(c Cluster, key chance.Key, settings map[string]Settings) *Actors {
 			model.start(&actor{world: w, name: model.name, key: key.With(model.name), delays: defaults[model.name]})
 		}
 	}
-	return &Actors{w}
+	return &Actors{w, g}
 }
 
 // Observe takes every change to the store, in order. It only reads, and calls After.

@@ -1,25 +1,32 @@
 package actors
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
+	"strconv"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 )
 
 // daemons keeps one pod of each DaemonSet on each node that it fits.
 type daemons struct {
 	*actor
-	queue *queue[name]
+	queue   *queue[name]
+	history *history
+	// dumpedOn holds, for each set that came with pods, the nodes that those were on.
+	dumpedOn index[types.UID, name]
 }
 
 func startDaemonSets(a *actor) {
-	d, all := &daemons{actor: a}, newStore[appsv1.DaemonSet](a.world, daemonSetKind)
+	d, all := &daemons{actor: a, dumpedOn: index[types.UID, name]{}}, newStore[appsv1.DaemonSet](a.world, daemonSetKind)
+	d.history = newHistory(a, all, func(set *appsv1.DaemonSet) *corev1.PodTemplateSpec { return &set.Spec.Template })
 	d.queue = newQueue(a, present(all, d.sync))
 	followOwners(d.queue, all, a.pods, func(set *appsv1.DaemonSet) *metav1.LabelSelector { return set.Spec.Selector })
 	a.nodes.watch(func(old, node *corev1.Node) {
@@ -30,22 +37,25 @@ func startDaemonSets(a *actor) {
 }
 
 func (d *daemons) sync(set *appsv1.DaemonSet) error {
+	d.history.meet(set, func() string { return d.readDump(set) })
 	pods, err := claim(d.actor, daemonSetKind, set, set.Spec.Selector, d.pods)
 	if err != nil {
 		return err
 	}
-	if _, err := d.recordRevision(daemonSetKind, set, &set.Spec.Template); err != nil {
+	hash, err := d.history.record(set, &set.Spec.Template)
+	if err != nil {
 		return err
 	}
-	model := daemonPod(set)
+	model := daemonPod(set, hash)
 	onNode := map[string][]*corev1.Pod{}
 	for _, pod := range pods {
-		onNode[targetNode(pod)] = append(onNode[targetNode(pod)], pod)
+		node := cmp.Or(targetNode(pod), implicitNode)
+		onNode[node] = append(onNode[node], pod)
 	}
 	status := appsv1.DaemonSetStatus{ObservedGeneration: set.Generation}
 	var missing []string
 	var surplus, outdated []*corev1.Pod
-	for _, node := range d.placesFor(model) {
+	for _, node := range d.placesFor(set, model) {
 		here := onNode[node.name]
 		delete(onNode, node.name)
 		if node.admits {
@@ -75,7 +85,8 @@ func (d *daemons) sync(set *appsv1.DaemonSet) error {
 		surplus = append(surplus, onNode[node]...)
 	}
 	if set.DeletionTimestamp == nil {
-		err = errors.Join(d.createPods(model, missing), d.removePods(surplus...), d.roll(set, status, outdated))
+		err = errors.Join(d.createPods(model, missing), d.removePods(surplus...), d.roll(set, status, outdated),
+			d.history.prune(set, *set.Spec.RevisionHistoryLimit, hash))
 	}
 	if same(status, set.Status) {
 		return err
@@ -83,6 +94,22 @@ func (d *daemons) sync(set *appsv1.DaemonSet) error {
 	next := set.DeepCopy()
 	next.Status = status
 	return errors.Join(err, d.update(daemonSetKind, next, "status"))
+}
+
+// readDump notes the nodes of the pods that a new set came with, and returns the
+// hash of those that have its template.
+func (d *daemons) readDump(set *appsv1.DaemonSet) (hash string) {
+	for _, pod := range d.pods.controlledBy(set) {
+		if node := targetNode(pod); node != "" && node != implicitNode {
+			d.dumpedOn.add(set.UID, name{name: node})
+			d.dumpedNodes[node] = true
+		}
+		made, _ := strconv.Atoi(pod.Labels["pod-template-generation"])
+		if latest, _ := strconv.Atoi(set.Annotations[appsv1.DeprecatedTemplateGeneration]); made == 0 || made >= latest {
+			hash = cmp.Or(hash, pod.Labels[appsv1.DefaultDaemonSetUniqueLabelKey])
+		}
+	}
+	return hash
 }
 
 // tally counts a node's pod, and says whether it has the current template.
@@ -126,11 +153,17 @@ type place struct {
 	admits bool
 }
 
-func (d *daemons) placesFor(model *corev1.Pod) []place {
-	if !d.hadNode {
-		return []place{{imaginaryNode, true}}
-	}
+func (d *daemons) placesFor(set *appsv1.DaemonSet, model *corev1.Pod) []place {
 	var places []place
+	if !d.hadNode {
+		for _, node := range d.dumpedOn[set.UID].sorted() {
+			places = append(places, place{node.name, true})
+		}
+		if len(places) == 0 && selectsAMachine(model) {
+			places = append(places, place{implicitNode, true})
+		}
+		return places
+	}
 	affinity := nodeaffinity.GetRequiredNodeAffinity(model)
 	for _, node := range d.nodes.in("") {
 		if matches, _ := affinity.Match(node); matches && tolerates(model, node, corev1.TaintEffectNoExecute) {
@@ -141,9 +174,9 @@ func (d *daemons) placesFor(model *corev1.Pod) []place {
 }
 
 // daemonPod returns a set's pod, but for its node. It stays through a node's troubles.
-func daemonPod(set *appsv1.DaemonSet) *corev1.Pod {
+func daemonPod(set *appsv1.DaemonSet, hash string) *corev1.Pod {
 	pod := newPod(daemonSetKind, set, &set.Spec.Template)
-	pod.Labels[appsv1.DefaultDaemonSetUniqueLabelKey] = templateHash(&set.Spec.Template)
+	pod.Labels[appsv1.DefaultDaemonSetUniqueLabelKey] = hash
 	tolerate := func(effect corev1.TaintEffect, keys ...string) {
 		for _, key := range keys {
 			pod.Spec.Tolerations = append(pod.Spec.Tolerations, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: effect})

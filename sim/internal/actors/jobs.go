@@ -89,6 +89,7 @@ func (r *runner) sync(job *batchv1.Job) error {
 		r.refuse("a failed pod under the podFailurePolicy or backoffLimitPerIndex of the Job %s", nameOf(job))
 		return nil
 	}
+	o.resume(job)
 	next := job.DeepCopy()
 	if *spec.Suspend {
 		next.Status.StartTime = nil

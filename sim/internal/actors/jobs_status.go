@@ -23,6 +23,7 @@ type outcome struct {
 	// streak is the failures since the last success.
 	streak      int
 	lastFailure time.Time
+	resumed     bool
 }
 
 // observe counts a pod once. One that is deleted before its end has failed.
@@ -42,6 +43,22 @@ func (o *outcome) observe(job *batchv1.Job, pod *corev1.Pod, gone bool) {
 	o.succeeded, o.streak = o.succeeded+1, 0
 	if index := completionIndex(pod); index >= 0 {
 		o.indexes[index] = true
+	}
+}
+
+// resume takes over, once, what the status of a dumped Job has counted of pods that are gone.
+func (o *outcome) resume(job *batchv1.Job) {
+	if o.resumed {
+		return
+	}
+	o.resumed, o.succeeded, o.failed = true, max(o.succeeded, job.Status.Succeeded), max(o.failed, job.Status.Failed)
+	for part := range strings.SplitSeq(job.Status.CompletedIndexes, ",") {
+		from, to, _ := strings.Cut(part, "-")
+		first, err := strconv.Atoi(from)
+		last, _ := strconv.Atoi(to)
+		for index := first; err == nil && index <= min(max(first, last), maxPods); index++ {
+			o.indexes[index] = true
+		}
 	}
 }
 

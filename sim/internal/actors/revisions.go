@@ -1,14 +1,19 @@
 package actors
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"hash/fnv"
+	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/rand"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
@@ -26,34 +31,108 @@ func templateHash(template *corev1.PodTemplateSpec) string {
 type revisionData struct {
 	Spec struct {
 		Template struct {
-			Patch string `json:"$patch"`
-			corev1.PodTemplateSpec
+			Patch                  string `json:"$patch"`
+			corev1.PodTemplateSpec `json:",inline"`
 		} `json:"template"`
 	} `json:"spec"`
 }
 
-// recordRevision makes sure that a ControllerRevision holds the template, and
-// returns its name. It is numbered by its owner's generation.
-func (a *actor) recordRevision(kind *catalog.Kind, owner metav1.Object, template *corev1.PodTemplateSpec) (string, error) {
+// history names the templates of one kind's sets, and keeps their ControllerRevisions.
+type history struct {
+	*actor
+	kind      *catalog.Kind
+	revisions *store[*appsv1.ControllerRevision]
+	// arrived holds the hash of the template that each set was created with, until its first sync.
+	arrived map[types.UID]string
+	// dumped holds the hashes that templates had in the cluster which they were dumped from.
+	// Their pods carry those, and would otherwise be replaced as outdated.
+	dumped map[templateID]string
+}
+
+type templateID struct {
+	set  name
+	hash string
+}
+
+func newHistory[T object](a *actor, sets *store[T], templateOf func(T) *corev1.PodTemplateSpec) *history {
+	h := &history{
+		actor: a, kind: sets.kind, revisions: newStore[appsv1.ControllerRevision](a.world, revisionKind),
+		arrived: map[types.UID]string{}, dumped: map[templateID]string{},
+	}
+	sets.watch(func(old, set T) {
+		var none T
+		if old == none {
+			h.arrived[set.GetUID()] = templateHash(templateOf(set))
+		} else if set == none {
+			delete(h.arrived, old.GetUID())
+		}
+	})
+	return h
+}
+
+// meet is called at each sync. At a set's first, it asks for the hash that the
+// set's status and pods know its template by, which is "" unless they are from a dump.
+func (h *history) meet(set metav1.Object, dumpedHash func() string) {
+	if own, first := h.arrived[set.GetUID()]; first {
+		delete(h.arrived, set.GetUID())
+		if hash := dumpedHash(); hash != "" {
+			h.dumped[templateID{nameOf(set), own}] = hash
+		}
+	}
+}
+
+// record makes sure that a ControllerRevision of the set holds the template, and
+// returns its hash. The revision is numbered by the set's generation.
+func (h *history) record(set metav1.Object, template *corev1.PodTemplateSpec) (string, error) {
 	hash := templateHash(template)
-	n := name{owner.GetNamespace(), owner.GetName() + "-" + hash}
-	if a.get(idOf(revisionKind, n)) != nil || owner.GetDeletionTimestamp() != nil {
-		return n.name, nil
+	hash = cmp.Or(h.dumped[templateID{nameOf(set), hash}], hash)
+	n := name{set.GetNamespace(), set.GetName() + "-" + hash}
+	switch existing := h.revisions.objects[n]; {
+	case set.GetDeletionTimestamp() != nil, existing != nil && metav1.GetControllerOfNoCopy(existing) != nil:
+		return hash, nil
+	case existing != nil:
+		return hash, h.setMetadata(revisionKind, existing, "ownerReferences", slices.Concat(existing.OwnerReferences, controlledBy(h.kind, set)))
 	}
 	var data revisionData
 	data.Spec.Template.Patch, data.Spec.Template.PodTemplateSpec = "replace", *template
-	raw, err := json.Marshal(data)
+	// The data may never change by a byte, so its keys are sorted, as a patch of the owners leaves them.
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&data)
 	if err != nil {
 		return "", err
 	}
-	return n.name, a.create(revisionKind, &appsv1.ControllerRevision{
+	raw, err := json.Marshal(fields)
+	if err != nil {
+		return "", err
+	}
+	return hash, h.create(revisionKind, &appsv1.ControllerRevision{
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: n.namespace, Name: n.name, OwnerReferences: controlledBy(kind, owner),
+			Namespace: n.namespace, Name: n.name, OwnerReferences: controlledBy(h.kind, set),
 			Labels: merged(template.Labels, map[string]string{"controller.kubernetes.io/hash": hash}),
 		},
 		Data:     runtime.RawExtension{Raw: raw},
-		Revision: owner.GetGeneration(),
+		Revision: set.GetGeneration(),
 	})
+}
+
+// prune deletes the oldest of a set's unused revisions, past its history's limit.
+// inUse holds names of revisions, or their hashes.
+func (h *history) prune(set metav1.Object, limit int32, inUse ...string) error {
+	revisions := h.revisions.controlledBy(set)
+	if len(revisions) <= int(limit) || set.GetDeletionTimestamp() != nil {
+		return nil
+	}
+	for _, pod := range h.pods.controlledBy(set) {
+		inUse = append(inUse, pod.Labels[appsv1.ControllerRevisionHashLabelKey])
+	}
+	unused := filter(revisions, func(r *appsv1.ControllerRevision) bool {
+		return !slices.Contains(inUse, r.Name) && !slices.Contains(inUse, strings.TrimPrefix(r.Name, set.GetName()+"-"))
+	})
+	slices.SortStableFunc(unused, func(a, b *appsv1.ControllerRevision) int { return cmp.Compare(a.Revision, b.Revision) })
+	var errs []error
+	for _, revision := range unused[:max(0, len(unused)-int(max(0, limit)))] {
+		errs = append(errs, h.remove(revisionKind, revision))
+	}
+	return errors.Join(errs...)
 }
 
 // revisionTemplate returns the template that a ControllerRevision holds, or nil.

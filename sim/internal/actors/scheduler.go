@@ -3,15 +3,11 @@ package actors
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	schedulinghelpers "k8s.io/component-helpers/scheduling/corev1"
 )
-
-// imaginaryNode takes every pod for as long as a cluster has had no Node. It is no object.
-const imaginaryNode = "ctrlsim-node"
 
 // placer gives each pod a node. It filters as the real scheduler does, and then
 // takes the nodes in turn instead of scoring them.
@@ -31,10 +27,12 @@ type placer struct {
 	retrying bool
 	// sociable says that one of the stuck pods has rules about its neighbors.
 	sociable bool
+	// explained holds why each pod was last found unschedulable, to tell that from a scenario's word.
+	explained map[name]string
 }
 
 func startScheduler(a *actor) {
-	p := &placer{actor: a, used: map[string]amounts{}, repelling: repellers{index[label, name]{}}, priorities: map[int32]int{}, stuck: set[name]{}}
+	p := &placer{actor: a, used: map[string]amounts{}, repelling: repellers{index[label, name]{}}, priorities: map[int32]int{}, stuck: set[name]{}, explained: map[name]string{}}
 	p.queue = newQueue(a, present(a.pods, p.sync))
 	a.pods.watch(p.observePod)
 	a.nodes.watch(func(old, node *corev1.Node) {
@@ -59,6 +57,9 @@ func startScheduler(a *actor) {
 func placed(pod *corev1.Pod) bool { return pod != nil && pod.Spec.NodeName != "" && !ended(pod) }
 
 func (p *placer) observePod(old, pod *corev1.Pod) {
+	if pod == nil {
+		delete(p.explained, nameOf(old))
+	}
 	if placed(old) != placed(pod) || placed(pod) && !same(old.Labels, pod.Labels) {
 		if placed(old) {
 			p.account(old, -1)
@@ -136,11 +137,7 @@ const unboundClaim = "persistentvolumeclaim %q is not bound"
 // choose returns a node, or why there is none.
 func (p *placer) choose(pod *corev1.Pod) (node, why string) {
 	if !p.hadNode {
-		// A scenario that calls a pod unschedulable waits for its controller to add a node.
-		if c := podCondition(pod, corev1.PodScheduled); c.Reason == corev1.PodReasonUnschedulable && !strings.HasPrefix(c.Message, "persistentvolumeclaim") {
-			return "", c.Message
-		}
-		return imaginaryNode, ""
+		return p.chooseImplicit(pod)
 	}
 	candidates := p.order
 	if pinned := targetNode(pod); p.nodes.objects[name{name: pinned}] != nil {
@@ -178,6 +175,7 @@ func (p *placer) explain(pod *corev1.Pod, why string) error {
 	if c := podCondition(pod, corev1.PodScheduled); c.Reason == corev1.PodReasonUnschedulable && c.Message == why {
 		return nil
 	}
+	p.explained[nameOf(pod)] = why
 	pod = pod.DeepCopy()
 	setPodCondition(pod, corev1.PodScheduled, false, corev1.PodReasonUnschedulable, why)
 	return p.update(podKind, pod, "status")

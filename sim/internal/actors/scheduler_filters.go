@@ -3,10 +3,12 @@ package actors
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	resourcehelpers "k8s.io/component-helpers/resource"
 	schedulinghelpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
@@ -17,10 +19,26 @@ type amounts map[corev1.ResourceName]int64
 
 const hostPortPrefix = "host port "
 
+// The real scheduler's words, for the reasons that hold with and without Nodes.
+const (
+	reasonSelector     = "node(s) didn't match Pod's node affinity/selector"
+	reasonAffinity     = "node(s) didn't match pod affinity rules"
+	reasonAntiAffinity = "node(s) didn't match pod anti-affinity rules"
+	reasonSpread       = "node(s) didn't match pod topology spread constraints"
+)
+
+// thousandths stops at the largest amount, where MilliValue would overflow.
+func thousandths(quantity resource.Quantity) int64 {
+	if quantity.CmpInt64(math.MaxInt64/1000) >= 0 {
+		return math.MaxInt64
+	}
+	return quantity.MilliValue()
+}
+
 func demands(pod *corev1.Pod) amounts {
 	wants := amounts{corev1.ResourcePods: 1000}
 	for what, quantity := range resourcehelpers.PodRequests(pod, resourcehelpers.PodResourcesOptions{}) {
-		wants[what] = quantity.MilliValue()
+		wants[what] = thousandths(quantity)
 	}
 	for _, c := range pod.Spec.Containers {
 		for _, port := range c.Ports {
@@ -45,10 +63,14 @@ type filters struct {
 	crowded bool
 }
 
-func (p *placer) filtersFor(pod *corev1.Pod) *filters {
+func (p *placer) refuseResourceClaims(pod *corev1.Pod) {
 	if len(pod.Spec.ResourceClaims) > 0 {
 		p.refuse("the resourceClaims of the pod %s", nameOf(pod))
 	}
+}
+
+func (p *placer) filtersFor(pod *corev1.Pod) *filters {
+	p.refuseResourceClaims(pod)
 	f := &filters{placer: p, pod: pod, affinity: nodeaffinity.GetRequiredNodeAffinity(pod), wants: demands(pod)}
 	for _, n := range claimsOf(pod) {
 		pv := fetch[corev1.PersistentVolume](p.world, volumeKind, name{name: p.claims.objects[n].Spec.VolumeName})
@@ -73,14 +95,14 @@ func (f *filters) reject(node *corev1.Node) string {
 	case !tolerates(f.pod, node, corev1.TaintEffectNoSchedule) || !tolerates(f.pod, node, corev1.TaintEffectNoExecute):
 		return "node(s) had untolerated taint(s)"
 	case !f.selects(node):
-		return "node(s) didn't match Pod's node affinity/selector"
+		return reasonSelector
 	}
 	for _, reach := range f.volumes {
 		if matches, _ := schedulinghelpers.MatchNodeSelectorTerms(node, reach); !matches {
 			return "node(s) had volume node affinity conflict"
 		}
 	}
-	reason := f.lacks(node)
+	reason := lacks(node, f.wants, f.used[node.Name])
 	for _, rule := range f.neighbors {
 		if reason == "" && !rule.allows(node) {
 			reason = rule.reason
@@ -90,17 +112,17 @@ func (f *filters) reject(node *corev1.Node) string {
 	return reason
 }
 
-// lacks takes a node that does not say how much it has of a standard resource to have plenty.
-func (f *filters) lacks(node *corev1.Node) string {
-	for _, what := range slices.Sorted(maps.Keys(f.wants)) {
+// lacks says what a node has too little of, or "". One that does not state a standard
+// resource has room for any number of pods, each of up to machineSize.
+func lacks(node *corev1.Node, wants, used amounts) string {
+	for _, what := range slices.Sorted(maps.Keys(wants)) {
 		has, stated := node.Status.Allocatable[what]
-		used := f.used[node.Name][what]
 		switch {
 		case strings.HasPrefix(string(what), hostPortPrefix):
-			if used > 0 {
+			if used[what] > 0 {
 				return "node(s) didn't have free ports for the requested pod ports"
 			}
-		case !stated && !strings.Contains(string(what), "/"), f.wants[what] == 0, used+f.wants[what] <= has.MilliValue():
+		case wants[what] == 0, !stated && wants[what] <= thousandths(machineSize[what]), stated && used[what] <= thousandths(has)-wants[what]:
 		case what == corev1.ResourcePods:
 			return "Too many pods"
 		default:

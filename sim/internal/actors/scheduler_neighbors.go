@@ -16,6 +16,13 @@ type neighborRule struct {
 	allows func(*corev1.Node) bool
 }
 
+func podAffinity(pod *corev1.Pod) []corev1.PodAffinityTerm {
+	if a := pod.Spec.Affinity; a != nil && a.PodAffinity != nil {
+		return a.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+	}
+	return nil
+}
+
 func antiAffinity(pod *corev1.Pod) []corev1.PodAffinityTerm {
 	if a := pod.Spec.Affinity; a != nil && a.PodAntiAffinity != nil {
 		return a.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
@@ -25,16 +32,14 @@ func antiAffinity(pod *corev1.Pod) []corev1.PodAffinityTerm {
 
 func (f *filters) affinityRules() []neighborRule {
 	var rules []neighborRule
-	if a := f.pod.Spec.Affinity; a != nil && a.PodAffinity != nil {
-		for _, term := range a.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
-			domains := f.podsByDomain(term.TopologyKey, f.picked(f.pod, term))
-			// The first of a group that wants to be together may go anywhere.
-			first := len(domains) == 0 && f.picks(f.pod, term, f.pod)
-			rules = append(rules, neighborRule{"node(s) didn't match pod affinity rules", func(node *corev1.Node) bool {
-				domain, in := node.Labels[term.TopologyKey]
-				return in && (first || domains[domain] > 0)
-			}})
-		}
+	for _, term := range podAffinity(f.pod) {
+		domains := f.podsByDomain(term.TopologyKey, f.picked(f.pod, term))
+		// The first of a group that wants to be together may go anywhere.
+		first := len(domains) == 0 && f.picks(f.pod, term, f.pod)
+		rules = append(rules, neighborRule{reasonAffinity, func(node *corev1.Node) bool {
+			domain, in := node.Labels[term.TopologyKey]
+			return in && (first || domains[domain] > 0)
+		}})
 	}
 	apart := func(reason, key string, pods ...*corev1.Pod) {
 		domains := f.podsByDomain(key, pods)
@@ -44,7 +49,7 @@ func (f *filters) affinityRules() []neighborRule {
 		}})
 	}
 	for _, term := range antiAffinity(f.pod) {
-		apart("node(s) didn't match pod anti-affinity rules", term.TopologyKey, f.picked(f.pod, term)...)
+		apart(reasonAntiAffinity, term.TopologyKey, f.picked(f.pod, term)...)
 	}
 	for _, other := range f.repelling.picking(f.pod) {
 		for _, term := range antiAffinity(f.pods.objects[other]) {
@@ -151,7 +156,7 @@ func (f *filters) spreadRules() []neighborRule {
 		if compile(selector).Matches(labels.Set(f.pod.Labels)) {
 			self = 1
 		}
-		rules = append(rules, neighborRule{"node(s) didn't match pod topology spread constraints", func(node *corev1.Node) bool {
+		rules = append(rules, neighborRule{reasonSpread, func(node *corev1.Node) bool {
 			domain, in := node.Labels[c.TopologyKey]
 			return in && domains[domain]+self-fewest <= int(c.MaxSkew)
 		}})

@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -16,7 +17,8 @@ import (
 // sequencer keeps each StatefulSet's numbered pods and their claims.
 type sequencer struct {
 	*actor
-	queue *queue[name]
+	queue   *queue[name]
+	history *history
 }
 
 // members is one StatefulSet and its pods by ordinal. It wants those from first up to end.
@@ -31,19 +33,23 @@ type members struct {
 
 func startStatefulSets(a *actor) {
 	s, all := &sequencer{actor: a}, newStore[appsv1.StatefulSet](a.world, statefulSetKind)
+	s.history = newHistory(a, all, func(set *appsv1.StatefulSet) *corev1.PodTemplateSpec { return &set.Spec.Template })
 	s.queue = newQueue(a, present(all, s.sync))
 	followOwners(s.queue, all, a.pods, func(set *appsv1.StatefulSet) *metav1.LabelSelector { return set.Spec.Selector })
 }
 
 func (s *sequencer) sync(set *appsv1.StatefulSet) error {
+	s.history.meet(set, func() string { return s.dumpedHash(set) })
 	pods, err := claim(s.actor, statefulSetKind, set, set.Spec.Selector, s.pods)
 	if err != nil || s.tooMany(set, *set.Spec.Replicas) {
 		return err
 	}
 	m := members{StatefulSet: set, pods: map[int]*corev1.Pod{}, settled: set.Status.CurrentRevision}
-	if m.latest, err = s.recordRevision(statefulSetKind, set, &set.Spec.Template); err != nil {
+	hash, err := s.history.record(set, &set.Spec.Template)
+	if err != nil {
 		return err
 	}
+	m.latest = set.Name + "-" + hash
 	if m.settled == "" {
 		m.settled = m.latest
 	}
@@ -62,7 +68,17 @@ func (s *sequencer) sync(set *appsv1.StatefulSet) error {
 	if set.DeletionTimestamp == nil {
 		err = s.step(m)
 	}
-	return errors.Join(err, s.report(m))
+	return errors.Join(err, s.report(m), s.history.prune(set, *set.Spec.RevisionHistoryLimit, m.latest, m.settled))
+}
+
+// dumpedHash reads a new set's status or else its last pod, which an update reaches first.
+func (s *sequencer) dumpedHash(set *appsv1.StatefulSet) string {
+	revision := set.Status.UpdateRevision
+	if pods := s.pods.controlledBy(set); revision == "" && len(pods) > 0 {
+		last := slices.MaxFunc(pods, func(a, b *corev1.Pod) int { return cmp.Or(len(a.Name)-len(b.Name), cmp.Compare(a.Name, b.Name)) })
+		revision = last.Labels[appsv1.StatefulSetRevisionLabel]
+	}
+	return strings.TrimPrefix(revision, set.Name+"-")
 }
 
 // step creates upwards, then deletes downwards, then updates downwards. Unless

@@ -66,14 +66,16 @@ type world struct {
 	// scripted holds the pods whose state someone else has written, and which
 	// the scheduler and the kubelet therefore leave as they are.
 	scripted map[name]bool
-	// hadNode is false for as long as pods go to the imaginary node.
+	// hadNode is false for as long as pods go to the implicit node.
 	hadNode bool
+	// dumpedNodes holds the nodes that are known only from the DaemonSet pods which were applied on them.
+	dumpedNodes map[string]bool
 }
 
 func newWorld(c Cluster) *world {
 	w := &world{
 		cluster: c, byResource: map[schema.GroupResource][]func(apiserver.Change){},
-		podsOnNode: index[string, name]{}, podsOfClaim: index[name, name]{}, scripted: map[name]bool{},
+		podsOnNode: index[string, name]{}, podsOfClaim: index[name, name]{}, scripted: map[name]bool{}, dumpedNodes: map[string]bool{},
 	}
 	w.pods = newStore[corev1.Pod](w, podKind)
 	w.nodes = newStore[corev1.Node](w, nodeKind)

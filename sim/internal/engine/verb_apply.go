@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
 
 	"github.com/ctrlsim/ctrlsim/internal/trace"
@@ -22,7 +21,7 @@ func (r *run) install() error {
 		if err != nil {
 			return document.Pos.Errorf("%w", err)
 		}
-		err = r.apply(scenario.Manifest{Pos: document.Pos, Kind: kind, Object: object.Object})
+		err = r.apply(scenario.Manifest{Pos: document.Pos, Kind: kind, Object: object.Object}, nil)
 		if errors.As(err, new(*noEffect)) {
 			return document.Pos.Errorf("%w", err)
 		}
@@ -39,8 +38,25 @@ func (r *run) doApply(verb *scenario.Apply) error {
 	} else {
 		r.announce("apply %d objects", len(verb.Manifests))
 	}
+	// The objects go in together, even where a webhook takes time over one.
+	defer r.actors.Hold()()
+	given := map[trace.Ref]bool{}
 	for _, manifest := range verb.Manifests {
-		if err := r.apply(manifest); err != nil {
+		given[refOf(manifest.Kind, manifest.Object)] = true
+	}
+	// An object that must precede its owner, as in a cycle, gets its owners in a second write.
+	var again []scenario.Manifest
+	for _, manifest := range r.inCreationOrder(verb.Manifests) {
+		first, partial := r.withoutOwnersToCome(manifest, given)
+		if partial {
+			again = append(again, manifest)
+		}
+		if err := r.apply(first, given); err != nil {
+			return err
+		}
+	}
+	for _, manifest := range again {
+		if err := r.applyOwners(manifest, given); err != nil {
 			return err
 		}
 	}
@@ -50,13 +66,13 @@ func (r *run) doApply(verb *scenario.Apply) error {
 // apply does as kubectl apply does, but remembers what it last gave in memory
 // and not in an annotation: fields that it gave before and does not give now are
 // removed, and those that others have set are kept.
-func (r *run) apply(manifest scenario.Manifest) error {
+func (r *run) apply(manifest scenario.Manifest, given map[trace.Ref]bool) error {
 	kind, object := manifest.Kind, manifest.Object
 	ref := refOf(kind, object)
 	if err := r.ensureNamespace(manifest, ref.Namespace); err != nil {
 		return err
 	}
-	r.fillOwnerUIDs(object, ref.Namespace)
+	r.fillUIDs(kind, object, given)
 	status := object["status"]
 	if kind.Status {
 		delete(object, "status")
@@ -89,6 +105,20 @@ func (r *run) apply(manifest scenario.Manifest) error {
 	return err
 }
 
+// applyOwners gives an object the owners that it was applied without.
+func (r *run) applyOwners(manifest scenario.Manifest, given map[trace.Ref]bool) error {
+	kind, object := manifest.Kind, manifest.Object
+	ref := refOf(kind, object)
+	r.fillUIDs(kind, object, given)
+	if kind.Status {
+		delete(object, "status")
+	}
+	r.timeline.lastApplied[ref] = wire.Marshal(object)
+	patch := map[string]any{"metadata": map[string]any{"ownerReferences": member(object, "metadata")["ownerReferences"]}}
+	_, err := r.write(write{pos: manifest.Pos, kind: kind, ref: ref, verb: "patch", body: wire.Marshal(patch)})
+	return err
+}
+
 func (r *run) ensureNamespace(manifest scenario.Manifest, name string) error {
 	if name == "" || r.cluster.Get(corev1.Resource("namespaces"), "", name) != nil {
 		return nil
@@ -97,27 +127,4 @@ func (r *run) ensureNamespace(manifest scenario.Manifest, name string) error {
 	body := wire.Marshal(map[string]any{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": name}})
 	_, err := r.write(write{pos: manifest.Pos, kind: kind, ref: trace.Ref{Kind: kind.Kind, Name: name}, verb: "create", body: body, tolerate: http.StatusConflict})
 	return err
-}
-
-// fillOwnerUIDs points owner references at the stored owners, whose UIDs no file can know.
-func (r *run) fillOwnerUIDs(object map[string]any, namespace string) {
-	metadata, _ := object["metadata"].(map[string]any)
-	owners, _ := metadata["ownerReferences"].([]any)
-	for _, item := range owners {
-		owner, _ := item.(map[string]any)
-		apiVersion, _ := owner["apiVersion"].(string)
-		kindName, _ := owner["kind"].(string)
-		name, _ := owner["name"].(string)
-		kind, err := r.Plan.Catalog.ByGVK(schema.FromAPIVersionAndKind(apiVersion, kindName))
-		if err != nil {
-			continue
-		}
-		in := namespace
-		if !kind.Namespaced {
-			in = ""
-		}
-		if stored := r.cluster.Get(kind.GroupResource(), in, name); stored != nil {
-			owner["uid"] = string((&unstructured.Unstructured{Object: stored}).GetUID())
-		}
-	}
 }
