@@ -40,7 +40,7 @@ func Write(path string, fill func(io.Writer) error) error {
 
 // Check reports whether Write could write path, so that a mistake shows before long work.
 func Check(path string) error {
-	if info, err := os.Stat(path); err == nil && inPlace(path, info) {
+	if InPlace(path) {
 		return nil // opening a pipe would wait for its reader, and closing would end it
 	}
 	f, _, err := open(path)
@@ -48,6 +48,35 @@ func Check(path string) error {
 		return failure(path, err)
 	}
 	return failure(path, errors.Join(f.Close(), os.Remove(f.Name())))
+}
+
+// InPlace reports whether Write would add to path, a device or a pipe, and not replace it.
+func InPlace(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && inPlace(path, info)
+}
+
+// Target gives the file that Write would replace or create: path with every
+// symbolic link followed, even one that leads to no file yet.
+func Target(path string) (string, error) {
+	const maxLinks = 255
+	for range maxLinks {
+		// Dir and Join would take "link/.." for the folder that holds the link.
+		folder, name := filepath.Split(path)
+		folder, err := filepath.EvalSymlinks(folder + ".")
+		if err != nil {
+			return "", err
+		}
+		path = filepath.Join(folder, name)
+		link, err := os.Readlink(path)
+		if err != nil {
+			return path, nil
+		}
+		if path = link; !filepath.IsAbs(link) {
+			path = folder + string(filepath.Separator) + link
+		}
+	}
+	return "", errors.New("too many links")
 }
 
 // inPlace counts in a file that the shell has opened for this process, and would go on writing to.
@@ -61,8 +90,6 @@ func open(path string) (f *os.File, target string, err error) {
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		f, err = beside(path)
-		return f, path, err
 	case err != nil:
 		return nil, "", err
 	case info.IsDir():
@@ -71,10 +98,10 @@ func open(path string) (f *os.File, target string, err error) {
 		f, err = os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 		return f, "", err
 	}
-	if target, err = filepath.EvalSymlinks(path); err != nil {
+	if target, err = Target(path); err != nil {
 		return nil, "", err
 	}
-	if f, err = beside(target); err == nil {
+	if f, err = beside(target); err == nil && info != nil {
 		_ = f.Chmod(info.Mode().Perm()) // some file systems have no permissions
 	}
 	return f, target, err

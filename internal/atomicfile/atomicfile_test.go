@@ -51,6 +51,16 @@ func TestLinksAndPermissionsStay(t *testing.T) {
 	}
 }
 
+func TestALinkToNoFileYetIsFollowed(t *testing.T) {
+	folder := t.TempDir()
+	deep, short := filepath.Join(folder, "a", "b"), filepath.Join(folder, "short")
+	if err := errors.Join(os.MkdirAll(deep, 0o700), os.Symlink(deep, short), os.Symlink("../file", filepath.Join(deep, "link")),
+		Write(filepath.Join(short, "link"), content("new", nil))); err != nil {
+		t.Fatal(err)
+	}
+	requireFile(t, filepath.Join(folder, "a", "file"), "new", 2)
+}
+
 func TestAPipeIsWrittenInPlace(t *testing.T) {
 	reader, writer, err := os.Pipe()
 	if err != nil {

@@ -9,8 +9,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -25,9 +23,11 @@ import (
 // is done once for each run too.
 func Main(systems ...sim.System) {
 	supervise.Serve(systems...)
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // a second interrupt ends the process at once
 	c := &cli{systems: systems, stdout: printable.Writer(os.Stdout), stderr: printable.Writer(os.Stderr)}
+	ctx := c.interrupts.listen(func() {
+		c.note("%v", errInterrupted)
+		os.Exit(int(exitUnfinished))
+	})
 	os.Exit(c.execute(ctx, os.Args[1:]))
 }
 
@@ -35,6 +35,7 @@ func Main(systems ...sim.System) {
 type cli struct {
 	systems        []sim.System
 	stdout, stderr io.Writer
+	interrupts     interrupts
 }
 
 func (c *cli) commands() []*cobra.Command {

@@ -16,7 +16,6 @@ import (
 )
 
 const (
-
 	// maxRelayed bounds the lines of a controller's own output that are shown for a run.
 	maxRelayed = 200
 )
@@ -39,12 +38,11 @@ type attempt struct {
 	supervise.Outcome
 }
 
-var errInterrupted = errors.New("interrupted")
-
 // carryOut makes the plan's runs. It stops at the first, in the plan's order,
 // that cannot finish, so that what it keeps does not depend on timing. After an
 // interrupt it keeps all that had finished.
 func (c *cli) carryOut(ctx context.Context, p *plan) (*batch, error) {
+	c.interrupts.cleanUpFirst()
 	scratch, err := os.MkdirTemp("", "ctrlsim-")
 	if err != nil {
 		return nil, err

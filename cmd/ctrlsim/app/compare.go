@@ -23,6 +23,9 @@ func (c *cli) compareCommand() *cobra.Command {
 }
 
 func (c *cli) compare(paths []string, output format) error {
+	if err := c.guard(inputsAt(paths...), nil); err != nil {
+		return err
+	}
 	var files []*results.File
 	var notes []string
 	for _, path := range paths {

@@ -74,9 +74,10 @@ func (c *cli) explore(ctx context.Context, args []string, f exploreFlags, given 
 	if given("seed") {
 		t.Seed = f.seed
 	}
-	if sameFile(f.out, t.choice) {
-		return input.Errorf("--out %s would overwrite the scenario that is explored", f.out)
+	if err := c.guardFind(args, t, f.out); err != nil {
+		return err
 	}
+	c.interrupts.cleanUpFirst()
 	if search.Scratch, err = os.MkdirTemp("", "ctrlsim-"); err != nil {
 		return err
 	}
@@ -120,14 +121,6 @@ func (f exploreFlags) search(given func(flag string) bool) (explore.Search, erro
 	if s.Heal < 0 {
 		return s, input.Errorf("--heal cannot be negative")
 	}
-	if s.Parallel, err = workers(f.parallel); err != nil {
-		return s, err
-	}
-	return s, writable(f.out)
-}
-
-func sameFile(path string, c choice) bool {
-	a, errA := os.Stat(path)
-	b, errB := os.Stat(c.File())
-	return !c.embedded && errA == nil && errB == nil && os.SameFile(a, b)
+	s.Parallel, err = workers(f.parallel)
+	return s, err
 }

@@ -5,7 +5,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 
 	"github.com/ctrlsim/ctrlsim/internal/atomicfile"
 	"github.com/ctrlsim/ctrlsim/internal/input"
@@ -15,31 +14,21 @@ import (
 // maxStored bounds a results or baseline file: about maxRuns runs.
 const maxStored = 1 << 30
 
-// writable refuses, before any work is done, files that could not be written
-// after it. Empty paths stand for none.
-func writable(paths ...string) error {
-	seen := map[string]bool{}
-	for _, path := range paths {
-		if path == "" {
-			continue
-		}
-		if seen[filepath.Clean(path)] {
-			return input.Errorf("two flags name the file %s", path)
-		}
-		seen[filepath.Clean(path)] = true
-		if err := atomicfile.Check(path); err != nil {
-			return input.Errorf("%w", err)
-		}
-	}
-	return nil
-}
-
 // writeFile writes nothing for an empty path.
 func writeFile(path string, fill func(io.Writer) error) error {
 	if path == "" {
 		return nil
 	}
 	return atomicfile.Write(path, fill)
+}
+
+// writeFile is for a command that has nothing else to clean up: an interrupt waits for the one file.
+func (c *cli) writeFile(path string, fill func(io.Writer) error) (err error) {
+	if atomicfile.InPlace(path) { // its reader may never come
+		return writeFile(path, fill)
+	}
+	c.interrupts.after(func() { err = writeFile(path, fill) })
+	return err
 }
 
 func readStored(path string) ([]byte, error) {

@@ -46,6 +46,10 @@ func (c *cli) gate(ctx context.Context, args []string, f *gateFlags) error {
 	var runs []*sim.Result
 	var replay reports.Replay
 	if f.results != "" {
+		read, written := f.files()
+		if err := c.guard(read, nil, written...); err != nil {
+			return err
+		}
 		runs, err = f.storedRuns(args)
 	} else {
 		runs, replay, err = c.gateRuns(ctx, args, f, baseline)
@@ -65,11 +69,19 @@ func (c *cli) gate(ctx context.Context, args []string, f *gateFlags) error {
 		return exitFailed
 	}
 	baseline.Update(runs)
-	if err := writeFile(f.baseline, baseline.Write); err != nil {
+	if err := c.writeFile(f.baseline, baseline.Write); err != nil {
 		return err
 	}
 	c.note("wrote %s: %s", f.baseline, results.Count(len(results.Groups(runs)), "case"))
 	return nil
+}
+
+// files gives what the gate reads, scenarios apart, and what it writes.
+func (f *gateFlags) files() (inputs, []output) {
+	if f.update {
+		return inputsAt(f.results), append(f.outputs(), output{flag: "--baseline", path: f.baseline})
+	}
+	return inputsAt(f.results, f.baseline), f.outputs()
 }
 
 // load reads the baseline even for --update, which keeps its rules, and must
@@ -77,12 +89,6 @@ func (c *cli) gate(ctx context.Context, args []string, f *gateFlags) error {
 func (f *gateFlags) load() (*bench.Baseline, error) {
 	if f.baseline == "" {
 		return nil, input.Errorf("gate needs --baseline FILE")
-	}
-	written := []string{f.report, f.junit, f.trace}
-	if f.update || slices.Contains(written, f.baseline) {
-		if err := writable(append(written, f.baseline)...); err != nil {
-			return nil, err
-		}
 	}
 	data, err := readStored(f.baseline)
 	switch {
@@ -129,6 +135,10 @@ func (c *cli) gateRuns(ctx context.Context, args []string, f *gateFlags, baselin
 	}
 	p, err := c.plan(args, &f.runFlags)
 	if err != nil {
+		return nil, nil, err
+	}
+	read, written := f.files()
+	if err := c.guardScenarios(args, p.cases, read, written...); err != nil {
 		return nil, nil, err
 	}
 	b, err := c.carryOut(ctx, p)

@@ -25,6 +25,7 @@ func (c *cli) goCommand() *cobra.Command {
 			if len(args) > 0 && slices.Contains([]string{"-h", "--help", "help"}, args[0]) {
 				return cmd.Help()
 			}
+			c.interrupts.cleanUpFirst()
 			child, err := overlay.Command(cmd.Context(), args, c.stderr)
 			if err != nil {
 				return err

@@ -33,10 +33,15 @@ func (c *cli) initCommand() *cobra.Command {
 }
 
 func (c *cli) scaffold(ctx context.Context, dir string) error {
-	s, err := scaffold.For(ctx, os.DirFS(dir))
+	project := &notingFS{FS: os.DirFS(dir)}
+	s, err := scaffold.For(ctx, project)
 	if err != nil {
 		return err
 	}
+	if err := c.guard(project.opened, nil); err != nil {
+		return err
+	}
+	c.interrupts.cleanUpFirst()
 	if err := s.Write(dir); err != nil {
 		return err
 	}

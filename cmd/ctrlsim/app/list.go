@@ -30,6 +30,9 @@ func (c *cli) listCommand() *cobra.Command {
 }
 
 func (c *cli) list(args []string, output format) error {
+	if err := c.guardScenarios(args, nil, nil); err != nil {
+		return err
+	}
 	chosen, err := c.embedded()
 	if len(args) > 0 {
 		chosen, err = c.choose(args)

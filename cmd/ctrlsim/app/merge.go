@@ -25,8 +25,8 @@ func (c *cli) mergeCommand() *cobra.Command {
 	return cmd
 }
 
-func (c *cli) merge(paths []string, output format, junit string) error {
-	if err := writable(junit); err != nil {
+func (c *cli) merge(paths []string, as format, junit string) error {
+	if err := c.guard(inputsAt(paths...), nil, output{flag: "--junit", path: junit, kind: junitKind}); err != nil {
 		return err
 	}
 	var shards []results.Named
@@ -41,10 +41,10 @@ func (c *cli) merge(paths []string, output format, junit string) error {
 	if err != nil {
 		return err
 	}
-	if err := writeFile(junit, func(w io.Writer) error { return reports.JUnit(w, merged.Runs, nil, nil) }); err != nil {
+	if err := c.writeFile(junit, func(w io.Writer) error { return reports.JUnit(w, merged.Runs, nil, nil) }); err != nil {
 		return err
 	}
-	if err := output.write(c.stdout, *merged, nil); err != nil {
+	if err := as.write(c.stdout, *merged, nil); err != nil {
 		return err
 	}
 	return verdict(merged.Runs)

@@ -72,6 +72,8 @@ func workers(parallel int) (int, error) {
 // plan is the runs that a command is to make, in the order of their results.
 type plan struct {
 	*runFlags
+	// cases has a task for each case, with its first seed.
+	cases   []task
 	tasks   []task
 	workers int
 	share   *results.Shard
@@ -107,6 +109,7 @@ func (c *cli) plan(args []string, f *runFlags) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	p.cases = cases
 	if share.Runs = len(cases) * f.seeds; share.Size() > maxRuns {
 		return nil, input.Errorf("that is %d runs, and the limit is %d; divide them with --shard", share.Size(), maxRuns)
 	}
@@ -143,5 +146,13 @@ func (f *runFlags) check() error {
 	case f.verify && f.backend == runopts.Envtest:
 		return input.Errorf("--verify cannot be used with --backend envtest, whose runs never repeat exactly")
 	}
-	return writable(f.report, f.junit, f.trace)
+	return nil
+}
+
+func (f *runFlags) outputs() []output {
+	return []output{
+		{flag: "--report", path: f.report, kind: reportKind},
+		{flag: "--junit", path: f.junit, kind: junitKind},
+		{flag: "--trace", path: f.trace, kind: traceKind},
+	}
 }

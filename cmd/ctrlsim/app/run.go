@@ -25,6 +25,9 @@ func (c *cli) run(ctx context.Context, args []string, flags *runFlags) error {
 	if err != nil {
 		return err
 	}
+	if err := c.guardScenarios(args, p.cases, nil, flags.outputs()...); err != nil {
+		return err
+	}
 	b, err := c.carryOut(ctx, p)
 	if err != nil {
 		return err

@@ -29,6 +29,10 @@ func (c *cli) validateCommand() *cobra.Command {
 
 func (c *cli) validate(ctx context.Context, args []string, s selection) error {
 	tasks, err := c.cases(args, s)
+	if err := c.guardScenarios(args, tasks, nil); err != nil {
+		return err
+	}
+	c.interrupts.cleanUpFirst()
 	errs, refused := []error{err}, map[string]bool{}
 	for a := range supervise.InOrder(ctx, runtime.GOMAXPROCS(0), slices.Values(tasks), setUp) {
 		if a.Err != nil && !refused[a.Source.Name] {
