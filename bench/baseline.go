@@ -21,9 +21,9 @@ type Baseline struct{ file baselineFile }
 
 type baselineFile struct {
 	results.Header
-	Build string `json:"build"`
-	// Seed and Seeds are the flags that the runs were made with. Seed is nil if
-	// scenarios began at different ones.
+	// Build, Seed and Seeds say how the runs were made, where a case does not.
+	// Seed is nil if scenarios began at different ones.
+	Build string          `json:"build"`
 	Seed  *int64          `json:"seed,omitempty"`
 	Seeds int             `json:"seeds"`
 	Rules map[string]Rule `json:"rules"`
@@ -36,6 +36,12 @@ type entry struct {
 	Variant      string            `json:"variant"`
 	Set          map[string]string `json:"set,omitempty"`
 	ScenarioHash string            `json:"scenarioHash"`
+	// Build, Seed and Seeds are set where they are not the file's.
+	Build string `json:"build,omitempty"`
+	Seed  *int64 `json:"seed,omitempty"`
+	Seeds int    `json:"seeds,omitempty"`
+	// Better holds the directions that the scenario's measures stated.
+	Better map[string]string `json:"better,omitempty"`
 	// Rules replace the file's, metric by metric.
 	Rules map[string]Rule `json:"rules,omitempty"`
 	// Unconverged counts the seeds without a convergence time, if any has one.
@@ -43,6 +49,9 @@ type entry struct {
 	// Metrics holds means, and Spread the standard deviations that are not zero.
 	Metrics map[string]float64 `json:"metrics"`
 	Spread  map[string]float64 `json:"spread,omitempty"`
+	// Findings holds the most that one run had, for each kind and controller. It
+	// is nil if they were not recorded, and empty if there was none.
+	Findings map[string]int `json:"findings,omitzero"`
 }
 
 func (e entry) key() results.Case {
@@ -53,7 +62,8 @@ func newEntry(runs []*sim.Result) entry {
 	first := runs[0]
 	e := entry{
 		Scenario: first.Scenario, Variant: first.Variant, Set: first.Set, ScenarioHash: first.ScenarioHash,
-		Metrics: map[string]float64{}, Spread: map[string]float64{},
+		Metrics: map[string]float64{}, Spread: map[string]float64{}, Findings: countFindings(runs),
+		Build: buildOf(runs), Seed: new(first.Seed), Seeds: len(runs), Better: first.Better,
 	}
 	for _, metric := range results.Metrics(runs) {
 		values := results.Values(runs, metric)
@@ -96,11 +106,18 @@ func ReadBaseline(name string, data []byte) (*Baseline, error) {
 		switch {
 		case e.Scenario == "" || e.Variant == "" || len(e.Metrics) == 0:
 			return nil, pos.Errorf("case %d lacks its scenario, variant or metrics", i+1)
+		case e.Seeds < 0:
+			return nil, pos.Errorf("%s cannot have %d seeds", e.key(), e.Seeds)
 		case seen[e.key()]:
 			return nil, pos.Errorf("it holds %s twice", e.key())
 		}
 		if err := checkRules(pos, e.Rules, e.Metrics); err != nil {
 			return nil, err
+		}
+		for _, metric := range slices.Sorted(maps.Keys(e.Better)) {
+			if err := (Rule{Better: e.Better[metric]}).check(); err != nil {
+				return nil, pos.Errorf("%s: %s: %w", e.key(), metric, err)
+			}
 		}
 		seen[e.key()] = true
 		maps.Copy(measured, e.Metrics)
@@ -129,48 +146,26 @@ func checkRules(pos input.Pos, rules map[string]Rule, metrics map[string]float64
 // scenario had its own, and their number.
 func (b *Baseline) Seeds() (first *int64, count int) { return b.file.Seed, b.file.Seeds }
 
-// Update replaces the figures with those of runs. It keeps the rules, but for
-// those whose metric is gone.
-func (b *Baseline) Update(runs []*sim.Result) {
-	own := map[results.Case]map[string]Rule{}
+// SeedsOf is Seeds for one case, which may have been updated apart from the others.
+func (b *Baseline) SeedsOf(scenario, variant string, set map[string]string) (first *int64, count int) {
+	first, count = b.Seeds()
 	for _, e := range b.file.Cases {
-		own[e.key()] = e.Rules
-	}
-	f := baselineFile{Header: results.Header{APIVersion: results.APIVersion, Kind: "Baseline"}, Build: buildOf(runs)}
-	measured := map[string]float64{}
-	for i, g := range results.Groups(runs) {
-		e := newEntry(g.Runs)
-		e.Rules = applicable(own[g.Case], e.Metrics)
-		maps.Copy(measured, e.Metrics)
-		f.Cases, f.Seeds = append(f.Cases, e), max(f.Seeds, len(g.Runs))
-		if first := g.Runs[0].Seed; i == 0 {
-			f.Seed = &first
-		} else if f.Seed != nil && *f.Seed != first {
-			f.Seed = nil
+		if e.Scenario != scenario || e.Variant != variant {
+			continue
+		}
+		// Failing the case itself, the gate may pair it with one that has other params.
+		e = b.filledIn(e)
+		if first, count = e.Seed, e.Seeds; maps.Equal(e.Set, set) {
+			break
 		}
 	}
-	f.Rules = applicable(b.rules(), measured)
-	slices.SortFunc(f.Cases, func(a, b entry) int {
-		return cmp.Or(cmp.Compare(a.Scenario, b.Scenario), cmp.Compare(a.Variant, b.Variant), cmp.Compare(a.key().Set, b.key().Set))
-	})
-	b.file = f
+	return first, count
 }
 
-// rules gives the file's rules over the default ones.
-func (b *Baseline) rules() map[string]Rule {
-	rules := defaultRules()
-	maps.Copy(rules, b.file.Rules)
-	return rules
-}
-
-func applicable(rules map[string]Rule, metrics map[string]float64) map[string]Rule {
-	rules, builtIn := maps.Clone(rules), defaultRules()
-	maps.DeleteFunc(rules, func(metric string, _ Rule) bool {
-		_, measured := metrics[metric]
-		_, always := builtIn[metric]
-		return !measured && !always
-	})
-	return rules
+// filledIn gives a case with what it leaves to the file.
+func (b *Baseline) filledIn(e entry) entry {
+	e.Build, e.Seed, e.Seeds = cmp.Or(e.Build, b.file.Build), cmp.Or(e.Seed, b.file.Seed), cmp.Or(e.Seeds, b.file.Seeds)
+	return e
 }
 
 // Write writes the baseline as JSON, sorted, with one figure a line.

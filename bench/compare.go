@@ -17,7 +17,9 @@ const MinSeeds = 5
 
 // Comparison is how one set of results differs from another.
 type Comparison struct {
-	Cases []CaseComparison `json:"cases"`
+	// Partial says that runs were stopped early, so that their figures are not final.
+	Partial bool             `json:"partial,omitempty"`
+	Cases   []CaseComparison `json:"cases"`
 	// OnlyBefore and OnlyAfter name the runs that have no partner.
 	OnlyBefore []string `json:"onlyBefore,omitempty"`
 	OnlyAfter  []string `json:"onlyAfter,omitempty"`
@@ -62,9 +64,11 @@ type Distribution struct {
 }
 
 // Compare pairs runs by scenario, variant, params and seed. A variant that was
-// run with one set of params on each side is paired though the sets differ.
+// run with one set of params on each side is paired though the sets differ. A
+// partial run is never paired with a whole one.
 func Compare(before, after []*sim.Result) *Comparison {
 	c := &Comparison{Cases: []CaseComparison{}, Notes: buildNote(buildOf(before), buildOf(after))}
+	c.Partial = slices.ContainsFunc(before, isPartial) || slices.ContainsFunc(after, isPartial)
 	olds, news := results.Groups(before), results.Groups(after)
 	paired := map[*sim.Result]bool{}
 	for i, j := range match(casesOf(olds), casesOf(news)) {
@@ -77,7 +81,7 @@ func Compare(before, after []*sim.Result) *Comparison {
 		}
 		var sides [2][]*sim.Result
 		for _, old := range olds[i].Runs {
-			if r := bySeed[old.Seed]; r != nil {
+			if r := bySeed[old.Seed]; r != nil && r.Partial == old.Partial {
 				sides[0], sides[1] = append(sides[0], old), append(sides[1], r)
 				paired[old], paired[r] = true, true
 			}

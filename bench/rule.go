@@ -1,12 +1,14 @@
 package bench
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/results"
+	"github.com/ctrlsim/ctrlsim/sim"
 )
 
 // Rule says how far a metric may move the wrong way: by Absolute, plus Percent
@@ -30,6 +32,40 @@ func defaultRules() map[string]Rule {
 		"reconciles":        {Better: "lower", Percent: 20, Absolute: 5},
 		"errors":            {Better: "lower", Percent: 20, Absolute: 3},
 	}
+}
+
+// ruleFor gives a metric's rule: the case's, else one that was written into the
+// file, else the default, in the direction that the measure states.
+//
+// By default a scenario's own measure may move neither way. A count gets no room,
+// as one lost object matters. Any other number, such as a time, gets a little.
+func (b *Baseline) ruleFor(metric string, old, now entry, runs []*sim.Result) Rule {
+	if rule, ok := old.Rules[metric]; ok {
+		return rule
+	}
+	rule, builtIn := defaultRules()[metric]
+	if written, ok := b.file.Rules[metric]; ok && written != rule {
+		return written
+	}
+	if !builtIn {
+		rule.Better = "same"
+		if old.Spread[metric] == 0 && fractional(old.Metrics[metric]) || slices.ContainsFunc(results.Values(runs, metric), fractional) {
+			rule.Percent = 2
+		}
+	}
+	rule.Better = cmp.Or(now.Better[metric], old.Better[metric], rule.Better)
+	return rule
+}
+
+func fractional(v float64) bool { return v != math.Trunc(v) }
+
+// collapsed reports whether half or more of a controller's work is gone, which is
+// also what a controller that has stopped working looks like. From two to one is
+// left out, as a work queue that merges two requests does that.
+func collapsed(metric string, before, after, chance float64) bool {
+	fall := before - after
+	return slices.Contains([]string{"writes", "reconciles", "evictions"}, metric) &&
+		fall > chance && fall >= before/2 && (fall > 1 || after == 0)
 }
 
 func (r Rule) check() error {

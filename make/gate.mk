@@ -6,7 +6,7 @@ gate: build ## Fail if the reference controller has regressed against its baseli
 
 .PHONY: baseline
 baseline: build ## Accept the reference controller's present results as its baseline
-	bin/ctrlsim gate --baseline $(BASELINE) --update
+	bin/ctrlsim gate --baseline $(BASELINE) --update --prune
 
 .PHONY: bench-scenarios
 bench-scenarios: ## Run each reference scenario as a Go benchmark

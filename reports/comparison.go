@@ -16,7 +16,7 @@ const maxUnpaired = 20
 
 // ComparisonTable writes a comparison for a terminal.
 func ComparisonTable(w io.Writer, c *bench.Comparison) error {
-	var parts []string
+	parts := comparisonCaveats(c)
 	for _, one := range c.Cases {
 		parts = append(parts, printable.Line(caseHeading(one))+"\n"+indent("  ", printable.Columns(changeRows(one))))
 	}
@@ -29,7 +29,7 @@ func ComparisonTable(w io.Writer, c *bench.Comparison) error {
 
 // ComparisonMarkdown writes a comparison for a pull request.
 func ComparisonMarkdown(w io.Writer, c *bench.Comparison) error {
-	var parts []string
+	parts := comparisonCaveats(c)
 	for _, one := range c.Cases {
 		parts = append(parts, "### "+printable.Markdown(caseHeading(one))+"\n\n"+printable.MarkdownTable(changeRows(one)))
 	}
@@ -38,6 +38,13 @@ func ComparisonMarkdown(w io.Writer, c *bench.Comparison) error {
 	}
 	_, err := io.WriteString(w, strings.Join(parts, "\n"))
 	return err
+}
+
+func comparisonCaveats(c *bench.Comparison) []string {
+	if c.Partial {
+		return []string{"These results are partial: runs were stopped before their end.\n"}
+	}
+	return nil
 }
 
 func lines(prefix string, escape func(string) string, texts []string) string {

@@ -7,6 +7,8 @@ import (
 	"github.com/ctrlsim/ctrlsim/bench"
 	"github.com/ctrlsim/ctrlsim/internal/printable"
 	"github.com/ctrlsim/ctrlsim/internal/results"
+	"github.com/ctrlsim/ctrlsim/reports/internal/page"
+	"github.com/ctrlsim/ctrlsim/sim"
 )
 
 // GateTable writes a gate's verdict for a terminal.
@@ -25,7 +27,28 @@ func GateMarkdown(w io.Writer, v *bench.Verdict) error {
 	return err
 }
 
+// GateJUnit writes what JUnit does, and one more test case that holds the gate's verdict.
+func GateJUnit(w io.Writer, v *bench.Verdict, runs []*sim.Result, replay Replay, unfinished error) error {
+	test, text := junitCase{Class: "gate", Name: "no regression against the baseline"}, lines("", printable.Line, gateLines(v))
+	if v.Passed {
+		test.Out = gateHeading(v) + "\n" + text
+	} else {
+		test.Failure = &junitProblem{gateHeading(v), text}
+	}
+	all := runSuites(runs, replay, unfinished)
+	all.add("gate", test)
+	return all.write(w)
+}
+
+// GateHTML writes what HTML does, with the gate's verdict as the page's.
+func GateHTML(w io.Writer, v *bench.Verdict, runs []*sim.Result, traces func(run int) (io.ReadCloser, error), caveats ...string) error {
+	return page.WriteUnder(w, &page.Headline{Text: gateHeading(v), Passed: v.Passed, Lines: gateLines(v)}, runs, traces, caveats...)
+}
+
 func gateHeading(v *bench.Verdict) string {
+	if v.Unfinished > 0 {
+		return "gate FAILED: " + results.Count(v.Unfinished, "run") + " did not finish"
+	}
 	if v.Passed {
 		return "gate passed: no regression in " + results.Count(v.Cases, "case")
 	}

@@ -16,6 +16,7 @@ type junitCounts struct {
 	Tests    int    `xml:"tests,attr"`
 	Failures int    `xml:"failures,attr"`
 	Errors   int    `xml:"errors,attr"`
+	Skipped  int    `xml:"skipped,attr,omitempty"`
 }
 
 type junitSuites struct {
@@ -34,6 +35,7 @@ type junitCase struct {
 	Name    string        `xml:"name,attr"`
 	Failure *junitProblem `xml:"failure"`
 	Error   *junitProblem `xml:"error"`
+	Skipped *junitProblem `xml:"skipped"`
 	Out     string        `xml:"system-out,omitempty"`
 }
 
@@ -43,30 +45,54 @@ type junitProblem struct {
 }
 
 // JUnit writes JUnit XML: a suite for each scenario, and a test case for each
-// run. If unfinished is not nil, it says why runs are missing, and becomes a
-// test case in error, so that a part does not pass for the whole.
+// run. So that a part does not pass for the whole, a partial run that has not
+// failed counts as skipped, and unfinished, which says why runs are missing if it
+// is not nil, becomes a test case in error.
 func JUnit(w io.Writer, runs []*sim.Result, replay Replay, unfinished error) error {
-	all := junitSuites{junitCounts: junitCounts{Name: "ctrlsim", Tests: len(runs), Failures: count(runs, failed)}}
+	return runSuites(runs, replay, unfinished).write(w)
+}
+
+func runSuites(runs []*sim.Result, replay Replay, unfinished error) *junitSuites {
+	all := &junitSuites{junitCounts: junitCounts{Name: "ctrlsim"}}
 	for _, s := range summarize(runs) {
-		suite := junitSuite{junitCounts: junitCounts{Name: printable.Line(s.scenario)}}
+		var cases []junitCase
 		for _, g := range s.groups {
-			suite.Tests += len(g.Runs)
-			suite.Failures += count(g.Runs, failed)
 			for _, r := range g.Runs {
-				suite.Cases = append(suite.Cases, testCase(g.Case, r, replay))
+				cases = append(cases, testCase(g.Case, r, replay))
 			}
 		}
-		all.Suites = append(all.Suites, suite)
+		all.add(printable.Line(s.scenario), cases...)
 	}
 	if unfinished != nil {
 		text := printable.Text(unfinished.Error())
 		message, _, _ := strings.Cut(text, "\n")
-		all.Tests, all.Errors = all.Tests+1, 1
-		all.Suites = append(all.Suites, junitSuite{
-			junitCounts{Name: "ctrlsim", Tests: 1, Errors: 1},
-			[]junitCase{{Class: "ctrlsim", Name: "all runs finish", Error: &junitProblem{message, text}}},
-		})
+		all.add("ctrlsim", junitCase{Class: "ctrlsim", Name: "all runs finish", Error: &junitProblem{message, text}})
 	}
+	return all
+}
+
+func (all *junitSuites) add(name string, cases ...junitCase) {
+	suite := junitSuite{junitCounts{Name: name}, cases}
+	for _, c := range cases {
+		suite.count(c)
+		all.count(c)
+	}
+	all.Suites = append(all.Suites, suite)
+}
+
+func (n *junitCounts) count(c junitCase) {
+	n.Tests++
+	switch {
+	case c.Failure != nil:
+		n.Failures++
+	case c.Error != nil:
+		n.Errors++
+	case c.Skipped != nil:
+		n.Skipped++
+	}
+}
+
+func (all *junitSuites) write(w io.Writer) error {
 	data, err := xml.MarshalIndent(all, "", "  ")
 	if err != nil {
 		return err
@@ -87,6 +113,8 @@ func testCase(c results.Case, r *sim.Result, replay Replay) junitCase {
 	test.Out += findings(results.Group{Case: c, Runs: one})
 	if !r.Passed {
 		test.Failure = &junitProblem{printable.Line(verdict(one)), story(r, replay)}
+	} else if r.Partial {
+		test.Skipped = &junitProblem{Message: "partial: the run was stopped early, and only the invariants were judged"}
 	}
 	return test
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 
-// Replay gives the command that repeats a run. A nil Replay leaves such commands out.
+// Replay gives the command that repeats a run. A nil Replay, or an empty command, leaves it out.
 type Replay func(*sim.Result) string
 
 // JSON writes runs as `ctrlsim run -o json` does, for `compare` and `gate` to read.

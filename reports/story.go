@@ -66,7 +66,7 @@ func story(r *sim.Result, replay Replay) string {
 		b.WriteString("\n" + labelled("  expected: ", c.Expected) + labelled("  seen:     ", c.Message))
 		b.WriteString(labelled("  events:   ", strings.Join(c.Events, "\n")))
 	}
-	if replay != nil {
+	if replay != nil && replay(r) != "" {
 		b.WriteString("replay: " + printable.Line(replay(r)) + "\n")
 	}
 	return b.String()

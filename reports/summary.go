@@ -122,6 +122,8 @@ func neverConverged(r *sim.Result) bool {
 
 func failed(r *sim.Result) bool { return !r.Passed }
 
+func partial(r *sim.Result) bool { return r.Partial }
+
 // caught reports whether a flawed design failed just the checks that it must.
 func caught(r *sim.Result) bool {
 	return r.Passed && slices.ContainsFunc(r.Checks, func(c sim.Check) bool { return c.MustFail })
@@ -151,6 +153,9 @@ func verdict(runs []*sim.Result) string {
 	if len(names) > 0 {
 		list = ": " + strings.Join(names, ", ")
 	}
+	if count(runs, partial) > 0 {
+		list += " (partial)"
+	}
 	switch {
 	case failures > 0 && len(runs) > 1:
 		return fmt.Sprintf("FAIL in %d of %d%s", failures, len(runs), list)
@@ -158,6 +163,8 @@ func verdict(runs []*sim.Result) string {
 		return "FAIL" + list
 	case caught(runs[0]):
 		return "caught" + list
+	case count(runs, partial) > 0:
+		return "partial"
 	}
 	return "pass"
 }
@@ -175,7 +182,11 @@ func tally(runs []*sim.Result) string {
 	if flawed > 0 {
 		parts = append(parts, fmt.Sprintf("%d caught as expected", flawed))
 	}
-	return strings.TrimSuffix(results.Count(len(runs), "run")+": "+strings.Join(parts, ", "), ": ")
+	text := strings.TrimSuffix(results.Count(len(runs), "run")+": "+strings.Join(parts, ", "), ": ")
+	if count(runs, partial) > 0 {
+		text += " so far (partial)"
+	}
+	return text
 }
 
 func count(runs []*sim.Result, match func(*sim.Result) bool) int {

@@ -76,7 +76,9 @@ func TestUsersTextStaysTextInEveryFormat(t *testing.T) {
 	}
 	runs, replay := run(2), func(*sim.Result) string { return text }
 	var baseline bench.Baseline
-	baseline.Update(run(1))
+	if err := baseline.Update(run(1)); err != nil {
+		t.Fatal(err)
+	}
 	comparison, verdict := bench.Compare(run(1), runs), baseline.Gate(runs)
 	for name, write := range map[string]func(io.Writer) error{
 		"table":               func(w io.Writer) error { return reports.Table(w, runs, replay) },
@@ -84,6 +86,7 @@ func TestUsersTextStaysTextInEveryFormat(t *testing.T) {
 		"junit":               func(w io.Writer) error { return reports.JUnit(w, runs, replay, errors.New(text)) },
 		"comparison":          func(w io.Writer) error { return reports.ComparisonTable(w, comparison) },
 		"gate":                func(w io.Writer) error { return reports.GateTable(w, verdict) },
+		"gate junit":          func(w io.Writer) error { return reports.GateJUnit(w, verdict, runs, replay, nil) },
 		"markdown":            func(w io.Writer) error { return reports.Markdown(w, runs, replay) },
 		"markdown comparison": func(w io.Writer) error { return reports.ComparisonMarkdown(w, comparison) },
 		"markdown gate":       func(w io.Writer) error { return reports.GateMarkdown(w, verdict) },

@@ -4,6 +4,7 @@ package results
 import (
 	"encoding/json"
 	"io"
+	"slices"
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/printable"
@@ -53,6 +54,11 @@ func Read(name string, data []byte) (*File, error) {
 		seen[key] = true
 	}
 	return &f, nil
+}
+
+// Partial reports whether any run was stopped early.
+func (f File) Partial() bool {
+	return f.Until != "" || slices.ContainsFunc(f.Runs, func(r *sim.Result) bool { return r.Partial })
 }
 
 // Encode writes v as indented JSON that is safe on a terminal.

@@ -79,6 +79,8 @@ func fits(f, first Named) error {
 		return pos.Errorf("this is one of %d shards, and %s is one of %d", s.Count, first.Name, first.Shard.Count)
 	case s.Plan != first.Shard.Plan || s.Runs != first.Shard.Runs:
 		return pos.Errorf("this shard and %s differ in their scenarios, variants, params or seeds", first.Name)
+	case f.Until != first.Until:
+		return pos.Errorf("this shard and %s differ in --until", first.Name)
 	case len(f.Runs) != s.Size():
 		return pos.Errorf("it holds %d runs where shard %d/%d has %d; run that shard again", len(f.Runs), s.Index, s.Count, s.Size())
 	}

@@ -6,6 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ctrlsim/ctrlsim/bench"
+	"github.com/ctrlsim/ctrlsim/internal/duration"
+	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/results"
 	"github.com/ctrlsim/ctrlsim/reports"
 )
@@ -41,6 +43,9 @@ func (c *cli) compare(paths []string, output format) error {
 		}
 		files = append(files, file)
 	}
+	if !sameEnd(files[0], files[1]) {
+		return input.Errorf("%s is %s, and %s is %s; compare runs of the same length", paths[0], extent(files[0]), paths[1], extent(files[1]))
+	}
 	comparison := bench.Compare(files[0].Runs, files[1].Runs)
 	if comparison.Notes = append(comparison.Notes, notes...); len(comparison.Cases) == 0 {
 		comparison.Notes = append(comparison.Notes, "the two files have no run in common")
@@ -55,4 +60,21 @@ func (c *cli) compare(paths []string, output format) error {
 		return reports.ComparisonMarkdown(c.stdout, comparison)
 	}
 	return reports.ComparisonTable(c.stdout, comparison)
+}
+
+// sameEnd reports whether the runs of two files are all whole, or were stopped at the same time.
+func sameEnd(a, b *results.File) bool {
+	x, errX := duration.Parse(a.Until)
+	y, errY := duration.Parse(b.Until)
+	return !a.Partial() && !b.Partial() || errX == nil && errY == nil && x == y
+}
+
+func extent(f *results.File) string {
+	switch {
+	case f.Until != "":
+		return "partial, stopped at " + f.Until
+	case f.Partial():
+		return "partial"
+	}
+	return "whole"
 }

@@ -63,5 +63,12 @@ func readResults(path string) (*results.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return results.Read(path, data)
+	file, err := results.Read(path, data)
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range file.Runs {
+		r.Partial = r.Partial || file.Until != "" // a file may say so only at its head
+	}
+	return file, nil
 }

@@ -2,6 +2,7 @@ package app
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 
@@ -64,7 +65,10 @@ func caveats(file results.File, quote func(string) string) (sentences []string) 
 		sentences = append(sentences, "INCOMPLETE: "+results.Count(file.Unfinished, "run")+" did not finish.")
 	}
 	if file.Until != "" {
-		sentences = append(sentences, "Stopped at "+quote(file.Until)+": only the invariants were judged.")
+		sentences = append(sentences, "Stopped at "+quote(file.Until)+": only the invariants were judged, so these results are partial.")
+	}
+	if s := file.Shard; s != nil && s.Count > 1 {
+		sentences = append(sentences, fmt.Sprintf("Shard %d/%d: only %d of %s.", s.Index, s.Count, s.Size(), results.Count(s.Runs, "run")))
 	}
 	return sentences
 }

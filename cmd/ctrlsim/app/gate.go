@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -19,7 +20,7 @@ import (
 type gateFlags struct {
 	runFlags
 	baseline, results string
-	update            bool
+	update, prune     bool
 }
 
 func (c *cli) gateCommand() *cobra.Command {
@@ -32,7 +33,8 @@ func (c *cli) gateCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error { return c.gate(cmd.Context(), args, &f) },
 	}
 	cmd.Flags().StringVar(&f.baseline, "baseline", "", "the baseline `file`")
-	cmd.Flags().BoolVar(&f.update, "update", false, "accept the results, and write them as the baseline")
+	cmd.Flags().BoolVar(&f.update, "update", false, "accept the results, and merge them into the baseline")
+	cmd.Flags().BoolVar(&f.prune, "prune", false, "with --update, drop the baseline's cases that were not run")
 	cmd.Flags().StringVar(&f.results, "results", "", "judge this `file` from run -o json or merge, and run nothing")
 	f.register(cmd.Flags())
 	return cmd
@@ -43,37 +45,84 @@ func (c *cli) gate(ctx context.Context, args []string, f *gateFlags) error {
 	if err != nil {
 		return err
 	}
-	var runs []*sim.Result
-	var replay reports.Replay
+	var b *batch
 	if f.results != "" {
-		read, written := f.files()
-		if err := c.guard(read, nil, written...); err != nil {
-			return err
-		}
-		runs, err = f.storedRuns(args)
+		b, err = c.storedRuns(args, f)
 	} else {
-		runs, replay, err = c.gateRuns(ctx, args, f, baseline)
+		b, err = c.gateRuns(ctx, args, f, baseline)
 	}
 	if err != nil {
 		return err
 	}
-	failed := slices.DeleteFunc(slices.Clone(runs), func(r *sim.Result) bool { return r.Passed })
-	if !f.update {
-		return c.tellGate(f.output, baseline.Gate(runs), failed, replay)
+	if f.update {
+		return c.updateBaseline(f, b)
 	}
-	if len(failed) > 0 {
-		if err := f.output.write(c.stdout, results.File{Runs: failed}, replay); err != nil {
+	v := baseline.Gate(b.runs)
+	if b.unfinished != nil {
+		v = &bench.Verdict{Unfinished: b.file().Unfinished, Cases: v.Cases, Regressions: []bench.Difference{}, Improvements: []bench.Difference{}, Notes: []string{}}
+	}
+	err = b.writeGateFiles(v)
+	b.close() // before a closed pipe can end the process
+	if err := errors.Join(err, c.tellGate(f.output, v, b), b.unfinished); err != nil || v.Passed {
+		return err
+	}
+	switch {
+	case len(failures(b.runs)) > 0:
+	case len(baseline.NotRun(b.runs)) > 0:
+		c.note("if this is meant, accept it by running the same command with --update; add --prune to drop the cases that were not run")
+	default:
+		c.note("if this is meant, accept it by running the same command with --update")
+	}
+	return exitFailed
+}
+
+func (c *cli) updateBaseline(f *gateFlags, b *batch) error {
+	err := errors.Join(b.writeFiles(), b.unfinished)
+	if b.close(); err != nil {
+		return err
+	}
+	if failed := failures(b.runs); len(failed) > 0 {
+		if err := f.output.write(c.stdout, results.File{Runs: failed}, b.replayOf); err != nil {
 			return err
 		}
 		c.note("%s was not written, as runs that fail their checks make no baseline", f.baseline)
 		return exitFailed
 	}
-	baseline.Update(runs)
-	if err := c.writeFile(f.baseline, baseline.Write); err != nil {
+	baseline, err := f.load() // again, for what another command has merged into it during the runs
+	if err != nil {
 		return err
 	}
-	c.note("wrote %s: %s", f.baseline, results.Count(len(results.Groups(runs)), "case"))
+	others := baseline.NotRun(b.runs)
+	if f.prune {
+		baseline.Prune(b.runs)
+	}
+	if err := baseline.Update(b.runs); err != nil {
+		return err
+	}
+	if err := writeFile(f.baseline, baseline.Write); err != nil {
+		return err
+	}
+	c.note("wrote %s: %s", f.baseline, results.Count(len(results.Groups(b.runs)), "case"))
+	switch {
+	case len(others) == 0:
+	case f.prune:
+		c.note("dropped %s: %s", results.Count(len(others), "case"), firstFew(others))
+	default:
+		c.note("kept %s that did not run, which --prune would drop: %s", results.Count(len(others), "case"), firstFew(others))
+	}
 	return nil
+}
+
+func firstFew(names []string) string {
+	const listed = 10
+	if more := len(names) - listed; more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:listed], ", "), more)
+	}
+	return strings.Join(names, ", ")
+}
+
+func failures(runs []*sim.Result) []*sim.Result {
+	return slices.DeleteFunc(slices.Clone(runs), func(r *sim.Result) bool { return r.Passed })
 }
 
 // files gives what the gate reads, scenarios apart, and what it writes.
@@ -84,11 +133,14 @@ func (f *gateFlags) files() (inputs, []output) {
 	return inputsAt(f.results, f.baseline), f.outputs()
 }
 
-// load reads the baseline even for --update, which keeps its rules, and must
+// load reads the baseline even for --update, which merges into it, and must
 // not overwrite what it cannot read.
 func (f *gateFlags) load() (*bench.Baseline, error) {
 	if f.baseline == "" {
 		return nil, input.Errorf("gate needs --baseline FILE")
+	}
+	if f.prune && !f.update {
+		return nil, input.Errorf("--prune changes the baseline, so it needs --update")
 	}
 	data, err := readStored(f.baseline)
 	switch {
@@ -102,10 +154,15 @@ func (f *gateFlags) load() (*bench.Baseline, error) {
 	return bench.ReadBaseline(f.baseline, data)
 }
 
-func (f *gateFlags) storedRuns(args []string) ([]*sim.Result, error) {
-	forRuns := []string{"scenario", "variant", "set", "seed", "seeds", "report", "junit", "trace", "verify", "backend", "parallel"}
+// storedRuns gives --results as a batch that has no tasks, and no files of its own.
+func (c *cli) storedRuns(args []string, f *gateFlags) (*batch, error) {
+	forRuns := []string{"scenario", "variant", "set", "seed", "seeds", "trace", "verify", "backend", "parallel"}
 	if len(args) > 0 || slices.ContainsFunc(forRuns, f.set.Changed) {
 		return nil, input.Errorf("--results runs nothing, so it takes neither scenarios nor the flags of run")
+	}
+	read, written := f.files()
+	if err := c.guard(read, nil, written...); err != nil {
+		return nil, err
 	}
 	file, err := readResults(f.results)
 	if err != nil {
@@ -116,40 +173,37 @@ func (f *gateFlags) storedRuns(args []string) ([]*sim.Result, error) {
 		return nil, pos.Errorf("it is one shard; merge them all first")
 	case file.Unfinished > 0 || len(file.Runs) == 0:
 		return nil, pos.Errorf("its runs did not all finish")
-	case file.Until != "":
-		return nil, pos.Errorf("its runs were stopped early by --until")
+	case file.Partial():
+		return nil, pos.Errorf("its runs are partial: they were stopped early by --until")
 	}
-	return file.Runs, nil
+	c.interrupts.cleanUpFirst()
+	return &batch{plan: &plan{runFlags: &f.runFlags}, runs: file.Runs}, nil
 }
 
-func (c *cli) gateRuns(ctx context.Context, args []string, f *gateFlags, baseline *bench.Baseline) ([]*sim.Result, reports.Replay, error) {
-	first, count := baseline.Seeds()
-	if count > 0 && !f.set.Changed("seeds") {
-		f.seeds = count
-	}
-	// Seed 1 is left unsaid, so that a new scenario with a seed of its own keeps it.
-	if first != nil && *first != 1 && !f.set.Changed("seed") {
-		if err := f.set.Set("seed", fmt.Sprint(*first)); err != nil {
-			return nil, nil, err
+func (c *cli) gateRuns(ctx context.Context, args []string, f *gateFlags, baseline *bench.Baseline) (*batch, error) {
+	p, err := c.plan(args, &f.runFlags, func(t task) (int64, int) {
+		first, count := f.seedsOf(t)
+		storedFirst, storedCount := baseline.SeedsOf(t.Source.Name, t.Variant, t.Set)
+		// Seed 1 is taken for unsaid, so that a scenario that gets a seed of its own keeps it.
+		if storedFirst != nil && *storedFirst != 1 && !f.set.Changed("seed") {
+			first = *storedFirst
 		}
-	}
-	p, err := c.plan(args, &f.runFlags)
+		if storedCount > 0 && !f.set.Changed("seeds") {
+			count = storedCount
+		}
+		return first, count
+	})
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	read, written := f.files()
 	if err := c.guardScenarios(args, p.cases, read, written...); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	b, err := c.carryOut(ctx, p)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer b.close()
-	return b.runs, b.replayOf, errors.Join(b.writeFiles(), b.unfinished)
+	return c.carryOut(ctx, p)
 }
 
-func (c *cli) tellGate(output format, v *bench.Verdict, failed []*sim.Result, replay reports.Replay) error {
+func (c *cli) tellGate(output format, v *bench.Verdict, b *batch) error {
 	var err error
 	switch output {
 	case formatJSON:
@@ -162,14 +216,8 @@ func (c *cli) tellGate(output format, v *bench.Verdict, failed []*sim.Result, re
 	default:
 		err = reports.GateTable(c.stdout, v)
 	}
-	if output != formatJSON && len(failed) > 0 {
-		err = errors.Join(err, c.print("\n"), output.write(c.stdout, results.File{Runs: failed}, replay))
+	if failed := failures(b.runs); output != formatJSON && len(failed) > 0 {
+		err = errors.Join(err, c.print("\n"), output.write(c.stdout, results.File{Runs: failed}, b.replayOf))
 	}
-	if err != nil || v.Passed {
-		return err
-	}
-	if len(failed) == 0 {
-		c.note("if this is meant, accept it by running the same command with --update")
-	}
-	return exitFailed
+	return err
 }

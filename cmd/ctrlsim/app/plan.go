@@ -79,7 +79,15 @@ type plan struct {
 	share   *results.Shard
 }
 
-func (c *cli) plan(args []string, f *runFlags) (*plan, error) {
+// seedsOf gives a case's first seed and its number of seeds, by the flags alone.
+func (f *runFlags) seedsOf(t task) (first int64, count int) {
+	if f.set.Changed("seed") {
+		return f.seed, f.seeds
+	}
+	return t.Seed, f.seeds
+}
+
+func (c *cli) plan(args []string, f *runFlags, seedsOf func(task) (first int64, count int)) (*plan, error) {
 	p := &plan{runFlags: f}
 	var until *time.Duration
 	var err error
@@ -110,25 +118,28 @@ func (c *cli) plan(args []string, f *runFlags) (*plan, error) {
 		return nil, err
 	}
 	p.cases = cases
-	if share.Runs = len(cases) * f.seeds; share.Size() > maxRuns {
-		return nil, input.Errorf("that is %d runs, and the limit is %d; divide them with --shard", share.Size(), maxRuns)
-	}
+	seeds := make([]int, len(cases))
 	for i := range cases {
 		t := &cases[i]
-		if f.set.Changed("seed") {
-			t.Seed = f.seed
-		}
-		if t.Seed > math.MaxInt64-int64(f.seeds-1) {
-			return nil, input.Errorf("--seeds %d from %d on passes the largest seed", f.seeds, t.Seed)
+		if t.Seed, seeds[i] = seedsOf(*t); t.Seed > math.MaxInt64-int64(seeds[i]-1) {
+			return nil, input.Errorf("--seeds %d from %d on passes the largest seed", seeds[i], t.Seed)
 		}
 		if t.Until = until; f.backend == runopts.Envtest {
 			t.Backend = f.backend
 		}
+		share.Runs += min(seeds[i], math.MaxInt32)
 	}
-	for n := share.Index; n < share.Runs; n += share.Count {
-		t := cases[n/f.seeds]
-		t.Seed += int64(n % f.seeds)
-		p.tasks = append(p.tasks, t)
+	if share.Size() > maxRuns {
+		return nil, input.Errorf("that is %d runs, and the limit is %d; divide them with --shard", share.Size(), maxRuns)
+	}
+	next := share.Index // counted from the case's first run
+	for i, first := range cases {
+		for ; next < seeds[i]; next += share.Count {
+			t := first
+			t.Seed += int64(next)
+			p.tasks = append(p.tasks, t)
+		}
+		next -= seeds[i]
 	}
 	if f.shard != "" {
 		share.Plan, err = f.digest(cases)

@@ -21,7 +21,7 @@ func (c *cli) runCommand() *cobra.Command {
 }
 
 func (c *cli) run(ctx context.Context, args []string, flags *runFlags) error {
-	p, err := c.plan(args, flags)
+	p, err := c.plan(args, flags, flags.seedsOf)
 	if err != nil {
 		return err
 	}

@@ -22,13 +22,25 @@ var assets embed.FS
 // Traces opens the trace of a run, or gives nil if none was kept.
 type Traces func(run int) (io.ReadCloser, error)
 
+// Headline is a verdict that takes the place of the runs' own at the top of the page.
+type Headline struct {
+	Text   string   `json:"text"`
+	Passed bool     `json:"passed"`
+	Lines  []string `json:"lines,omitempty"`
+}
+
 // Write writes the page, or nothing if it returns an error of its own.
 func Write(w io.Writer, runs []*sim.Result, traces Traces, caveats ...string) error {
+	return WriteUnder(w, nil, runs, traces, caveats...)
+}
+
+// WriteUnder is Write with a headline, which may be nil.
+func WriteUnder(w io.Writer, headline *Headline, runs []*sim.Result, traces Traces, caveats ...string) error {
 	report, err := build(runs, traces)
 	if err != nil {
 		return err
 	}
-	report.Caveats = caveats
+	report.Headline, report.Caveats = headline, caveats
 	// Marshal escapes "<", so no user's text can close the element that holds it.
 	data, err := json.Marshal(report)
 	if err != nil {

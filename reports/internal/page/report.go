@@ -13,6 +13,7 @@ import (
 type report struct {
 	States    []stateName `json:"states"`
 	Scenarios []*scenario `json:"scenarios"`
+	Headline  *Headline   `json:"headline,omitempty"`
 	Caveats   []string    `json:"caveats,omitempty"`
 }
 

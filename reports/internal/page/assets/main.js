@@ -4,7 +4,8 @@ function main() {
   const builds = unique(runs.map((run) => [run.build && run.build + " build", run.backend].filter(Boolean).join(" on "))).join(" and ");
   if (alone) document.title = report.scenarios[0].name + " · ctrlsim";
   fill(document.querySelector("main"), {}, [
-    html("h1", {}, "ctrlsim: ", runs.length > 0 ? verdict(runs) : "no runs"),
+    html("h1", {}, "ctrlsim: ", headline(runs)),
+    (report.headline?.lines ?? []).map((text) => html("p", {}, text)),
     (report.caveats ?? []).map((text) => html("p", { class: "bad" }, text)),
     report.scenarios.map((scenario) => {
       const open = alone || runsOf(scenario).some((run) => !run.passed);
@@ -14,6 +15,12 @@ function main() {
     }),
     html("p", { class: "faint" }, "All times are virtual.", builds && ` Made by the ${builds}.`),
   ]);
+}
+
+function headline(runs) {
+  if (report.headline) return html("span", { class: report.headline.passed ? "good" : "bad" }, report.headline.text);
+  if (runs.length === 0) return "no runs";
+  return [verdict(runs), report.caveats && !runs.some((run) => run.partial) && html("span", { class: "bad" }, " (incomplete)")];
 }
 
 function scenarioSections(scenario) {

@@ -2,8 +2,10 @@
 
 function verdict(runs) {
   const failed = runs.filter((run) => !run.passed).length;
+  const partial = runs.some((run) => run.partial);
+  if (failed === 0 && partial) return html("span", {}, "partial");
   if (failed === 0) return html("span", { class: "good" }, runs.length > 1 ? `${count(runs.length, "run")} passed` : "passed");
-  return html("span", { class: "bad" }, runs.length > 1 ? `${number(failed)} of ${count(runs.length, "run")} failed` : "failed");
+  return html("span", { class: "bad" }, runs.length > 1 ? `${number(failed)} of ${count(runs.length, "run")} failed` : "failed", partial && " (partial)");
 }
 
 function variantTable(variants, metrics) {
@@ -11,7 +13,7 @@ function variantTable(variants, metrics) {
   const meant = (v) => unique(v.runs.flatMap((run) => (run.checks ?? []).filter((c) => c.mustFail && !c.passed).map((c) => c.name)));
   return table(["variant", "verdict", ...main.map((metric) => metric.name)], variants.map((v) => [
     [swatch(v.color), html("b", {}, v.label)],
-    meant(v).length > 0 && v.runs.every((run) => run.passed)
+    meant(v).length > 0 && v.runs.every((run) => run.passed && !run.partial)
       ? html("span", { class: "good", title: `It fails ${meant(v).join(", ")}, as it must.` }, "caught") : verdict(v.runs),
     ...main.map((metric) => summary(metric, v)),
   ]));
