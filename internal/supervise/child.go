@@ -65,6 +65,9 @@ func serve(path string, systems []sim.System) error {
 	if o.TunedGC {
 		defer headroom.Keep()()
 	}
+	if o.Job.Backend != runopts.Envtest {
+		trapSockets()
+	}
 	if o.Diagnose {
 		trapExit()
 	}

@@ -14,3 +14,6 @@ func attributes(syscall.Signal) *syscall.SysProcAttr { return nil }
 
 // trapExit needs seccomp, so only the reconciles in progress can be named.
 func trapExit() {}
+
+// trapSockets needs seccomp, so a real socket is noticed only if it blocks.
+func trapSockets() {}

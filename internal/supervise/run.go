@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/ctrlsim/ctrlsim/internal/runopts"
 	"github.com/ctrlsim/ctrlsim/sim"
@@ -40,6 +41,9 @@ func run(ctx context.Context, job Job, beats int) Outcome {
 	switch {
 	case p.stalled:
 		err = fmt.Errorf("the run made no progress for %d s, and was stopped\n\n%s", beats, withoutRegisters(report))
+	case strings.HasPrefix(report, "SIGSYS"):
+		err = fmt.Errorf("not modelled: a real socket. Give the client Env.HTTPClient or the default transport, or use `ctrlsim go run`, "+
+			"`ctrlsim go build` or `ctrlsim go test`, and list the host under `services.<name>.hosts`\n\n%s", socketStacks(report))
 	case report != "" && p.state.ExitCode() == goCrashCode:
 		err = fmt.Errorf("the process crashed\n\n%s", firstStack(report))
 	case !p.state.Exited():

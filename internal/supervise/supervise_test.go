@@ -29,7 +29,7 @@ func TestMain(m *testing.M) {
 			fmt.Print(runtime.GOMAXPROCS(0), " ", os.Getenv("GOGC"), " ", os.Getenv("GODEBUG"))
 		}
 	}
-	Serve()
+	Serve(dialer)
 	os.Exit(m.Run())
 }
 
