@@ -6,8 +6,6 @@ import (
 	"testing"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/ctrlsim/ctrlsim/sim"
@@ -61,10 +59,7 @@ func TestARestartAtZeroDelaysTheFirstStart(t *testing.T) {
 }
 
 func TestARestartWhileACacheCannotSync(t *testing.T) {
-	indexed := setUp(func(ctx context.Context, mgr manager.Manager, _ *sim.Env) error {
-		return mgr.GetFieldIndexer().IndexField(ctx, &corev1.Pod{}, "none", func(client.Object) []string { return nil })
-	})
-	p := play(t, indexed, `
+	p := play(t, indexingPods(), `
 cluster: {rbac: {deny: [{kind: Pod, verbs: [list, watch]}]}}
 timeline: [{at: 1m, restart: {}}, {at: 2m, restart: {graceful: true}}]
 `)
@@ -101,7 +96,7 @@ func TestACrashLoopFailsTheRun(t *testing.T) {
 	}
 }
 
-func TestOneExitIsOnlyAFinding(t *testing.T) {
+func TestAManagerThatRecoversFromAPanicStillFailsOnIt(t *testing.T) {
 	lives := 0
 	p := play(t, running(func(context.Context, work) error {
 		if lives++; lives == 1 {
@@ -109,13 +104,16 @@ func TestOneExitIsOnlyAFinding(t *testing.T) {
 		}
 		return nil
 	}), "")
-	p.wantFailed()
+	p.wantFailed("panic")
 	mustSay(t, p.finding("panic").Evidence[0], "restart_test.go")
 }
 
 func TestInitRunsOnceAndSetupEachStart(t *testing.T) {
 	inits, setups := 0, 0
-	system := setUp(func(context.Context, manager.Manager, *sim.Env) error { setups++; return nil })
+	system := setUp(func(ctx context.Context, mgr manager.Manager, env *sim.Env) error {
+		setups++
+		return idle().Setup(ctx, mgr, env)
+	})
 	system.Init = func() error { inits++; return nil }
 	for range 2 {
 		play(t, system, "timeline: [{at: 1m, restart: {}}]")

@@ -73,8 +73,10 @@ func newResult(options runopts.Options, spec *engine.Spec, outcome *engine.Outco
 	for i, check := range outcome.Checks {
 		result.Checks[i] = Check(check)
 	}
-	for i, finding := range outcome.Findings {
-		result.Findings[i] = Finding(finding)
+	for i, f := range outcome.Findings {
+		result.Findings[i] = Finding{
+			Kind: f.Kind, Message: f.Message, Controller: f.Controller, Object: f.Object, AtSeconds: f.AtSeconds, Evidence: f.Evidence,
+		}
 	}
 	return result
 }

@@ -36,7 +36,7 @@ func TestAPanicIsReportedWithItsStack(t *testing.T) {
 }
 
 func TestAPanicThatIsNotRecoveredEndsTheManager(t *testing.T) {
-	play(t, widgets(controller.Options{RecoverPanic: new(false)}, explode), oneWidget).wantFailed("manager-runs")
+	play(t, widgets(controller.Options{RecoverPanic: new(false)}, explode), oneWidget).wantFailed("manager-runs", "panic")
 }
 
 func waitForEver(context.Context, work) error { select {} }

@@ -18,8 +18,8 @@ const (
 	TypeEnd            Type = "end"             // last event
 	TypeManagerStart   Type = "manager-start"   // Actor
 	TypeManagerStop    Type = "manager-stop"    // Actor; Message is "crash", "graceful" or the manager's error
-	TypeStep           Type = "step"            // a timeline step or reaction ran: Message
-	TypeFault          Type = "fault"           // a fault was armed: Message; Delay is its `for`, or zero
+	TypeStep           Type = "step"            // a timeline step or reaction ran: Name ("timeline[2]"), Message
+	TypeFault          Type = "fault"           // a fault was armed: Name, Message; Delay is its `for`, or zero
 	TypeChange         Type = "change"          // an object was stored or removed: Actor, Object, Change
 	TypeCall           Type = "call"            // a call of the manager was answered: Actor, Call; Object for the API
 	TypeEnqueue        Type = "enqueue"         // Actor, Controller, Object, Cause, Delay; Trigger for a watch
@@ -79,6 +79,12 @@ type Event struct {
 
 // ManagerActor is the prefix of the Actor of each replica of the controller.
 const ManagerActor = "manager-"
+
+// ScenarioActor is the Actor of what the scenario's steps and reactions do.
+const ScenarioActor = "scenario"
+
+// ByReaction reports whether a reaction, and not the timeline, made a step or armed a fault.
+func (e *Event) ByReaction() bool { return strings.HasPrefix(e.Name, "reactions[") }
 
 // ByManager reports whether the controller under test caused the event.
 func (e *Event) ByManager() bool { return strings.HasPrefix(e.Actor, ManagerActor) }

@@ -21,7 +21,8 @@ const emptyScenario = `{apiVersion: ctrlsim.dev/v1alpha1, kind: Scenario, name: 
 // Drive runs test beside the system's manager, on virtual time, with an
 // administrator's client that reads past the cache. Time passes whenever the
 // test waits: time.Sleep(time.Hour), or Gomega's Eventually with a timeout of
-// hours, takes milliseconds. The run ends when test returns.
+// hours, takes milliseconds. The run ends when test returns, unless the scenario has
+// steps, faults or reactions left: then it is played to its end.
 //
 // The scenario may be nil, which gives an empty cluster for 30 days. One that is
 // given brings its config, services, timeline and checks; a check that fails

@@ -24,13 +24,16 @@ func marker(starts *atomic.Int32) sim.System {
 	return sim.System{Name: "marker", Scenarios: os.DirFS("testdata/good"), Setup: func(_ context.Context, mgr ctrl.Manager, env *sim.Env) error {
 		starts.Add(1)
 		var config struct{ Mode string }
-		if err := env.Config(&config); err != nil || config.Mode == "idle" {
+		if err := env.Config(&config); err != nil {
 			return err
 		}
 		if config.Mode == "exit" {
 			os.Exit(7)
 		}
 		mark := func(ctx context.Context, m *corev1.ConfigMap) (ctrl.Result, error) {
+			if config.Mode == "idle" {
+				return ctrl.Result{}, nil
+			}
 			patch := client.RawPatch("application/merge-patch+json", []byte(`{"data": {"marked": "yes"}}`))
 			return ctrl.Result{}, mgr.GetClient().Patch(ctx, m, patch)
 		}

@@ -48,7 +48,9 @@ func TestThePagesScenarioPasses(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	idle := sim.System{Name: "idle", Setup: func(context.Context, manager.Manager, *sim.Env) error { return nil }}
+	idle := sim.System{Name: "idle", Setup: func(_ context.Context, mgr manager.Manager, _ *sim.Env) error {
+		return mgr.Add(manager.RunnableFunc(func(context.Context) error { return nil }))
+	}}
 	result, err := sim.Run(t.Context(), idle, scenario)
 	if err != nil {
 		t.Fatal(err)

@@ -27,19 +27,20 @@ type Set struct {
 	finished  bool
 }
 
-// New returns every detector.
-func New() *Set {
+// New returns every detector. Disturbed gives the last time at which a fault was
+// in force that can make calls fail, and may be nil.
+func New(disturbed func() (time.Duration, bool)) *Set {
 	f, t := newFindings(), newTracker()
 	return &Set{findings: f, tracker: t, probe: &lostWakeup{findings: f}, detectors: []detector{
 		newHotLoop(f, t), &backoffBypassed{f, t}, &fight{f, t}, newStuckDeletion(f), newStarvedQueue(f, t),
-		newForbidden(f), panics{f},
+		newForbidden(f), panics{f}, &failing{f, t, disturbed}, newReplacementLoop(f, t),
 	}}
 }
 
 // Observe takes the next event. From the first probe on, only lost-wakeup looks.
 func (s *Set) Observe(e *trace.Event) {
 	if e.Cause == trace.CauseProbe {
-		s.finish(e.At)
+		s.End(e.At)
 	}
 	r := s.tracker.requestOf(e)
 	if s.finished {
@@ -52,7 +53,8 @@ func (s *Set) Observe(e *trace.Event) {
 	s.tracker.observe(e, r)
 }
 
-func (s *Set) finish(now time.Duration) {
+// End says that the scenario's time is up. Only the first call counts.
+func (s *Set) End(now time.Duration) {
 	if !s.finished {
 		s.finished = true
 		for _, d := range s.detectors {
@@ -67,6 +69,6 @@ func (s *Set) Report(f Finding) { s.findings.addMade(f) }
 
 // Finish returns the findings in the order of time.
 func (s *Set) Finish(now time.Duration) []Finding {
-	s.finish(now)
+	s.End(now)
 	return s.findings.list()
 }

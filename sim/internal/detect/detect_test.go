@@ -15,18 +15,18 @@ func TestStuckDeletion(t *testing.T) {
 	}
 	runCases(t, map[string]detectorCase{
 		"held to the end, with an owner that waits for it": {func(s *stream) {
-			s.edit(scenarioActor, a, held("shop/clean-up"))
-			s.edit(scenarioActor, b, held("shop/clean-up"))
-			s.edit(scenarioActor, widget("owner"), held("foregroundDeletion"))
+			s.edit(trace.ScenarioActor, a, held("shop/clean-up"))
+			s.edit(trace.ScenarioActor, b, held("shop/clean-up"))
+			s.edit(trace.ScenarioActor, widget("owner"), held("foregroundDeletion"))
 			s.now = time.Hour + 3*time.Millisecond
 		}, []string{"stuck-deletion: Widget shop/a was deleted at 3ms, and 1h later is still held by the finalizer shop/clean-up (2 objects in all)"}},
 		"quiet: slow, but done": {play: func(s *stream) {
-			s.edit(scenarioActor, a, held("shop/clean-up"))
+			s.edit(trace.ScenarioActor, a, held("shop/clean-up"))
 			s.now += time.Hour
 			s.edit(manager, a, nil)
 		}},
 		"quiet: deleted just before the end": {play: func(s *stream) {
-			s.edit(scenarioActor, a, held("shop/clean-up"))
+			s.edit(trace.ScenarioActor, a, held("shop/clean-up"))
 			s.now += time.Minute
 		}},
 	})

@@ -29,7 +29,12 @@ type fight struct {
 	tracker  *tracker
 }
 
-type writer struct{ actor, controller string }
+type writer struct {
+	actor, controller string
+	// scripted marks a step of the timeline, which answers nobody: it is drift
+	// that the scenario asked for. A reaction plays a party that can fight.
+	scripted bool
+}
 
 func (w writer) String() string { return cmp.Or(w.controller, w.actor) }
 
@@ -64,7 +69,7 @@ func (f *fight) observe(e *trace.Event, r *request) {
 		*c = contest{}
 		return
 	}
-	by := writer{actor: e.Actor}
+	by := writer{actor: e.Actor, scripted: e.Actor == trace.ScenarioActor && !f.tracker.inReaction}
 	if r != nil {
 		by.controller = r.controller
 	}
@@ -125,9 +130,10 @@ func (f *fight) report(path string, field *contested) {
 		nameA, nameB = nameA+" in "+a.writer.actor, nameB+" in "+b.writer.actor
 	}
 	ref := a.event.Object
-	f.findings.add("fight", fmt.Sprint(ref.GroupKind(), min(nameA, nameB), max(nameA, nameB)), ref.String(), func() Finding {
+	broken := !a.writer.scripted && !b.writer.scripted
+	f.findings.add("fight", fmt.Sprint(ref.GroupKind(), min(nameA, nameB), max(nameA, nameB), broken), ref.String(), func() Finding {
 		return Finding{
-			Controller: a.writer.controller, AtSeconds: field.since.Seconds(), Evidence: describe(a.event, b.event),
+			Broken: broken, Controller: a.writer.controller, AtSeconds: field.since.Seconds(), Evidence: describe(a.event, b.event),
 			Message: fmt.Sprintf("%s and %s keep undoing each other's change to %s of %s: %d rounds in %s",
 				nameA, nameB, path, ref, fightRounds, trace.Clock(field.moves[1].at-field.since)),
 		}

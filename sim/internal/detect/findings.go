@@ -9,7 +9,7 @@ import (
 	"github.com/ctrlsim/ctrlsim/internal/trace"
 )
 
-// Finding is trouble that no check asked about. It converts to sim.Finding.
+// Finding is a fault that no check asked about.
 type Finding struct {
 	Kind       string
 	Message    string
@@ -17,6 +17,9 @@ type Finding struct {
 	Object     string
 	AtSeconds  float64
 	Evidence   []string
+	// Broken says that a right controller cannot give this finding, so that it
+	// fails a run unless the scenario says otherwise.
+	Broken bool
 }
 
 const (
@@ -33,6 +36,8 @@ type findings struct {
 	groups []*group
 	byKey  map[[2]string]*group
 	ofKind map[string]int
+	// broken has the kinds of which a finding is Broken.
+	broken map[string]bool
 }
 
 type group struct {
@@ -41,7 +46,7 @@ type group struct {
 }
 
 func newFindings() *findings {
-	return &findings{byKey: map[[2]string]*group{}, ofKind: map[string]int{}}
+	return &findings{byKey: map[[2]string]*group{}, ofKind: map[string]int{}, broken: map[string]bool{}}
 }
 
 // add notes that an object shows a cause. Only the first sighting is described.
@@ -49,10 +54,16 @@ func (f *findings) add(kind, cause, object string, describe func() Finding) {
 	key := [2]string{kind, cause}
 	g := f.byKey[key]
 	if g == nil {
-		if f.ofKind[kind]++; f.ofKind[kind] > maxPerKind {
+		f.ofKind[kind]++
+		full := f.ofKind[kind] > maxPerKind
+		if full && f.broken[kind] {
 			return
 		}
-		g = &group{describe(), map[string]bool{}}
+		// Warnings must not crowd out the finding that fails the run.
+		if g = (&group{describe(), map[string]bool{}}); full && !g.Broken {
+			return
+		}
+		f.broken[kind] = f.broken[kind] || g.Broken
 		g.Kind, g.Object = kind, object
 		f.byKey[key] = g
 		f.groups = append(f.groups, g)

@@ -7,6 +7,9 @@ import (
 	"strings"
 	"time"
 
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
 	"github.com/ctrlsim/ctrlsim/internal/trace"
 )
 
@@ -18,6 +21,14 @@ type forbidden struct {
 	findings *findings
 	rules    []*missingRule
 	byName   map[[2]string]*missingRule
+	// indirect has the refusals that are about a right other than the call's own, by cause.
+	indirect []*indirectRefusal
+}
+
+type indirectRefusal struct {
+	words  string
+	first  *trace.Event
+	lifted bool
 }
 
 type missingRule struct {
@@ -26,6 +37,8 @@ type missingRule struct {
 	// first holds the first refusal of each verb.
 	first []*trace.Event
 	calls int
+	// lifted says that the rule may have been granted since the last refusal.
+	lifted bool
 }
 
 // indirect holds the words of refusals that are about a right other than the call's own.
@@ -39,18 +52,49 @@ func newForbidden(f *findings) *forbidden {
 	return &forbidden{findings: f, byName: map[[2]string]*missingRule{}}
 }
 
-func (f *forbidden) observe(e *trace.Event, _ *request) {
+// refusedByRBAC reports whether an event is a call that a missing rule explains.
+func refusedByRBAC(e *trace.Event) bool {
 	call := e.Call
-	if e.Type != trace.TypeCall || call.Service != "" || call.Status != http.StatusForbidden {
-		return
-	}
-	if _, about, ok := strings.Cut(call.Error, `" cannot `); ok {
-		f.refused(e, about)
-	}
+	return e.Type == trace.TypeCall && call.Service == "" && call.Status == http.StatusForbidden &&
+		(strings.Contains(call.Error, `" cannot `) || indirectCause(call) != "")
+}
+
+func indirectCause(call *trace.Call) string {
 	for _, words := range indirect {
 		if strings.Contains(call.Error, words) && !strings.Contains(call.Error, "cannot find RESTMapping") {
-			f.refusedIndirectly(e, words)
+			return words
 		}
+	}
+	return ""
+}
+
+func (f *forbidden) observe(e *trace.Event, _ *request) {
+	if e.Type == trace.TypeChange && e.Object.Group == rbacv1.GroupName && e.Change.New != nil {
+		f.granted(e.Change.New)
+	}
+	if !refusedByRBAC(e) {
+		return
+	}
+	if _, about, ok := strings.Cut(e.Call.Error, `" cannot `); ok {
+		f.refused(e, about)
+	}
+	if words := indirectCause(e.Call); words != "" {
+		f.refusedIndirectly(e, words)
+	}
+}
+
+// granted takes a new or changed role or binding for the lifting of the refusals
+// that it may concern. A call that is refused again takes that back.
+func (f *forbidden) granted(object map[string]any) {
+	var role rbacv1.ClusterRole
+	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(object, &role) // the server has validated it
+	for _, rule := range f.rules {
+		rule.lifted = rule.lifted || object["roleRef"] != nil || slices.ContainsFunc(role.Rules, func(granted rbacv1.PolicyRule) bool {
+			return slices.Contains(granted.Resources, rule.resource) || slices.Contains(granted.Resources, rbacv1.ResourceAll)
+		})
+	}
+	for _, refusal := range f.indirect {
+		refusal.lifted = true
 	}
 }
 
@@ -68,26 +112,37 @@ func (f *forbidden) refused(e *trace.Event, about string) {
 		f.rules = append(f.rules, rule)
 	}
 	rule.calls++
+	rule.lifted = false
 	if !slices.Contains(rule.verbs, verb) {
 		rule.verbs, rule.first = append(rule.verbs, verb), append(rule.first, e)
 	}
 }
 
 func (f *forbidden) refusedIndirectly(e *trace.Event, words string) {
-	f.findings.add(forbiddenKind, e.Object.GroupKind().String()+words, e.Object.String(), func() Finding {
-		advice := map[string]string{
-			indirect[0]: "add update on the finalizers subresource of the owner's kind",
-			indirect[1]: "add delete on " + e.Call.Resource,
-			indirect[2]: "give the manager the rules that it grants",
-		}[words]
-		return Finding{
-			Controller: e.Controller, AtSeconds: e.At.Seconds(), Evidence: describe(e),
-			Message: fmt.Sprintf("%s; %s", strings.Join(strings.Fields(e.Call.Error), " "), advice),
+	for _, refusal := range f.indirect {
+		if refusal.words == words && refusal.first.Object.GroupKind() == e.Object.GroupKind() {
+			refusal.lifted = false
+			return
 		}
-	})
+	}
+	f.indirect = append(f.indirect, &indirectRefusal{words: words, first: e})
 }
 
 func (f *forbidden) finish(time.Duration) {
+	for _, refusal := range f.indirect {
+		e := refusal.first
+		f.findings.add(forbiddenKind, e.Object.GroupKind().String()+refusal.words, e.Object.String(), func() Finding {
+			advice := map[string]string{
+				indirect[0]: "add update on the finalizers subresource of the owner's kind",
+				indirect[1]: "add delete on " + e.Call.Resource,
+				indirect[2]: "give the manager the rules that it grants",
+			}[refusal.words]
+			return Finding{
+				Broken: !refusal.lifted, Controller: e.Controller, AtSeconds: e.At.Seconds(), Evidence: describe(e),
+				Message: fmt.Sprintf("%s; %s", strings.Join(strings.Fields(e.Call.Error), " "), advice),
+			}
+		})
+	}
 	for _, rule := range f.rules {
 		e := rule.first[0]
 		f.findings.add(forbiddenKind, rule.group+" "+rule.resource, e.Object.String(), func() Finding {
@@ -97,7 +152,7 @@ func (f *forbidden) finish(time.Duration) {
 				calls = "1 call"
 			}
 			return Finding{
-				Controller: e.Controller, AtSeconds: e.At.Seconds(), Evidence: describe(rule.first...),
+				Broken: !rule.lifted, Controller: e.Controller, AtSeconds: e.At.Seconds(), Evidence: describe(rule.first...),
 				Message: fmt.Sprintf("RBAC does not let the manager %s %s, and refused %s; add the rule {apiGroups: [%q], resources: [%s], verbs: [%s]}",
 					strings.Join(verbs, " or "), rule.resource, calls, rule.group, rule.resource, strings.Join(verbs, ", ")),
 			}

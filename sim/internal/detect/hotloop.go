@@ -174,7 +174,7 @@ func (h *hotLoop) report(w *rewrites) {
 			what = fmt.Sprintf("changes %s of %s", paths(edits), ref)
 		}
 		return Finding{
-			Controller: w.controller, AtSeconds: w.since.Seconds(), Evidence: describe(w.recent.Events()...),
+			Broken: true, Controller: w.controller, AtSeconds: w.since.Seconds(), Evidence: describe(w.recent.Events()...),
 			Message: fmt.Sprintf("%s %s on every reconcile, and each write causes the next reconcile: %d rounds in %s with no timer between them",
 				w.controller, what, w.rounds, trace.Clock(w.last.At-w.since)),
 		}
@@ -189,7 +189,7 @@ func (h *hotLoop) ended(e *trace.Event, r *request) {
 	if r.loop.restless == endlessRounds {
 		h.findings.add(hotLoopKind, r.controller+" requeues", r.name.String(), func() Finding {
 			return Finding{
-				Controller: r.controller, AtSeconds: e.At.Seconds(), Evidence: describe(r.lastEnd(), e),
+				Broken: true, Controller: r.controller, AtSeconds: e.At.Seconds(), Evidence: describe(r.lastEnd(), e),
 				Message: fmt.Sprintf("%s asked %d times running to reconcile %s again after %s, which is no rest at all",
 					r.controller, endlessRounds, r.name, trace.Clock(after)),
 			}
@@ -218,7 +218,7 @@ func (h *hotLoop) finish(now time.Duration) {
 		at := r.loop.current
 		h.findings.add(hotLoopKind, r.controller+" runs away", r.name.String(), func() Finding {
 			return Finding{
-				Controller: r.controller, AtSeconds: at.began.Seconds(), Evidence: describe(r.lastEnd(), r.started),
+				Broken: true, Controller: r.controller, AtSeconds: at.began.Seconds(), Evidence: describe(r.lastEnd(), r.started),
 				Message: fmt.Sprintf("%s was still reconciling %s because of its own writes after %d rounds, in which it wrote %d objects",
 					r.controller, r.name, at.depth, at.reach),
 			}

@@ -102,7 +102,7 @@ func TestHotLoop(t *testing.T) {
 		}},
 		"quiet: keeping up with the scenario's edits": {play: func(s *stream) {
 			for i := range int64(2000) {
-				s.edit(scenarioActor, b, status("n", i))
+				s.edit(trace.ScenarioActor, b, status("n", i))
 				s.watch("widgets", a, b)
 				s.round(a, a, status("seen", i), ok)
 			}
@@ -129,15 +129,16 @@ func TestBackoffBypassed(t *testing.T) {
 			for i := range 2000 {
 				s.fail(a, i, a, status("error", int64(i)))
 			}
-		}, []string{"backoff-bypassed: fails on shop/a and changes status.error of Widget shop/a as it does, so the watch retries it before its backoff ends: attempt 12 came after 0s instead of 5.12s"}},
-		"quiet: the error is written once": {play: func(s *stream) {
-			s.edit(scenarioActor, a, status("error", ""))
+		}, []string{"backoff-bypassed: fails on shop/a and changes status.error of Widget shop/a as it does, so the watch retries it before its backoff ends: attempt 12 came after 0s instead of 5.12s",
+			"failing: every reconcile of shop/a by widgets has failed since 3ms, 2000 in all"}},
+		"only failing: the error is written once": {want: []string{"failing: 101 in all"}, play: func(s *stream) {
+			s.edit(trace.ScenarioActor, a, status("error", ""))
 			s.fail(a, 0, a, status("error", "down"))
 			for i := range 100 {
 				s.now += s.fail(a, i+1, a, nil)
 			}
 		}},
-		"quiet: a predicate drops the status event": {play: func(s *stream) {
+		"only failing: a predicate drops the status event": {want: []string{"failing: 100 in all"}, play: func(s *stream) {
 			for i := range 100 {
 				s.start("widgets", a).write(a, s.heartbeat()).end(trace.Outcome{Error: "down"})
 				s.enqueue("widgets", a, trace.CauseBackoff, trace.Ref{}, time.Second<<min(i, 10))
@@ -147,13 +148,13 @@ func TestBackoffBypassed(t *testing.T) {
 		"quiet: somebody else's edits cause the early retries": {play: func(s *stream) {
 			for i := range 100 {
 				s.fail(a, i, a, nil)
-				s.edit(scenarioActor, a, status("n", int64(i)))
+				s.edit(trace.ScenarioActor, a, status("n", int64(i)))
 				s.watch("widgets", a, a)
 			}
 		}},
 		"quiet: each attempt gets one child further": {play: func(s *stream) {
 			for i := range 100 {
-				s.edit(scenarioActor, widget(i), status("done", false))
+				s.edit(trace.ScenarioActor, widget(i), status("done", false))
 				s.fail(a, i, widget(i), status("done", true))
 			}
 		}},
@@ -165,7 +166,7 @@ func TestFight(t *testing.T) {
 		return func(s *stream) {
 			for i := range int64(rounds) {
 				s.now += pause
-				s.edit(scenarioActor, a, theirs(i))
+				s.edit(trace.ScenarioActor, a, theirs(i))
 				s.watch("widgets", a, a)
 				s.start("widgets", a).write(a, ours).end(ok)
 			}
@@ -190,14 +191,14 @@ func TestFight(t *testing.T) {
 		"quiet: a request and its acknowledgement": {play: flips(50, 5*time.Minute, always(status("run", "now")), none)},
 		"quiet: each writer has a field of its own": {play: func(s *stream) {
 			for i := range int64(50) {
-				s.edit(scenarioActor, a, map[string]any{"spec": i % 2, "status": (i + 1) % 2})
+				s.edit(trace.ScenarioActor, a, map[string]any{"spec": i % 2, "status": (i + 1) % 2})
 				s.watch("widgets", a, a)
 				s.start("widgets", a).write(a, map[string]any{"spec": i % 2, "status": i % 2}).end(ok)
 			}
 		}},
 		"quiet: neither writer is the controller": {play: func(s *stream) {
 			for range 50 {
-				s.edit(scenarioActor, a, status("ready", false))
+				s.edit(trace.ScenarioActor, a, status("ready", false))
 				s.edit("kubelet", a, status("ready", true))
 			}
 		}},

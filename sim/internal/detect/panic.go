@@ -15,7 +15,7 @@ func (p panics) observe(e *trace.Event, _ *request) {
 	if end := outcome(e); end.Panic != "" {
 		p.findings.add("panic", e.Controller+"\n"+end.Panic, e.Object.String(), func() Finding {
 			return Finding{
-				Controller: e.Controller, AtSeconds: e.At.Seconds(), Evidence: strings.Split(strings.TrimSpace(end.Panic), "\n"),
+				Broken: true, Controller: e.Controller, AtSeconds: e.At.Seconds(), Evidence: strings.Split(strings.TrimSpace(end.Panic), "\n"),
 				Message: fmt.Sprintf("%s panicked on %s: %s", e.Controller, e.Object, strings.TrimPrefix(end.Error, "panic: ")),
 			}
 		})

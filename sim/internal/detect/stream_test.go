@@ -19,7 +19,7 @@ type stream struct {
 	stored     map[trace.Ref]map[string]any
 }
 
-func newStream() *stream { return &stream{set: New(), stored: map[trace.Ref]map[string]any{}} }
+func newStream() *stream { return &stream{set: New(nil), stored: map[trace.Ref]map[string]any{}} }
 
 func widget(name any) trace.Ref {
 	return trace.Ref{Kind: "Widget", Namespace: "shop", Name: fmt.Sprint(name)}

@@ -48,12 +48,11 @@ func (s *stuckDeletion) observe(e *trace.Event, _ *request) {
 	if e.Type != trace.TypeChange {
 		return
 	}
-	metadata, _ := e.Change.New["metadata"].(map[string]any)
-	terminating, d, name := metadata["deletionTimestamp"] != nil, s.held[e.Object], nameOf(e.Object)
+	held, d, name := terminating(e.Change.New), s.held[e.Object], nameOf(e.Object)
 	switch {
-	case terminating && d != nil:
+	case held && d != nil:
 		d.last = e
-	case terminating:
+	case held:
 		s.held[e.Object] = &deletion{e, e}
 		s.named[name] = cmp.Or(s.named[name], &namesakes{})
 		s.named[name].count++

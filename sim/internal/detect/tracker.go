@@ -17,7 +17,12 @@ type tracker struct {
 	objects  memory[trace.Ref, object]
 	running  map[int64]*request
 	// lives counts each replica's stops, since a new manager has new queues.
-	lives map[string]int
+	lives       map[string]int
+	controllers map[string]bool
+	// inReaction says that the scenario's latest verb was a reaction's.
+	inReaction bool
+	// scripted is when the scenario last did something.
+	scripted time.Duration
 }
 
 // queue names the work queue of one controller in one life of a manager.
@@ -41,9 +46,17 @@ type request struct {
 	started *trace.Event
 	ended   ending
 
-	loop    requestLoop
-	backoff requestBackoff
-	probe   probeState
+	// timed says that a timer asked for the reconcile under way.
+	timed bool
+	// wrote says that it has changed an object.
+	wrote bool
+	// prompted is when a change by the scenario last woke it.
+	prompted time.Duration
+
+	failures *failures
+	loop     requestLoop
+	backoff  requestBackoff
+	probe    probeState
 }
 
 // ending is the little that tells the end of one of a request's reconciles from
@@ -80,7 +93,7 @@ type object struct {
 }
 
 func newTracker() *tracker {
-	return &tracker{running: map[int64]*request{}, lives: map[string]int{}}
+	return &tracker{running: map[int64]*request{}, lives: map[string]int{}, controllers: map[string]bool{}}
 }
 
 // requestOf returns the request that an event belongs to, or nil.
@@ -130,8 +143,15 @@ func (t *tracker) observe(e *trace.Event, r *request) {
 		if r.waiting == nil || dueAt(e) < dueAt(r.waiting) {
 			r.waiting = e
 		}
+		if o := t.objects.find(e.Trigger); e.Cause == trace.CauseWatch && o != nil && o.byScenario {
+			r.prompted = e.At
+		}
+	case trace.TypeStep:
+		t.inReaction, t.scripted = e.ByReaction(), e.At
 	case trace.TypeReconcileStart:
-		r.waiting, r.started = nil, e
+		r.timed = r.waiting != nil && r.waiting.Cause != trace.CauseWatch && r.waiting.Cause != trace.CauseBackoff
+		r.waiting, r.started, r.wrote = nil, e, false
+		t.controllers[e.Controller] = true
 		t.running[e.Reconcile] = r
 	case trace.TypeReconcileEnd:
 		r.started, r.ended = nil, ending{seq: e.Seq, reconcile: e.Reconcile, at: e.At}
@@ -140,9 +160,14 @@ func (t *tracker) observe(e *trace.Event, r *request) {
 		}
 		delete(t.running, e.Reconcile)
 	case trace.TypeChange:
+		if r != nil {
+			r.wrote = true
+		} else if e.Actor == trace.ScenarioActor {
+			t.scripted = e.At // a test that drives the cluster makes no steps
+		}
 		if !e.Object.Bookkeeping() {
 			o := t.objects.get(e.Object)
-			o.writer, o.byScenario, o.updated = r, e.Actor == scenarioActor, e.Change.Op == "updated"
+			o.writer, o.byScenario, o.updated = r, e.Actor == trace.ScenarioActor, e.Change.Op == "updated"
 		}
 	case trace.TypeManagerStop:
 		t.lives[e.Actor]++
@@ -168,8 +193,6 @@ func (t *tracker) live(chosen func(*request) bool) []*request {
 	})
 	return list
 }
-
-const scenarioActor = "scenario"
 
 func dueAt(enqueue *trace.Event) time.Duration { return enqueue.At + enqueue.Delay }
 

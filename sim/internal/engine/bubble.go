@@ -14,6 +14,7 @@ import (
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/patched"
 	"github.com/ctrlsim/ctrlsim/internal/runopts"
+	"github.com/ctrlsim/ctrlsim/sim/internal/replica"
 	"github.com/ctrlsim/ctrlsim/sim/internal/sandbox"
 	"github.com/ctrlsim/ctrlsim/sim/internal/stack"
 	"github.com/ctrlsim/ctrlsim/sim/internal/watchdog"
@@ -40,6 +41,7 @@ func Run(ctx context.Context, spec *Spec) (*Outcome, error) {
 		return nil, err
 	}
 	defer box.Leave()
+	defer replica.KeepNames()()
 	defer patched.Begin(spec.Options.Seed)()
 
 	b := &bubble{spec: spec, box: box, done: make(chan struct{})}

@@ -47,11 +47,11 @@ type exchange interface {
 // its latency, so a watch event may overtake the reply to the write that caused it.
 type flight struct {
 	exchange
-	env     *Env
-	caller  replica.Caller
-	event   *trace.Event
-	key     chance.Key
-	effects fault.Effects
+	env    *Env
+	caller replica.Caller
+	event  *trace.Event
+	key    chance.Key
+	faults *fault.Call
 	// finishesBeforeCrash says that the caller does the call's work itself,
 	// after the reply, so that a crash "after" must let it have that reply.
 	finishesBeforeCrash bool
@@ -62,7 +62,7 @@ type flight struct {
 // fly blocks the calling goroutine for as long as a call takes. What says what
 // is asked, and body tells apart the calls that ask the same.
 func (e *Env) fly(ctx context.Context, f *flight, what string, body []byte) error {
-	if e.replica.Dead() {
+	if e.killed() {
 		if e.deadCalls.Add(1) > maxDeadCalls {
 			runtime.Goexit()
 		}
@@ -121,39 +121,46 @@ func (r *run) depart(f *flight) {
 	r.calls.attempts[kind]++
 	f.key = kind.Int(r.calls.attempts[kind])
 
+	var slowed time.Duration
 	if !f.env.driver {
-		f.effects = r.faults.OnCall(e.Call, e.Object, f.key, now)
-		f.env.disturbed = f.env.disturbed || f.effects.Names != ""
+		f.faults, slowed = r.faults.Depart(e.Call, e.Object, f.key, now)
+		f.env.disturbed = f.env.disturbed || e.Call.Fault != ""
 	}
-	latency := delay.Draw(f.key) + f.effects.Latency
-	e.Call.Began, e.Call.Ends, e.Call.Fault = now, now+latency, f.effects.Names
+	latency := delay.Draw(f.key) + slowed
+	e.Call.Began, e.Call.Ends = now, now+latency
 	r.scheduler.After(latency/2, func() { r.arrive(f) })
 }
 
 func (r *run) arrive(f *flight) {
 	if f.givenUp || f.env.replica.Dead() {
+		f.faults.Forget()
 		return
 	}
 	f.arrived = true
 	call, arrival := f.event.Call, r.scheduler.Now()
+	outcome := f.faults.Arrive(arrival)
 	switch {
-	case f.effects.Crash == "before":
-		r.crash(f.env, f.effects.Down)
+	case outcome.Crash:
+		r.crash(f.env, outcome.Down)
 		return
-	case f.effects.Error != 0:
-		f.refuse(f, f.effects.Error)
+	case outcome.Error != 0:
+		f.refuse(f, outcome.Error)
 	default:
-		if f.serve(f); f.effects.LostReply {
+		f.serve(f)
+		if f.env.replica.Dead() { // while a webhook had the call
+			f.faults.Forget()
+		} else if outcome = f.faults.Served(r.scheduler.Now()); outcome.LostReply {
 			f.loseReply()
 		}
 	}
+	f.env.disturbed = f.env.disturbed || call.Fault != ""
 	call.Ends += r.scheduler.Now() - arrival // a webhook may have taken time
 	r.traceCall(f)
-	if f.effects.Crash == "after" {
+	if outcome.Crash {
 		if f.finishesBeforeCrash {
 			close(f.replied)
 		}
-		r.crash(f.env, f.effects.Down)
+		r.crash(f.env, outcome.Down)
 		return
 	}
 	r.scheduler.At(call.Ends, func() {
@@ -168,12 +175,16 @@ func (r *run) giveUp(f *flight) {
 	f.givenUp = true
 	if !f.arrived && f.event.Call.Operation != "" {
 		f.event.Call.Ends = r.scheduler.Now()
+		f.faults.GiveUp(r.scheduler.Now())
 		r.traceCall(f)
 	}
 }
 
 func (r *run) traceCall(f *flight) {
 	if !f.env.driver {
+		if f.event.Reconcile == 0 && f.event.Call.Error != "" {
+			f.env.lastRefusal = f.event
+		}
 		r.emit(f.event)
 	}
 }

@@ -68,7 +68,7 @@ func (t *apiTransport) RoundTrip(httpRequest *http.Request) (*http.Response, err
 // discover answers at once and meets no fault: the REST mapper holds a lock
 // meanwhile, and a goroutine that waited for that would freeze the clock.
 func (c *apiCall) discover(e *Env, httpRequest *http.Request) (*http.Response, error) {
-	if e.replica.Dead() {
+	if e.killed() {
 		return nil, replica.ErrKilled
 	}
 	if c.response = c.run.cluster.Discover(httpRequest.Context(), c.request); c.response.Unmodelled != "" {

@@ -134,6 +134,9 @@ func (r *run) changed(ctx context.Context, change apiserver.Change) {
 	if w.reconcile != nil {
 		e.Controller, e.Reconcile = w.reconcile.Controller, w.reconcile.ID
 	}
+	if w.actor == scenarioActor && r.timeline.doing != "" {
+		r.effectOf(r.timeline.doing).changed = true
+	}
 	r.emit(e)
 	r.actors.Observe(change)
 }

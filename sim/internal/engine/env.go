@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"context"
 	"net/http"
 	"sync"
 	"sync/atomic"
@@ -9,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 
+	"github.com/ctrlsim/ctrlsim/internal/trace"
 	"github.com/ctrlsim/ctrlsim/sim/internal/apiserver"
 	"github.com/ctrlsim/ctrlsim/sim/internal/replica"
 )
@@ -33,10 +33,19 @@ type Env struct {
 	driver bool
 	// disturbed says that a fault has hit one of its calls.
 	disturbed bool
-	deadCalls atomic.Int64
+	// lastRefusal is the last call from outside a reconcile that the API server refused.
+	lastRefusal *trace.Event
+	deadCalls   atomic.Int64
 
 	mutex   sync.Mutex
 	jitters map[string]int64
+}
+
+// killed reports whether the replica is dead, or the one whose goroutine calls: a
+// package-level variable can give that one the client of its successor.
+func (e *Env) killed() bool {
+	owner := e.run.world.Owner()
+	return e.replica.Dead() || owner != nil && owner.Dead()
 }
 
 // Config decodes the scenario's config.
@@ -83,27 +92,4 @@ func (r *run) checkConfigRead() error {
 		return pos.Errorf("system %q never called Env.Config, so nothing reads `config`", r.System.Name)
 	}
 	return nil
-}
-
-// startDriver runs a Go test beside the timeline, and ends the run when it returns.
-func (r *run) startDriver() {
-	if r.Options.Drive == nil {
-		return
-	}
-	env := &Env{run: r, user: apiserver.Admin, driver: true}
-	env.replica = r.world.New(replica.Config{Actor: scenarioActor})
-	r.register(env)
-	config := env.restConfig()
-	config.UserAgent = scenarioActor
-	ctx, cancel := context.WithCancel(replica.WithCaller(context.Background(), replica.Caller{Replica: env.replica}))
-	go func() {
-		<-env.replica.Killed()
-		cancel()
-	}()
-	r.scheduler.After(0, func() {
-		go func() {
-			defer env.replica.Park("done", func() { r.scheduler.Stop(nil) })
-			r.Options.Drive(ctx, config)
-		}()
-	})
 }

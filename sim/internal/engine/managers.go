@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -101,10 +102,19 @@ func (r *run) buildManager(s *slot) {
 			if err := r.System.Setup(ctx, mgr, env); err != nil {
 				return err
 			}
+			if env.replica.Empty() {
+				return input.Errorf("system %q adds no controller, runnable or webhook to the manager, so a run would test nothing", r.System.Name)
+			}
 			env.replica.Park("set up", r.metrics.begin)
 			return nil
 		},
 		Exited: func(err error) { r.exited(s, err) },
+		Panicked: func(path string, panicked *replica.Panic) {
+			r.judge.Report(judge.Finding{
+				Kind: "panic", Broken: true, AtSeconds: r.scheduler.Now().Seconds(), Evidence: panicked.Frames,
+				Message: fmt.Sprintf("the webhook %s panicked: %s", path, panicked.Value),
+			})
+		},
 	})
 	s.env = env
 	r.register(env)
@@ -150,7 +160,8 @@ func (r *run) exited(s *slot, err error) {
 		kind, frames = "panic", panicked.Frames
 	}
 	// A first Setup that fails unprovoked is a fault of the harness or of the scenario's config.
-	if errors.As(err, new(replica.SetupError)) && !s.stopping && (errors.Is(err, input.ErrBad) || s.lives == 1 && !s.env.disturbed) {
+	// A name that is taken is the controller's own, and stops it in production too.
+	if errors.As(err, new(replica.SetupError)) && !s.stopping && !replica.NameTaken(err) && (errors.Is(err, input.ErrBad) || s.lives == 1 && !s.env.disturbed) {
 		if frames != nil {
 			err = fmt.Errorf("%w%s", err, stack.Indent(frames))
 		}
@@ -166,8 +177,9 @@ func (r *run) exited(s *slot, err error) {
 		s.exits = 0
 	}
 	backoff := min(firstBackoff<<min(s.exits, 10), longestBackoff)
-	if s.exits++; s.exits == 1 {
+	if s.exits++; s.exits == 1 || frames != nil {
 		r.judge.Report(judge.Finding{
+			Broken:    frames != nil,
 			Kind:      kind,
 			Message:   fmt.Sprintf("%s ended by itself, and was restarted as a kubelet would: %v", s.actor, s.lastExit),
 			AtSeconds: r.scheduler.Now().Seconds(),
@@ -177,19 +189,33 @@ func (r *run) exited(s *slot, err error) {
 	r.stopManager(s, s.lastExit.Error(), backoff)
 }
 
-// judgeManagers fails a run that ends in a crash loop. Invariants hold all too
-// easily for a controller that is not running.
+// working reports whether a manager is up, with its controllers started.
+func (r *run) working() bool {
+	return slices.ContainsFunc(r.managers.slots, func(s *slot) bool { return s.env != nil && s.env.replica.Awaits() == "" })
+}
+
+// judgeManagers fails a run that ends with no manager at work, or with one in a
+// crash loop. Invariants hold all too easily for a controller that is not running.
 func (r *run) judgeManagers() {
+	const check, expected = "manager-runs", "a manager is up at the end, with its controllers started"
 	r.reportUnusedWebhooks()
+	var states []string
 	for _, s := range r.managers.slots {
 		switch {
-		case s.exits == 0:
-		case s.env == nil,
-			r.scheduler.Now()-s.began < backoffForgotten && s.exits > 1,
-			!s.env.replica.Working() && !strings.Contains(s.lastExit.Error(), "leader election lost"):
-			r.judge.Fail("manager-runs", "the manager is running at the end",
-				fmt.Sprintf("%s has not recovered from ending by itself: %v", s.actor, s.lastExit))
-			return
+		case s.exits > 0 && (s.env == nil || r.scheduler.Now()-s.began < backoffForgotten && s.exits > 1 ||
+			s.env.replica.Awaits() != "" && !strings.Contains(s.lastExit.Error(), "leader election lost")):
+			r.judge.Fail(check, expected, fmt.Sprintf("%s has not recovered from ending by itself: %v", s.actor, s.lastExit))
+		case s.env == nil:
+			states = append(states, fmt.Sprintf("%s is down until %s", s.actor, trace.Clock(s.downUntil)))
+		default:
+			state := fmt.Sprintf("%s has waited since %s for %s", s.actor, trace.Clock(s.began), s.env.replica.Awaits())
+			if refusal := s.env.lastRefusal; refusal != nil {
+				state += fmt.Sprintf(" (the last refusal, at %s: %s)", trace.Clock(refusal.At), refusal.Call.Error)
+			}
+			states = append(states, state)
 		}
+	}
+	if !r.working() {
+		r.judge.Fail(check, expected, strings.Join(states[:min(len(states), 3)], "; "))
 	}
 }

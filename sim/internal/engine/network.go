@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -15,12 +16,18 @@ import (
 // route finds the way for a connection that came from no Env: through
 // http.DefaultTransport, or in the patched build through any dial.
 func (r *run) route(ctx context.Context, network, address string) (http.RoundTripper, error) {
-	env := r.envOf(ctx)
+	env, sure := r.envOf(ctx)
+	if env != nil && env.replica.Dead() {
+		return &serviceTransport{env: env}, nil // which fails, wherever it leads
+	}
 	name, listed := r.services.ByHost(address)
 	var what string
 	switch stream := strings.HasPrefix(network, "tcp"); {
 	case env == nil:
 		what = fmt.Sprintf("a connection to %s before the manager is set up", address)
+	case !sure:
+		what = fmt.Sprintf("a connection to %s from a goroutine that a timer started, after a restart: it may be the killed manager's; "+
+			"give the request a context that comes from the manager", address)
 	case stream && strings.TrimSuffix(address, ":80") == apiServerHost:
 		return &apiTransport{env: env}, nil
 	case stream && listed:
@@ -36,15 +43,19 @@ func (r *run) route(ctx context.Context, network, address string) (http.RoundTri
 	return nil, r.unmodelled(what + stack.Indent(stack.Here()))
 }
 
-// envOf returns the Env whose context this is, or else that of the newest manager.
-func (r *run) envOf(ctx context.Context) *Env {
-	owner := replica.CallerOf(ctx).Replica
+// envOf returns the Env whose goroutine calls, or else whose context this is. Failing
+// both it gives that of the newest manager, which is a guess if one has been killed.
+func (r *run) envOf(ctx context.Context) (found *Env, sure bool) {
+	owner := cmp.Or(r.world.Owner(), replica.CallerOf(ctx).Replica)
 	r.managers.mutex.Lock()
 	defer r.managers.mutex.Unlock()
 	for _, env := range slices.Backward(r.managers.all) {
-		if env.replica == owner || owner == nil && !env.driver {
-			return env
+		if env.replica == owner {
+			return env, true
+		}
+		if found == nil && !env.driver {
+			found = env
 		}
 	}
-	return nil
+	return found, !slices.ContainsFunc(r.managers.all, func(env *Env) bool { return !env.driver && env.replica.Dead() })
 }

@@ -125,15 +125,17 @@ func seriesKey(name string, series *dto.Metric) string {
 }
 
 var (
-	describedName = regexp.MustCompile(`fqName: "([^"]+)"`)
-	unkeptMetric  = regexp.MustCompile(`^(workqueue|go|process)_`)
+	describedName  = regexp.MustCompile(`fqName: "([^"]+)".*constLabels: \{(.*)\}, variableLabels: \{(.*)\}\}$`)
+	describedLabel = regexp.MustCompile(`(\w+)(?:=".*?"|\))?(?:,|$)`)
+	unkeptMetric   = regexp.MustCompile(`^(workqueue|go|process)_`)
 )
 
-// checkNames refuses a metric that the registry does not know, which would read as zero.
+// checkNames refuses a metric or a label that the registry does not know, which would read as zero.
 func (p *prometheusMetrics) checkNames() error {
 	if len(p.measures) == 0 {
 		return nil
 	}
+	labels := map[string][]string{}
 	// A vector with no series is described, though it is not gathered.
 	if registry, ok := metrics.Registry.(prometheus.Collector); ok {
 		descriptions := make(chan *prometheus.Desc)
@@ -143,7 +145,12 @@ func (p *prometheusMetrics) checkNames() error {
 		}()
 		for description := range descriptions {
 			if match := describedName.FindStringSubmatch(description.String()); match != nil {
-				p.seen[match[1]], p.seen[match[1]+"_count"], p.seen[match[1]+"_sum"] = true, true, true
+				for _, name := range []string{match[1], match[1] + "_count", match[1] + "_sum"} {
+					p.seen[name], labels[name] = true, append([]string{}, labels[name]...)
+					for _, label := range describedLabel.FindAllStringSubmatch(match[2]+","+match[3], -1) {
+						labels[name] = append(labels[name], label[1])
+					}
+				}
 			}
 		}
 	}
@@ -153,6 +160,11 @@ func (p *prometheusMetrics) checkNames() error {
 		}
 		if !p.seen[measure.Metric] {
 			return measure.Pos.Errorf("%s", input.Unknown("metric", measure.Metric, slices.Collect(maps.Keys(p.seen))))
+		}
+		for _, label := range slices.Sorted(maps.Keys(measure.Labels)) {
+			if known, described := labels[measure.Metric]; described && !slices.Contains(known, label) {
+				return measure.Pos.Errorf("metric %s: %s", measure.Metric, input.Unknown("label", label, known))
+			}
 		}
 	}
 	return nil

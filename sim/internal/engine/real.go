@@ -10,6 +10,7 @@ import (
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/trace"
 	"github.com/ctrlsim/ctrlsim/sim/internal/realcluster"
+	"github.com/ctrlsim/ctrlsim/sim/internal/replica"
 )
 
 // longestRealRun is the limit of a run that has to wait out its duration.
@@ -31,6 +32,7 @@ func runOnRealCluster(ctx context.Context, spec *Spec) (outcome *Outcome, err er
 		return nil, err
 	}
 	defer box.Leave()
+	defer replica.KeepNames()()
 
 	r := newRun(spec, box, false)
 	r.abandoned = func() bool { return ctx.Err() != nil }

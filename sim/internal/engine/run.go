@@ -90,7 +90,11 @@ func (r *run) open() (err error) {
 		return err
 	}
 	r.metrics = newPrometheusMetrics(r.Plan)
-	sources := judge.Sources{State: r.services.State, Metric: r.metrics.value, Measures: map[string]judge.GoMeasure{}}
+	sources := judge.Sources{
+		Operations: r.services.Operations,
+		Disturbed:  func() (time.Duration, bool) { return r.faults.Disturbed(r.scheduler.Now()) },
+	}
+	sources.State, sources.Metric, sources.Measures = r.services.State, r.metrics.value, map[string]judge.GoMeasure{}
 	for name, newMeasure := range r.System.Measures {
 		sources.Measures[name] = newMeasure()
 	}
@@ -137,12 +141,12 @@ func (r *run) finish(now time.Duration, early bool) (*Outcome, error) {
 	if err := r.judge.Advance(now); err != nil {
 		return nil, err
 	}
-	r.reportBlocked()
-	if err := r.dump(); err != nil {
+	blocked := r.blocked()
+	if err := cmp.Or(r.dump(), r.judge.End(now)); err != nil {
 		return nil, err
 	}
 	if !early {
-		r.judgeFaults()
+		r.judgeEffects()
 		r.judgeManagers()
 		if err := cmp.Or(r.services.CheckNames(), r.checkConfigRead(), r.metrics.checkNames()); err != nil {
 			return nil, err
@@ -153,17 +157,33 @@ func (r *run) finish(now time.Duration, early bool) (*Outcome, error) {
 			return nil, err
 		}
 	}
+	r.record(&trace.Event{Type: trace.TypeEnd, At: r.scheduler.Now()})
+	if !early {
+		if err := r.playOvertime(blocked); err != nil {
+			return nil, err
+		}
+	}
+	r.reportBlocked(blocked, !early && r.scheduler.Virtual())
 	verdict, err := r.judge.Finish(now, early)
 	if err != nil {
 		return nil, err
 	}
-	r.record(&trace.Event{Type: trace.TypeEnd, At: r.scheduler.Now()})
 	return &Outcome{Verdict: verdict, TraceHash: r.stream.hash.String()}, nil
 }
 
-// probe reconciles everything once more, with the scenario and its faults at rest.
-func (r *run) probe() error {
+// rest ends the timeline and its faults.
+func (r *run) rest() {
 	r.faults, r.timeline.over = fault.Set{}, true
+	for _, env := range r.managers.all {
+		if env.driver {
+			env.replica.Kill()
+		}
+	}
+}
+
+// probe reconciles everything once more, with the scenario at rest.
+func (r *run) probe() error {
+	r.rest()
 	probed := false
 	for _, s := range r.managers.slots {
 		if s.env != nil && s.env.replica.Probe() {

@@ -26,6 +26,8 @@ type stream struct {
 	writer *trace.Writer
 	// changed says that the judge may have something new to ask for.
 	changed bool
+	// muted says that the trace has ended.
+	muted bool
 
 	burstBegan time.Duration
 	burst      int
@@ -45,7 +47,9 @@ func (r *run) closeStream() error {
 	if r.stream.writer == nil {
 		return nil
 	}
-	r.writeLogs()
+	if !r.stream.muted {
+		r.writeLogs()
+	}
 	if err := r.stream.writer.Flush(); err != nil {
 		return fmt.Errorf("writing the trace: %w", err)
 	}
@@ -55,9 +59,11 @@ func (r *run) closeStream() error {
 // emit is for what has just happened.
 func (r *run) emit(e *trace.Event) {
 	e.At = r.scheduler.Now()
-	r.record(e)
-	r.stopOn(r.judge.Observe(e))
-	r.stream.changed = true
+	if !r.stream.muted {
+		r.record(e)
+		r.stopOn(r.judge.Observe(e))
+		r.stream.changed = true
+	}
 	r.enforceLimits(e)
 }
 

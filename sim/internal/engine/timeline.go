@@ -11,15 +11,20 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 )
 
-const scenarioActor = "scenario"
+const scenarioActor = trace.ScenarioActor
 
 // timeline is the state of the scenario's steps and reactions.
 type timeline struct {
 	lane lane
 	// lastApplied has each applied object as it was last given.
 	lastApplied map[trace.Ref][]byte
-	armed       []armedFault
-	reactions   map[trace.Ref]int64
+	// effects has what each step and reaction has done so far, by its name.
+	effects map[string]*effect
+	// doing names the step or reaction whose verb is being done.
+	doing string
+	// scheduled counts the verbs that wait for their time.
+	scheduled int
+	reactions map[trace.Ref]int64
 	// inStep says that a step, and not a reaction, is being done.
 	inStep bool
 	// over says that the scenario's time is up.
@@ -72,7 +77,9 @@ func (r *run) scheduleStep(step *scenario.Step, first time.Duration) {
 }
 
 func (r *run) scheduleVerb(at time.Duration, verb func() error) {
+	r.timeline.scheduled++
 	r.scheduler.At(at, func() {
+		r.timeline.scheduled--
 		if !r.timeline.over {
 			r.timeline.lane.do(func() { r.stopOn(verb()) })
 		}
@@ -108,6 +115,7 @@ func (r *run) scheduleReaction(reaction *scenario.Reaction, self apiserver.Objec
 	if r.timeline.reactions == nil {
 		r.timeline.reactions = map[trace.Ref]int64{}
 	}
+	r.effectOf(reaction.Name).triggered = true
 	ref := refOf(reaction.When.Kind, self)
 	r.timeline.reactions[ref]++
 	key := r.key.With("reaction", ref.Kind, ref.Namespace, ref.Name).Int(r.timeline.reactions[ref])
@@ -125,6 +133,9 @@ func (r *run) scheduleReaction(reaction *scenario.Reaction, self apiserver.Objec
 
 func (r *run) do(action scenario.Action, from origin) error {
 	var err error
+	done := r.effectOf(from.name)
+	done.ran, done.verb, r.timeline.doing = true, action.Verb(), from.name
+	defer func() { r.timeline.doing = "" }()
 	switch verb := action.(type) {
 	case *scenario.Apply:
 		err = r.doApply(verb)
@@ -133,11 +144,11 @@ func (r *run) do(action scenario.Action, from origin) error {
 	case *scenario.Delete:
 		err = r.doDelete(verb, from)
 	case *scenario.Set:
-		err = r.doSet(verb)
+		err, done.changed = r.doSet(verb), true
 	case *scenario.Restart:
-		r.doRestart(verb)
+		done.changed = r.doRestart(verb) || done.changed
 	case *scenario.Fault:
-		err = r.doFault(verb, from)
+		r.doFault(verb, from)
 	default:
 		err = fmt.Errorf("the engine does not know the verb %s", action.Verb())
 	}
@@ -152,7 +163,7 @@ func (r *run) do(action scenario.Action, from origin) error {
 
 // announce puts a step into the trace, ahead of what it causes.
 func (r *run) announce(format string, args ...any) {
-	r.emit(&trace.Event{Type: trace.TypeStep, Actor: scenarioActor, Message: fmt.Sprintf(format, args...)})
+	r.emit(&trace.Event{Type: trace.TypeStep, Actor: scenarioActor, Name: r.timeline.doing, Message: fmt.Sprintf(format, args...)})
 }
 
 // checkSteps finds the mistakes in steps that only a service's model can show.
@@ -162,11 +173,8 @@ func (r *run) checkSteps() error {
 			continue
 		}
 		action, err := step.Action(0)
-		switch verb := action.(type) {
-		case *scenario.Set:
+		if verb, ok := action.(*scenario.Set); ok {
 			err = r.services.Get(verb.Service).CheckSettings(verb.Settings)
-		case *scenario.Fault:
-			err = r.checkFault(verb, step.Pos)
 		}
 		if err != nil {
 			return err

@@ -6,7 +6,8 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 )
 
-func (r *run) doRestart(verb *scenario.Restart) {
+// doRestart reports whether it had an effect.
+func (r *run) doRestart(verb *scenario.Restart) bool {
 	r.announce("restart")
 	slots := r.managers.slots
 	index := slices.IndexFunc(slots, func(s *slot) bool { return s.env != nil && s.env.replica.Leads() })
@@ -15,7 +16,9 @@ func (r *run) doRestart(verb *scenario.Restart) {
 	}
 	switch s := slots[index]; {
 	case s.env == nil:
-		s.downUntil = max(s.downUntil, r.scheduler.Now()+verb.Down)
+		before := max(s.downUntil, r.scheduler.Now())
+		s.downUntil = max(before, r.scheduler.Now()+verb.Down)
+		return s.downUntil > before
 	case verb.Graceful && r.managers.started:
 		env := s.env
 		s.stopping, s.down = true, verb.Down
@@ -24,4 +27,5 @@ func (r *run) doRestart(verb *scenario.Restart) {
 	default:
 		r.stopManager(s, "crash", verb.Down)
 	}
+	return true
 }

@@ -129,7 +129,7 @@ func (w *watch) gone() bool {
 // forgets its history, so that a client that has missed anything must list again.
 func (r *run) dropWatches(armed *fault.Armed) {
 	for _, w := range r.calls.watches {
-		if !w.gone() && !w.env.driver && armed.Drops(w.watched, w.key) {
+		if !w.gone() && !w.env.driver && armed.Drops(w.watched, w.key, r.scheduler.Now()) {
 			r.cluster.Compact()
 			r.scheduler.After(0, w.end)
 		}

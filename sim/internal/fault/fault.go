@@ -4,10 +4,8 @@ package fault
 
 import (
 	"cmp"
-	"net/http"
 	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/ctrlsim/ctrlsim/internal/trace"
@@ -18,30 +16,25 @@ import (
 // Armed is a fault from the moment of its step on.
 type Armed struct {
 	*scenario.Fault
-	// Fired counts what it has hit.
+	// Fired counts the calls and watch events on which it has had its effect.
 	Fired int
 
 	key     chance.Key
 	ends    time.Duration
 	matched int
+	// held counts the calls that it has slowed, and has yet to decide.
+	held int
+	// struck is the time of its last effect.
+	struck time.Duration
 }
 
 // Set is the armed faults of a run.
 type Set struct {
 	active []*Armed
 	armed  map[chance.Key]int64
-}
-
-// Effects is what the faults do to one call.
-type Effects struct {
-	Error     int
-	Latency   time.Duration
-	LostReply bool
-	// Crash is "before", "after" or empty.
-	Crash string
-	Down  time.Duration
-	// Names lists the effects for the trace.
-	Names string
+	// disturbed is when the last of the faults that are over stopped making calls fail.
+	disturbed    time.Duration
+	wasDisturbed bool
 }
 
 // Arm adds a fault. Its chance follows from what it is, not from its place in the file.
@@ -56,36 +49,11 @@ func (s *Set) Arm(fault *scenario.Fault, key chance.Key, now time.Duration) *Arm
 	return armed
 }
 
-// OnCall returns what happens to a call. The key is the call's own.
-func (s *Set) OnCall(call *trace.Call, object trace.Ref, key chance.Key, now time.Duration) Effects {
-	var effects Effects
-	var names []string
-	for _, a := range s.current(now) {
-		// A call that an earlier fault has refused or crashed has no use for another that would.
-		taken := effects.Error != 0 || effects.LostReply || effects.Crash != ""
-		if !a.hitsCalls(call) || taken && a.Latency == nil || !a.matches(call, object) || !a.fire(key) {
-			continue
-		}
-		if a.Latency != nil {
-			effects.Latency += a.Latency.Draw(a.key.Int(int64(key)).With("latency"))
-		}
-		if !taken {
-			effects.Error, effects.LostReply, effects.Crash, effects.Down = a.Error, a.LostReply, a.Crash, a.Down
-			if a.DropWatch && call.Operation == "watch" {
-				effects.Error = cmp.Or(effects.Error, http.StatusServiceUnavailable)
-			}
-		}
-		names = append(names, effectNames(a.Fault)...)
-	}
-	effects.Names = strings.Join(names, ",")
-	return effects
-}
-
 // WatchLag returns the delay that faults add to one event of a watch. Object is
 // asked only if a fault needs it.
 func (s *Set) WatchLag(object func() trace.Ref, key chance.Key, now time.Duration) (lag time.Duration) {
 	for _, a := range s.current(now) {
-		if a.WatchLag != nil && a.matchesObject(object()) && a.fire(key) {
+		if a.WatchLag != nil && a.matchesObject(object()) && a.fire(key, now) {
 			lag += a.WatchLag.Draw(a.key.Int(int64(key)).With("lag"))
 		}
 	}
@@ -93,33 +61,62 @@ func (s *Set) WatchLag(object func() trace.Ref, key chance.Key, now time.Duratio
 }
 
 // Drops reports whether the fault cuts a watch that is open when it is armed.
-func (a *Armed) Drops(watched trace.Ref, key chance.Key) bool {
+func (a *Armed) Drops(watched trace.Ref, key chance.Key, now time.Duration) bool {
 	watched.Namespace = cmp.Or(watched.Namespace, a.Namespace) // a watch of all namespaces carries this one
-	return a.DropWatch && !a.spent() && a.matchesObject(watched) && a.fire(key)
+	return a.DropWatch && !a.spent() && a.matchesObject(watched) && a.fire(key, now)
 }
+
+// Disturbed returns the last time, up to now, at which a fault was in force that
+// has struck and that does more than slow calls down.
+func (s *Set) Disturbed(now time.Duration) (time.Duration, bool) {
+	if slices.ContainsFunc(s.current(now), (*Armed).disturbs) {
+		return now, true
+	}
+	return s.disturbed, s.wasDisturbed
+}
+
+func (a *Armed) disturbs() bool { return a.Fired > 0 && (a.decides() || a.WatchLag != nil) }
 
 func (s *Set) current(now time.Duration) []*Armed {
 	s.active = slices.DeleteFunc(s.active, func(a *Armed) bool {
 		// Without an end of its own, dropWatch cuts once and is done.
 		once := a.DropWatch && a.For == 0 && a.Times == 0 && a.Fired > 0
-		return once || a.spent() || a.For > 0 && now >= a.ends
+		ended := a.ends
+		if once || a.spent() {
+			ended = a.struck
+		} else if a.For == 0 || now < a.ends || a.held > 0 {
+			return false
+		}
+		if a.disturbs() {
+			s.disturbed, s.wasDisturbed = max(s.disturbed, ended), true
+		}
+		return true
 	})
 	return s.active
 }
 
 func (a *Armed) spent() bool { return a.Times > 0 && a.Fired >= a.Times }
 
-func (a *Armed) fire(key chance.Key) bool {
-	if a.matched++; a.matched <= a.Skip || a.key.Int(int64(key)).Float() >= a.Probability {
-		return false
-	}
-	a.Fired++
-	return true
+// chooses reports whether the next matching call is one to strike.
+func (a *Armed) chooses(key chance.Key) bool {
+	return a.matched >= a.Skip && a.key.Int(int64(key)).Float() < a.Probability
 }
 
-func (a *Armed) hitsCalls(call *trace.Call) bool {
-	return a.Error != 0 || a.Latency != nil || a.LostReply || a.Crash != "" || a.DropWatch && call.Operation == "watch"
+func (a *Armed) fire(key chance.Key, now time.Duration) bool {
+	chosen := a.chooses(key)
+	if a.matched++; chosen {
+		a.count(now)
+	}
+	return chosen
 }
+
+func (a *Armed) count(now time.Duration) { a.Fired, a.struck = a.Fired+1, now }
+
+// decides reports whether the fault changes how a call ends.
+func (a *Armed) decides() bool { return a.Error != 0 || a.Crash != "" || a.DropWatch || a.follows() }
+
+// follows reports whether the fault needs the call to take effect first.
+func (a *Armed) follows() bool { return a.LostReply || a.Crash == "after" }
 
 func (a *Armed) matches(call *trace.Call, object trace.Ref) bool {
 	if a.Service != call.Service {
@@ -130,6 +127,8 @@ func (a *Armed) matches(call *trace.Call, object trace.Ref) bool {
 		return (a.Path == "" || onPath) && (len(a.Operations) == 0 || slices.Contains(a.Operations, call.Operation))
 	}
 	switch {
+	case a.DropWatch && call.Operation != "watch":
+		return false
 	case a.Subresource != nil && *a.Subresource != call.Subresource:
 		return false
 	case len(a.Verbs) > 0 && !slices.Contains(a.Verbs, call.Operation):

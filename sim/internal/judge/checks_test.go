@@ -10,6 +10,7 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/trace"
+	"github.com/ctrlsim/ctrlsim/sim/internal/measure"
 )
 
 const countPods = "measures: {pods: {count: {kind: Pod}}}\n"
@@ -28,7 +29,7 @@ func TestConverged(t *testing.T) {
 		{"pods == 1", []time.Duration{10, 100, 100}, "1m40s 0s"},
 		{"pods == 1", nil, "converged at 3600: it never held: pods = 0"},
 		{"pods == 1", []time.Duration{10, 3600}, "converged at 3600: it has been false since 1h: pods = 0"},
-		{blips, []time.Duration{2, 100, 105, 3598}, "2s 2s"},
+		{blips, []time.Duration{2, 100, 105, 3598}, "converged at 3600: it has been false since 59m58s: pods = 0"},
 		{blips, []time.Duration{2, 100, 106, 200, 201}, "1m46s 6s"},
 		{blips, []time.Duration{2, 3594}, "converged at 3600: it has been false since 59m54s: pods = 0"},
 		{"{when: pods == 1, recoveryFrom: 1m}", []time.Duration{100}, "1m40s 40s"},
@@ -135,7 +136,7 @@ func TestBadInput(t *testing.T) {
 		"measures: {m: {count: {kind: Pod, by: self.kind}}, none: {count: {kind: Secret, by: self.kind}}}\n" +
 			"invariants: {x: 'm.all(k, none[k] == 0)'}": "no such key: Pod",
 	} {
-		j, err := compile(text, "default", Sources{State: func(string) map[string]float64 { return map[string]float64{"records": 0} }})
+		j, err := compile(text, "default", Sources{Sources: measure.Sources{State: func(string) map[string]float64 { return map[string]float64{"records": 0} }}})
 		if err == nil {
 			r := &run{Judge: j, t: t, pods: map[string]map[string]any{}}
 			if err = errors.Join(j.Begin(), r.try(r.change("a", &pod{memory: "lots"}))); err == nil {

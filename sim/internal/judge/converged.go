@@ -21,6 +21,7 @@ type converged struct {
 	falseFrom time.Duration
 	// since is the end of the last stretch of false that counts, and lasted its length.
 	since, lasted time.Duration
+	flips         flips
 }
 
 func (j *Judge) addConverged(scope expr.Scope) error {
@@ -32,9 +33,9 @@ func (j *Judge) addConverged(scope expr.Scope) error {
 		return err
 	}
 	c := &converged{condition: followed, spec: j.plan.Converged}
-	c.onVerdict = func(holds bool, _ *trace.Event) bool {
+	c.onVerdict = func(holds bool, cause *trace.Event) bool {
 		if !c.judged || holds != c.holds {
-			c.flip(holds, j.now)
+			c.flip(holds, j.now, cause)
 			j.announce(convergedName, holds)
 		}
 		return true
@@ -43,13 +44,17 @@ func (j *Judge) addConverged(scope expr.Scope) error {
 	return nil
 }
 
-func (c *converged) flip(holds bool, now time.Duration) {
+func (c *converged) flip(holds bool, now time.Duration, cause *trace.Event) {
 	switch {
 	case !c.judged:
 	case !holds:
 		c.falseFrom = now
+		c.flips.fell(now, cause)
 	case !c.inBlip(now):
 		c.since, c.lasted = now, now-c.falseFrom
+	}
+	if holds {
+		c.flips.rose(now, c.inBlip(now))
 	}
 	c.judged, c.holds, c.everHeld = true, holds, c.everHeld || holds
 }
@@ -62,7 +67,7 @@ func (c *converged) inBlip(now time.Duration) bool {
 
 // outcome gives nil if the run did not converge.
 func (c *converged) outcome(end time.Duration) (convergence, recovery *time.Duration) {
-	if !c.holds && !c.inBlip(end) {
+	if !c.holds || !c.flips.settled(end) {
 		return nil, nil
 	}
 	if from := c.spec.RecoveryFrom; from != nil {
@@ -79,7 +84,9 @@ func (j *Judge) convergedCheck(passed bool) Check {
 	s := j.storyOf(c.condition)
 	s.include(last(j.measures.Get(measure.Errors).Recent(), 2))
 	what := "it never held"
-	if c.everHeld {
+	if c.holds {
+		what = c.flips.describe(j.now)
+	} else if c.everHeld {
 		what = "it has been false since " + trace.Clock(c.falseFrom)
 	}
 	return s.failure(convergedName, what)

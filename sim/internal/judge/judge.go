@@ -13,12 +13,19 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 )
 
+// Sources is what a Judge reads besides events. Each may be nil.
+type Sources struct {
+	measure.Sources
+	// Operations gives those that a service is known to have, and whether they are all.
+	Operations func(service string) (known []string, complete bool)
+	// Disturbed gives the last time at which a fault was in force that can make calls fail.
+	Disturbed func() (time.Duration, bool)
+}
+
 type (
-	// Sources is what a Judge reads besides events.
-	Sources = measure.Sources
 	// GoMeasure is a measure that the system defines in Go.
 	GoMeasure = measure.GoMeasure
-	// Finding is trouble that no check asked about. It converts to sim.Finding.
+	// Finding is a fault that no check asked about.
 	Finding = detect.Finding
 )
 
@@ -29,6 +36,7 @@ type Judge struct {
 	emit      func(*trace.Event)
 	measures  *measure.Set
 	detectors *detect.Set
+	names     *names
 	recent    trace.Recent
 
 	conditions []*condition
@@ -53,11 +61,14 @@ type Judge struct {
 
 // New compiles every expression of the plan that is judged during or after a run.
 func New(plan *scenario.Plan, sources Sources) (*Judge, error) {
-	measures, err := measure.New(plan, sources)
+	measures, err := measure.New(plan, sources.Sources)
 	if err != nil {
 		return nil, err
 	}
-	j := &Judge{plan: plan, emit: sources.Emit, measures: measures, detectors: detect.New(), recent: trace.NewRecent(storyReach)}
+	j := &Judge{plan: plan, emit: sources.Emit, measures: measures, detectors: detect.New(sources.Disturbed), recent: trace.NewRecent(storyReach)}
+	if j.names, err = newNames(plan, sources.Operations); err != nil {
+		return nil, err
+	}
 	scope := expr.Scope{Params: plan.Params, Measures: map[string]expr.Measure{}}
 	for _, m := range measures.All() {
 		scope.Measures[m.Name] = m.Measure
@@ -76,7 +87,7 @@ func (j *Judge) Observe(e *trace.Event) error {
 		return nil
 	}
 	if e.Cause == trace.CauseProbe {
-		if err := j.end(e.At); err != nil {
+		if err := j.End(e.At); err != nil {
 			return err
 		}
 	}
@@ -89,6 +100,10 @@ func (j *Judge) Observe(e *trace.Event) error {
 	}
 	j.seq = e.Seq
 	j.recent.Add(e)
+	j.names.observe(e)
+	if j.converged != nil && e.Actor == trace.ScenarioActor {
+		j.converged.flips.scenarioDid(e)
+	}
 	if err := j.measures.Observe(e); err != nil {
 		return err
 	}
@@ -128,12 +143,14 @@ func (j *Judge) NextWake(now time.Duration) (time.Duration, bool) {
 	return max(j.alarm, now), j.alarm > 0 && !j.over
 }
 
-// end closes the measures and the conditions, once.
-func (j *Judge) end(now time.Duration) error {
+// End says that the scenario's time is up. It closes the measures, the
+// conditions and the detectors; only the first call counts.
+func (j *Judge) End(now time.Duration) error {
 	if j.over {
 		return nil
 	}
 	j.over = true
+	j.detectors.End(now)
 	if !j.begun {
 		if err := j.Begin(); err != nil {
 			return err

@@ -12,13 +12,14 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/trace"
+	"github.com/ctrlsim/ctrlsim/sim/internal/measure"
 )
 
 func TestObjectMeasures(t *testing.T) {
 	r := begin(t, `
 measures:
   pods: {count: {kind: Pod}}
-  elsewhere: {count: {kind: Pod, namespace: other}}
+  elsewhere: {count: {kind: Pod, namespace: other, optional: true}}
   noted: {count: {kind: Pod, selector: {note: x}}}
   perNode: {count: {kind: Pod, by: self.spec.nodeName}}
   priority: {sum: {kind: Pod, of: self.spec.priority}}
@@ -107,7 +108,7 @@ measures:
 expect:
   state: records == 7 && at('records', duration('0s')) == 5 && minGap('records') == duration('1m') && peakRate('records', duration('1h')) == 2
   metric: peak('gauge') == 0.5 && gauge == 0.25
-  own: changes == 1`, "default", Sources{
+  own: changes == 1`, "default", Sources{Sources: measure.Sources{
 		State:    func(string) map[string]float64 { return map[string]float64{"records": records} },
 		Metric:   func(string, map[string]string) (float64, error) { gathered++; return gauge, nil },
 		Measures: map[string]GoMeasure{"changes": &changeCounter{}},
@@ -116,7 +117,7 @@ expect:
 				samples = append(samples, fmt.Sprint(e.At, " ", e.Value))
 			}
 		},
-	})
+	}})
 	r.must(r.Begin())
 	r.put(time.Minute, "a", pod{})
 	records, gauge = 6, 0.5

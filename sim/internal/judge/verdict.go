@@ -42,7 +42,7 @@ func (j *Judge) Report(f Finding) { j.detectors.Report(f) }
 // Finish gives the verdict. A run that ends early is judged on its invariants
 // and on what Fail was told, and need not fail what its variant lists.
 func (j *Judge) Finish(now time.Duration, early bool) (*Verdict, error) {
-	if err := j.end(now); err != nil {
+	if err := j.End(now); err != nil {
 		return nil, err
 	}
 	v := &Verdict{Passed: true, Metrics: map[string]float64{}, Checks: []Check{}, Findings: []Finding{}}
@@ -78,6 +78,11 @@ func (j *Judge) Finish(now time.Duration, early bool) (*Verdict, error) {
 		check.MustFail = listed && (!early || !check.Passed)
 		v.Passed = v.Passed && check.Passed != check.MustFail
 	}
+	if !early {
+		if err := j.names.check(v.Passed && len(j.plan.Fails) == 0); err != nil {
+			return nil, err
+		}
+	}
 	return v, nil
 }
 
@@ -92,6 +97,14 @@ func (j *Judge) judgeEnd(v *Verdict) error {
 	for _, kind := range slices.Sorted(maps.Keys(j.plan.Findings)) {
 		if j.plan.Findings[kind] == "fail" {
 			v.Checks = append(v.Checks, findingCheck(kind, v.Findings))
+		}
+	}
+	// A variant with Fails is broken on purpose.
+	failed := map[string]bool{}
+	for _, f := range v.Findings {
+		if f.Broken && j.plan.Findings[f.Kind] == "" && len(j.plan.Fails) == 0 && !failed[f.Kind] {
+			failed[f.Kind] = true
+			v.Checks = append(v.Checks, findingCheck(f.Kind, []Finding{f}))
 		}
 	}
 	v.Checks = append(v.Checks, j.stepsThatNeverRan()...)

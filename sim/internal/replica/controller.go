@@ -56,6 +56,8 @@ type Reconcile struct {
 	Throttled atomic.Int64
 	// Calls is the number of its calls that await an answer.
 	Calls atomic.Int64
+	// Returned is for tasks.
+	Returned bool
 }
 
 func isController(added manager.Runnable) bool {
@@ -164,6 +166,7 @@ func (c *controller) begin(call *Reconcile, request reconcile.Request) {
 func (c *controller) end(call *Reconcile, request reconcile.Request, outcome *trace.Outcome) {
 	r := c.replica
 	delete(r.running, call)
+	call.Returned = true
 	r.emit(&trace.Event{Type: trace.TypeReconcileEnd, Controller: c.name, Reconcile: call.ID, Object: call.Object, Outcome: outcome})
 	if outcome.Panic != "" && c.fatalPanics {
 		r.Exited(errors.New(outcome.Error))

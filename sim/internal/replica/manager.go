@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
@@ -15,6 +16,7 @@ import (
 // build makes the manager as the system wants it, less whatever would open a
 // socket, and hands it to Setup.
 func (r *Replica) build() error {
+	useNames(r.names)
 	options := manager.Options{Scheme: r.Scheme}
 	if err := r.Options(&options, r.Rest); err != nil {
 		return fmt.Errorf("System.Options: %w", err)
@@ -28,8 +30,6 @@ func (r *Replica) build() error {
 	options.HealthProbeBindAddress, options.PprofBindAddress = "", ""
 	options.Logger = r.world.Logs.logger(r)
 	options.Controller.Logger = options.Logger
-	// A restart makes controllers of the same names in the same process.
-	options.Controller.SkipNameValidation = new(true)
 	options.BaseContext = r.baseContext(options.BaseContext)
 	options.Cache.NewInformer = r.newInformer(options.Cache, options.Scheme)
 	options.MapperProvider = unthrottled(options.MapperProvider)
@@ -37,6 +37,9 @@ func (r *Replica) build() error {
 	lock, err := r.useLease(&options)
 	if err != nil {
 		return err
+	}
+	if options.LeaderElection {
+		r.lease = options.LeaderElectionResourceLockInterface.Describe()
 	}
 	mgr, err := manager.New(r.Rest, options)
 	if err != nil {
@@ -60,7 +63,10 @@ func (r *Replica) build() error {
 func (r *Replica) startManager() error {
 	ctx, stop := context.WithCancel(context.WithoutCancel(r.asked))
 	defer stop()
-	if err := r.manager.Manager.Add(afterSync(func() { context.AfterFunc(r.asked, stop) })); err != nil {
+	if err := r.manager.Manager.Add(afterSync(func() {
+		r.synced.Store(true)
+		context.AfterFunc(r.asked, stop)
+	})); err != nil {
 		return err
 	}
 	return r.manager.Start(ctx)
@@ -93,6 +99,12 @@ type managed struct {
 }
 
 func (m *managed) GetCache() cache.Cache { return m.cache }
+
+// GetControllerOptions comes just before the check of a new controller's name.
+func (m *managed) GetControllerOptions() config.Controller {
+	useNames(m.replica.names)
+	return m.Manager.GetControllerOptions()
+}
 
 // Add puts the scheduler's seams into what is added.
 func (m *managed) Add(added manager.Runnable) error {

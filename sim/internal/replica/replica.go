@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/pprof"
+	"strings"
 	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
@@ -30,6 +33,8 @@ type Config struct {
 	// Exited is called, as a task, when the replica's process would have ended
 	// by itself. The error is nil if the manager stopped because it was asked to.
 	Exited func(error)
+	// Panicked is called, as a task, when the webhook on a path has panicked.
+	Panicked func(path string, panicked *Panic)
 }
 
 // Replica is one life of the controller's process. Unless they say otherwise,
@@ -42,12 +47,17 @@ type Replica struct {
 	life, asked     context.Context
 	kill, terminate context.CancelFunc
 	built, begin    chan struct{}
+	// labels marks its goroutines, and names has its controllers' names.
+	labels context.Context
+	names  sets.Set[string]
 
 	// These are set before built is closed.
 	manager  *managed
 	webhooks *webhookServer
 	setupErr error
+	lease    string
 
+	synced      atomic.Bool
 	runnables   atomic.Int64
 	controllers []*controller // guarded by world.mutex
 	running     map[*Reconcile]struct{}
@@ -71,6 +81,8 @@ func (w *World) New(config Config) *Replica {
 	r := &Replica{
 		Config:  config,
 		world:   w,
+		labels:  pprof.WithLabels(context.Background(), pprof.Labels("manager", config.Actor)),
+		names:   sets.New[string](),
 		built:   make(chan struct{}),
 		begin:   make(chan struct{}),
 		running: map[*Reconcile]struct{}{},
@@ -82,7 +94,7 @@ func (w *World) New(config Config) *Replica {
 
 // Build makes the manager and runs the system's Setup, on a goroutine of their own.
 func (r *Replica) Build() {
-	go func() {
+	r.Go(func() {
 		err := errors.New("the goroutine that set up the manager ended without returning")
 		defer func() { r.exit(err) }()
 		if r.setupErr = guard(r.build); r.setupErr != nil {
@@ -97,7 +109,7 @@ func (r *Replica) Build() {
 		case <-r.asked.Done():
 			err = nil
 		}
-	}()
+	})
 }
 
 // Start lets the manager start once it is built, and reports whether that is news.
@@ -110,11 +122,11 @@ func (r *Replica) Start() bool {
 }
 
 // Terminate asks the manager to stop, as SIGTERM does.
-func (r *Replica) Terminate() { r.terminate() }
+func (r *Replica) Terminate() { r.cancelAsOwner(r.terminate) }
 
 // Kill ends the replica with no goodbye. Go cannot end goroutines, so its
 // contexts end instead, and nothing that it tries afterwards has an effect.
-func (r *Replica) Kill() { r.kill() }
+func (r *Replica) Kill() { r.cancelAsOwner(r.kill) }
 
 // Killed is closed by Kill. Any goroutine may use it.
 func (r *Replica) Killed() <-chan struct{} { return r.life.Done() }
@@ -128,14 +140,32 @@ func (r *Replica) Built() bool { return isClosed(r.built) && r.setupErr == nil }
 // Leads reports whether the manager has been elected, or needs no election and has started.
 func (r *Replica) Leads() bool { return r.Built() && isClosed(r.manager.Elected()) }
 
-// Working reports whether the manager leads and each of its controllers has begun to take work.
-func (r *Replica) Working() bool {
+// Empty reports whether the manager has been given nothing to run. It is for the
+// goroutine of Setup.
+func (r *Replica) Empty() bool {
+	return len(r.controllerList()) == 0 && r.runnables.Load() == 0 && len(r.webhooks.registered()) == 0
+}
+
+// Awaits says what keeps the manager from its work. It is empty once the manager
+// leads, and each of its controllers has begun to take requests.
+func (r *Replica) Awaits() string {
+	var idle []string
 	for _, c := range r.controllerList() {
 		if !c.working.Load() {
-			return false
+			idle = append(idle, c.name)
 		}
 	}
-	return r.Leads()
+	switch {
+	case !r.Built():
+		return "its Setup to return"
+	case !r.synced.Load():
+		return "its caches to sync"
+	case !r.Leads():
+		return "its election, on the Lease " + r.lease
+	case len(idle) > 0:
+		return "the watches of " + strings.Join(idle, ", ") + " to sync"
+	}
+	return ""
 }
 
 // Park blocks the calling goroutine until task has run in its turn. It returns

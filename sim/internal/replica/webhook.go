@@ -3,9 +3,11 @@ package replica
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"slices"
 	"sync"
 
@@ -40,10 +42,17 @@ func (r *Replica) WebhookPaths() []string {
 	if !r.Built() {
 		return nil
 	}
-	r.webhooks.mutex.Lock()
-	defer r.webhooks.mutex.Unlock()
-	return slices.Sorted(slices.Values(r.webhooks.paths))
+	return r.webhooks.registered()
 }
+
+func (s *webhookServer) registered() []string {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return slices.Sorted(slices.Values(s.paths))
+}
+
+// recoveredPanic is how controller-runtime's reply words a panic of the handler.
+var recoveredPanic = regexp.MustCompile(`"message":"panic: (.*) \[recovered\]"`)
 
 // Review sends a review to the replica's webhook server, once Setup has
 // returned. It blocks, so it is not for tasks.
@@ -52,7 +61,7 @@ func (r *Replica) Review(ctx context.Context, origin, path string, body []byte) 
 	defer cancel()
 	answered := make(chan error, 1)
 	recorder := httptest.NewRecorder()
-	go func() {
+	r.Go(func() {
 		select {
 		case <-r.built:
 		case <-ctx.Done():
@@ -68,12 +77,21 @@ func (r *Replica) Review(ctx context.Context, origin, path string, body []byte) 
 			r.webhooks.mux.ServeHTTP(recorder, request)
 			return nil
 		})
-	}()
+	})
 	select {
 	case err = <-answered:
 	case <-ctx.Done():
 		err = ctx.Err()
 	case <-r.Killed():
+	}
+	panicked, _ := errors.AsType[*Panic](err)
+	if err == nil {
+		if match := recoveredPanic.FindSubmatch(recorder.Body.Bytes()); match != nil {
+			panicked = &Panic{Value: string(match[1])}
+		}
+	}
+	if panicked != nil {
+		r.Park(origin, func() { r.Panicked(path, panicked) })
 	}
 	if r.Dead() {
 		err = ErrKilled

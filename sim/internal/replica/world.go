@@ -21,6 +21,8 @@ type World struct {
 	Logs *Logs
 
 	reconciles int64
+	// owners has each Replica, by the address of its goroutines' labels.
+	owners sync.Map
 
 	// mutex guards what the controller's goroutines leave for Settle.
 	mutex sync.Mutex

@@ -32,7 +32,9 @@ func (r *reader) calls(n *node) Calls {
 		if other := firstOf(n, "verb", "kind", "namespace", "name", "subresource"); other != nil {
 			r.fail(other, "%s chooses calls to the API server, so it cannot go with service: %s", other.Text, service.Text)
 		}
-		r.choices(operation)
+		for _, item := range r.choices(operation) {
+			r.mention(item, Name{Of: OperationName, Service: service.Text, Text: item.Text})
+		}
 		return Calls{Service: r.service(service), Operations: texts(operation)}
 	}
 	if operation != nil {

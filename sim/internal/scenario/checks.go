@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -10,7 +11,7 @@ import (
 
 var findingKinds = []string{
 	"hot-loop", "backoff-bypassed", "fight", "stuck-deletion", "starved-queue",
-	"forbidden", "panic", "lost-wakeup", "blocked", "manager-exit", "unused-webhook",
+	"forbidden", "panic", "lost-wakeup", "blocked", "manager-exit", "unused-webhook", "failing", "replacement-loop",
 }
 
 var (
@@ -24,13 +25,14 @@ var (
 
 const (
 	convergedCheck = "converged"
-	// managerCheck fails when a run ends with its manager in a crash loop.
+	// managerCheck fails when a run ends with no manager at work.
 	managerCheck = "manager-runs"
 )
 
 func (r *reader) readChecks(root *node) {
 	p := r.plan
-	p.Findings = textMap(root.Get("findings"))
+	p.Findings = map[string]string{}
+	maps.Copy(p.Findings, textMap(root.Get("findings")))
 	if n := root.Get(convergedCheck); n != nil {
 		p.Converged = r.converged(n)
 	}
@@ -80,15 +82,15 @@ func (r *reader) readFails(list *node) {
 	}
 	p := r.plan
 	all := []string{managerCheck}
-	optional := map[string]bool{}
+	optional, own := map[string]bool{}, map[string]bool{}
 	if p.Converged != nil {
 		all = append(all, convergedCheck)
 	}
 	for _, c := range slices.Concat(p.Invariants, p.Expect) {
-		all = append(all, c.Name)
+		all, own[c.Name] = append(all, c.Name), true
 	}
 	for _, kind := range findingKinds {
-		if p.Findings[kind] == "fail" {
+		if level := p.Findings[kind]; level == "" || level == "fail" {
 			all = append(all, kind)
 		}
 	}
@@ -103,7 +105,9 @@ func (r *reader) readFails(list *node) {
 		if optional[n.Text] {
 			r.fail(n, "%s is optional, so it cannot fail", n.Text)
 		} else if slices.Contains(findingKinds, n.Text) && !slices.Contains(all, n.Text) {
-			r.fail(n, "%s is a check only with findings: {%[1]s: fail}", n.Text)
+			r.fail(n, "%s cannot fail, since findings sets it to %s", n.Text, p.Findings[n.Text])
+		} else if slices.Contains(findingKinds, n.Text) && !own[n.Text] {
+			p.Findings[n.Text] = "fail"
 		}
 	}
 	p.Fails = r.chosen(list, "check", all)

@@ -11,7 +11,7 @@ import (
 var byKey = key{"by", aCEL, "Makes the measure a map, with this as each object's key."}
 
 func overObjects(more ...key) *shape {
-	return structOf(slices.Concat(objectKeys, []key{whereKey}, more)...)
+	return structOf(slices.Concat(objectKeys, []key{whereKey, optionalNames}, more)...)
 }
 
 var measureTypes = structOf(
@@ -23,6 +23,7 @@ var measureTypes = structOf(
 	key{"wait", overObjects(key{"until!", aCEL, "What ends an object's wait."}), "Each object's time from its creation until a condition holds."},
 	key{"calls", structOf(slices.Concat(callKeys, []key{
 		{"status", oneOrMore(between(formInteger, 100, 599)), "Only calls that were answered with these HTTP statuses."},
+		optionalNames,
 	})...), "The number of attempts on a service or the API server."},
 	key{"state", structOf(
 		key{"service!", aText, "A service that has a model."},
@@ -75,6 +76,8 @@ func (r *reader) readMeasures(root, params *node) {
 
 func (r *reader) measure(name *node, form string, n *node) Measure {
 	m := Measure{Pos: name.Pos, Name: name.Text, Type: form}
+	r.by, r.optional = ByMeasure, flag(n.Get("optional"))
+	defer func() { r.by = ByStep }()
 	switch form {
 	case "calls":
 		m.Calls = r.calls(n)

@@ -39,6 +39,10 @@ func (r *reader) objects(n *node) Objects {
 		Where:     source(n.Get("where")),
 	}
 	r.checkScope(o.Kind, n)
+	requirements, _ := o.Selector.Requirements()
+	for _, requirement := range requirements {
+		r.mention(n.Get("selector"), Name{Of: LabelKey, Text: requirement.Key()})
+	}
 	return o
 }
 
@@ -89,9 +93,11 @@ func (r *reader) kind(n *node) *catalog.Kind {
 }
 
 func (r *reader) checkScope(k *catalog.Kind, n *node) {
-	if namespace := n.Get("namespace"); k != nil && !k.Namespaced && namespace != nil {
+	namespace := n.Get("namespace")
+	if k != nil && !k.Namespaced && namespace != nil {
 		r.fail(namespace, "a %s has no namespace", k.Kind)
 	}
+	r.mention(namespace, Name{Of: NamespaceName, Text: text(namespace)})
 }
 
 func (r *reader) selector(n *node) labels.Selector {

@@ -34,6 +34,8 @@ type Plan struct {
 	// Undeclared has the services that steps or measures name, but that have
 	// neither a model nor an entry under `services`.
 	Undeclared map[string]input.Pos
+	// Mentions has the names that only the run can show to be right.
+	Mentions []Mention
 
 	Timeline  []Step
 	Reactions []Reaction
@@ -42,7 +44,8 @@ type Plan struct {
 	Converged  *Converged
 	Invariants []Check
 	Expect     []Check
-	// Findings maps a finding's kind to "fail", "warn" or "allow". Absent is "warn".
+	// Findings maps a finding's kind to "fail", "warn" or "allow". Of a kind that is
+	// absent, those findings fail that mean a broken controller, unless there are Fails.
 	Findings map[string]string
 	// Fails names the checks that this variant must fail.
 	Fails []string

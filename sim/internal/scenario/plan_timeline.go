@@ -27,7 +27,7 @@ type Step struct {
 // Reaction is one entry of `reactions`.
 type Reaction struct {
 	Pos input.Pos
-	// Name is the check that fails when its verb has no target: "reactions[0]".
+	// Name is the check that fails when it has no effect: "reactions[0]".
 	Name     string
 	When     Objects
 	Optional bool

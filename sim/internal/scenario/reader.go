@@ -42,6 +42,9 @@ type reader struct {
 	running bool
 	// optional says whether the step being read may have no effect.
 	optional bool
+	// by is the part being read, and mentioned what the plan's Mentions hold.
+	by        MentionedBy
+	mentioned map[Mention]bool
 }
 
 func (r *reader) fail(n *node, format string, args ...any) { r.keep(n.Pos.Errorf(format, args...)) }
@@ -75,7 +78,7 @@ func (f *File) open(in Input, variant *node, files *fileCache) (r *reader, given
 		Config: settings{root.Get("config"), "config"}, Env: textMap(root.Get("env")),
 		Undeclared: map[string]input.Pos{},
 	}
-	return &reader{in: in, plan: p, params: params, files: files, budget: newBudget()}, given, root, nil
+	return &reader{in: in, plan: p, mentioned: map[Mention]bool{}, params: params, files: files, budget: newBudget()}, given, root, nil
 }
 
 // Plan gives one variant, checked against the system.

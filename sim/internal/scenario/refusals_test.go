@@ -213,7 +213,7 @@ func TestRefusals(t *testing.T) {
 		{"expect: {fast: true}\nvariants: [{name: default, expect: {fats: null}}]", `did you mean "fast"`},
 		{"expect: {fast: true}\nvariants: [{name: default, fails: [fats]}]", `unknown check "fats" (did you mean "fast"?)`},
 		{"variants: [{name: default, fails: [converged]}]", "unknown check"},
-		{"variants: [{name: default, fails: [fight]}]", "only with findings: {fight: fail}"},
+		{"variants: [{name: default, fails: [fight], findings: {fight: warn}}]", "findings sets it to warn"},
 		{atZero("optional: true, restart: {}") + "variants: [{name: default, fails: ['timeline[0]']}]", "cannot fail"},
 		{"---\n" + strings.Replace(head, "name: test\nduration: 1h", "duration: 1h\nname: test", 1), "duplicate scenario name"},
 		{"---\n{apiVersion: v1, kind: Pod, metadata: {name: a}}", "put it under a step's apply"},

@@ -22,7 +22,7 @@ var behaviorKeys = []key{
 }
 
 var serviceShape = structOf(slices.Concat(behaviorKeys, []key{
-	{"operations", mapOf(structOf(behaviorKeys...)), "Latency and rate limits of single operations."},
+	{"operations", mapOf(structOf(append(slices.Clip(behaviorKeys), optionalNames)...)), "Latency and rate limits of single operations."},
 	{"settings", anyMap, "What the service's model reads."},
 	{"hosts", oneOrMore(aText), "The host names under which HTTP clients reach the service."},
 	{"replies", listOf(structOf(
@@ -47,6 +47,9 @@ func (r *reader) readServices(n *node) {
 		}
 		for _, operation := range entries(v.Get("operations")) {
 			s.Operations[operation.Key.Text] = r.behavior(operation)
+			r.by, r.optional = ByService, flag(operation.Value.Get("optional"))
+			r.mention(operation.Key, Name{Of: OperationName, Service: name, Text: operation.Key.Text})
+			r.by = ByStep
 		}
 		for _, host := range items(v.Get("hosts")) {
 			lower := strings.ToLower(host.Text)

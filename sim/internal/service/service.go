@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"net/http/httptest"
 	"path"
@@ -39,11 +38,11 @@ type Service struct {
 	spec  scenario.Service
 	// buckets has the rate limit of each operation, and under "" the service's.
 	buckets map[string]*rate.Limiter
-	called  map[string]bool
+	called  bool
 }
 
 func newService(name string, model Model, spec scenario.Service) *Service {
-	s := &Service{name: name, model: model, spec: spec, buckets: map[string]*rate.Limiter{}, called: map[string]bool{}}
+	s := &Service{name: name, model: model, spec: spec, buckets: map[string]*rate.Limiter{}}
 	limit := func(operation string, l *scenario.RateLimit) {
 		if l != nil {
 			s.buckets[operation] = rate.NewLimiter(rate.Limit(l.PerSecond), l.Burst)
@@ -110,7 +109,7 @@ func (s *Service) Operation(r *http.Request) string {
 
 // Begin notes an attempt, and returns its latency.
 func (s *Service) Begin(operation string) chance.Delay {
-	s.called[operation] = true
+	s.called = true
 	if latency := cmp.Or(s.spec.Operations[operation].Latency, s.spec.Latency); latency != nil {
 		return *latency
 	}
@@ -181,26 +180,16 @@ func (s *Service) canned(r *http.Request) *scenario.Reply {
 	return nil
 }
 
-// CheckOperations refuses a name that is not among the model's operations, if it
-// lists them, or that is a slip of one that was called.
-func (s *Service) CheckOperations(pos input.Pos, names []string) error {
-	known := slices.Collect(maps.Keys(s.called))
+// operations returns those that the service is known to have without a call.
+func (s *Service) operations() (known []string, complete bool) {
 	lister, complete := s.model.(interface{ Operations() []string })
 	if complete {
-		known = append(known, lister.Operations()...)
-		for _, reply := range s.spec.Replies {
-			known = append(known, cmp.Or(reply.Operation, reply.Method))
+		known = slices.Clone(lister.Operations())
+	}
+	for _, reply := range s.spec.Replies {
+		if name := cmp.Or(reply.Operation, reply.Method); name != "" {
+			known = append(known, name)
 		}
 	}
-	for _, name := range names {
-		if slices.Contains(known, name) {
-			continue
-		}
-		// Real operations can be as alike as GetRole and GetRoles, so without a
-		// list only the case of the letters marks a slip.
-		if complete || slices.ContainsFunc(known, func(k string) bool { return strings.EqualFold(k, name) }) {
-			return pos.Errorf("service %q: %s", s.name, input.Unknown("operation", name, known))
-		}
-	}
-	return nil
+	return known, complete
 }

@@ -37,7 +37,7 @@ func Open(plan *scenario.Plan, models map[string]func() Model) (*Services, error
 		}
 		all.byName[name] = s
 	}
-	return all, all.checkOperations()
+	return all, nil
 }
 
 // Get returns a service. One that nobody declared answers at once and has no limits.
@@ -92,14 +92,14 @@ func (all *Services) NextChange(now time.Time) (next time.Time, ok bool) {
 func (all *Services) CheckNames() error {
 	var called []string
 	for name, s := range all.byName {
-		if len(s.called) > 0 {
+		if s.called {
 			called = append(called, name)
 		}
 	}
 	strangers := slices.DeleteFunc(slices.Clone(called), func(name string) bool { return slices.Contains(all.declared, name) })
 	for _, name := range all.declared {
 		s := all.byName[name]
-		if _, slip := input.Nearest(name, strangers); slip && s.model == nil && len(s.called) == 0 {
+		if _, slip := input.Nearest(name, strangers); slip && s.model == nil && !s.called {
 			return s.spec.Pos.Errorf("%s", input.Unknown("service", name, strangers))
 		}
 	}
@@ -109,24 +109,14 @@ func (all *Services) CheckNames() error {
 			return measure.Pos.Errorf("%s: it was never called; if the name is right, list it under `services`", input.Unknown("service", name, called))
 		}
 	}
-	return all.checkOperations()
+	return nil
 }
 
-func (all *Services) checkOperations() error {
-	for _, name := range all.declared {
-		s := all.byName[name]
-		for _, operation := range slices.Sorted(maps.Keys(s.spec.Operations)) {
-			if err := s.CheckOperations(s.spec.Operations[operation].Pos, []string{operation}); err != nil {
-				return err
-			}
-		}
+// Operations returns the operations that a service is known to have without a
+// call, and whether its model says that there are no others.
+func (all *Services) Operations(name string) (known []string, complete bool) {
+	if s := all.byName[name]; s != nil {
+		return s.operations()
 	}
-	for _, measure := range all.plan.Measures {
-		if s := all.byName[measure.Calls.Service]; s != nil {
-			if err := s.CheckOperations(measure.Pos, measure.Calls.Operations); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return nil, false
 }

@@ -1,0 +1,55 @@
+package scenario
+
+import (
+	"github.com/ctrlsim/ctrlsim/internal/input"
+)
+
+// Mention is a name that chooses among things which exist only during a run.
+type Mention struct {
+	Name
+	Pos input.Pos
+	By  MentionedBy
+	// Optional says that the scenario vouches for the name.
+	Optional bool
+}
+
+// Name is the name of a namespace, a label key or a service's operation.
+type Name struct {
+	Of NameOf
+	// Service is for an operation.
+	Service, Text string
+}
+
+// NameOf says what a Name names, in the words of an error.
+type NameOf string
+
+// What a Name can name.
+const (
+	NamespaceName NameOf = "namespace"
+	LabelKey      NameOf = "label key"
+	OperationName NameOf = "operation"
+)
+
+// MentionedBy is the part of a scenario in which a name stands.
+type MentionedBy int
+
+// Where a name can stand.
+const (
+	ByStep MentionedBy = iota
+	ByMeasure
+	ByService
+)
+
+var optionalNames = key{"optional", aBool, "Its names are right, even if nothing in the run has them."}
+
+// mention notes a name, unless it has yet to be worked out.
+func (r *reader) mention(n *node, name Name) {
+	if !known(n) || r.running || name.Text == "" {
+		return
+	}
+	m := Mention{Name: name, Pos: n.Pos, By: r.by, Optional: r.by != ByStep && r.optional}
+	if !r.mentioned[m] {
+		r.mentioned[m] = true
+		r.plan.Mentions = append(r.plan.Mentions, m)
+	}
+}
