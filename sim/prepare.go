@@ -45,6 +45,11 @@ func prepare(system System, s *Scenario, opts []Option) (*engine.Spec, error) {
 	if err != nil {
 		return nil, err
 	}
+	if options.Outline != nil {
+		if *options.Outline, err = plan.Outline(); err != nil {
+			return nil, err
+		}
+	}
 	return &engine.Spec{System: system.forEngine(), Files: files, Plan: plan, Options: options}, nil
 }
 

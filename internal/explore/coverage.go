@@ -7,10 +7,7 @@ import (
 // Coverage is what a search went through.
 type Coverage struct {
 	Runs, Seeds, Combinations int
-	// Derailed counts the runs that were not required to converge, because a step
-	// of the scenario found no target.
-	Derailed int
-	Troubles []TroubleCoverage
+	Troubles                  []TroubleCoverage
 	// Warnings counts the runs with each kind of finding that does not fail.
 	Warnings map[string]int
 }
@@ -48,9 +45,6 @@ func (c *Coverage) add(t trial) {
 		c.of(t.faults[0]).Alone++
 	} else if len(t.faults) > 0 {
 		c.Combinations++
-	}
-	if t.derailed {
-		c.Derailed++
 	}
 	for i, fired := range t.fired {
 		if fired {

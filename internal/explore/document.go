@@ -10,19 +10,26 @@ import (
 	"time"
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
+	"github.com/ctrlsim/ctrlsim/internal/runopts"
 	"github.com/ctrlsim/ctrlsim/internal/supervise"
 	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 )
 
 // document is the scenario that candidates are made from: one variant, with its
-// params overridden, and without what holds only in an undisturbed run.
+// params overridden.
 type document struct {
-	root     *yamldoc.Node
-	variant  string
-	scripted []scripted
-	// duration is zero until a run has shown it, as the file may give an expression.
-	duration time.Duration
+	// written is that variant whole. Root lacks its `fails`, and fails on more findings.
+	written, root *yamldoc.Node
+	variant       string
+	scripted      []scripted
+	duration      time.Duration
+	// times has the `at` of each step, which the file may give as an expression.
+	times []time.Duration
+	// lasting has the expectations that added faults must not break.
+	lasting []runopts.Expectation
 }
+
+var sections = []string{"timeline", "reactions"}
 
 // scripted is a step or reaction of the scenario that is a fault or a restart.
 type scripted struct{ step *yamldoc.Node }
@@ -38,7 +45,7 @@ func (s scripted) String() string {
 // failingFindings are bugs whatever the scenario checks, unless it says otherwise.
 var failingFindings = []string{"lost-wakeup", "panic"}
 
-func newDocument(job supervise.Job) (*document, error) {
+func newDocument(job supervise.Job, outline runopts.Outline) (*document, error) {
 	roots, err := yamldoc.Parse(job.Source.File, job.Source.Data)
 	if err != nil {
 		return nil, err
@@ -47,29 +54,31 @@ func newDocument(job supervise.Job) (*document, error) {
 	if i < 0 {
 		return nil, input.Pos{File: job.Source.File}.Errorf("there is no scenario %q", job.Source.Name)
 	}
-	root := without(roots[i], "expect", "fails", "variants", "seed")
+	root := without(roots[i], "variants", "seed")
 	names := slices.Sorted(maps.Keys(job.Set))
 	for _, variant := range items(roots[i].Get("variants")) {
 		if scalar(variant.Get("name")) == job.Variant {
-			if variant = without(variant, "expect", "fails"); variant.Get("params") != nil {
+			if variant.Get("params") != nil {
 				variant = with(variant, "params", without(variant.Get("params"), names...))
 			}
 			root = with(root, "variants", list(variant))
 		}
 	}
 	for _, name := range names {
-		value, err := yamldoc.Parse("--set "+name, []byte(job.Set[name]))
+		value, err := overridden(name, job.Set[name], outline.Params[name])
 		if err != nil {
 			return nil, err
 		}
-		root = with(root, "params", with(root.Get("params"), name, append(value, &yamldoc.Node{})[0]))
+		root = with(root, "params", with(root.Get("params"), name, value))
 	}
+	d := &document{written: root, variant: job.Variant, duration: outline.Duration, times: outline.Steps}
+	root = inVariant(root, func(variant *yamldoc.Node) *yamldoc.Node { return without(variant, "fails") })
 	for _, kind := range failingFindings {
 		if root.Get("findings").Get(kind) == nil {
 			root = with(root, "findings", with(root.Get("findings"), kind, plain("fail")))
 		}
 	}
-	d := &document{root: root, variant: job.Variant}
+	d.root = root
 	for _, step := range slices.Concat(items(root.Get("timeline")), items(root.Get("reactions"))) {
 		if disturbs(step) {
 			d.scripted = append(d.scripted, scripted{step})
@@ -78,30 +87,82 @@ func newDocument(job supervise.Job) (*document, error) {
 	return d, nil
 }
 
-func disturbs(step *yamldoc.Node) bool { return step.Get("fault") != nil || step.Get("restart") != nil }
-
-func (d *document) checked() bool {
-	return d.root.Get("converged") != nil || d.root.Get("invariants") != nil
+// overridden spells the value of a --set so that, in a file, it has the type that it was read as.
+func overridden(name, given string, read any) (*yamldoc.Node, error) {
+	if s, ok := read.(string); ok {
+		return literal(s), nil
+	}
+	if read == time.Duration(0) {
+		return plain("0s"), nil
+	}
+	docs, err := yamldoc.Parse("--set "+name, []byte(given))
+	return append(docs, &yamldoc.Node{})[0], err
 }
 
-// own gives the steps of a section that a candidate keeps. Added faults may
-// well keep a scripted fault from firing, or a `when` from holding.
+func disturbs(step *yamldoc.Node) bool { return step.Get("fault") != nil || step.Get("restart") != nil }
+
+// inVariant changes the one variant that root may have.
+func inVariant(root *yamldoc.Node, change func(*yamldoc.Node) *yamldoc.Node) *yamldoc.Node {
+	if variants := items(root.Get("variants")); len(variants) > 0 {
+		return with(root, "variants", list(change(variants[0])))
+	}
+	return root
+}
+
+func (d *document) checked() bool {
+	return d.root.Get("converged") != nil || d.root.Get("invariants") != nil || len(d.lasting) > 0
+}
+
+func (d *document) isInvariant(check string) bool { return d.root.Get("invariants").Get(check) != nil }
+
+// asWritten reports whether a candidate differs from the scenario in its seed
+// at most. Every check then counts, as under `run`.
+func (d *document) asWritten(c candidate) bool {
+	return len(c.faults) == 0 && len(c.scripted) == len(d.scripted) && c.heal == 0
+}
+
+// kept gives the places in a section of the steps that a candidate keeps.
+func (d *document) kept(section string, c candidate) []int {
+	var kept []int
+	for i, step := range items(d.root.Get(section)) {
+		if !disturbs(step) || slices.Contains(c.scripted, scripted{step}) {
+			kept = append(kept, i)
+		}
+	}
+	return kept
+}
+
+// own gives those steps. Added faults may well keep a scripted fault from
+// firing, or a `when` from holding.
 func (d *document) own(section string, c candidate) []*yamldoc.Node {
 	var steps []*yamldoc.Node
-	for _, step := range items(d.root.Get(section)) {
-		if disturbs(step) && !slices.Contains(c.scripted, scripted{step}) {
-			continue
-		}
-		if disturbs(step) || section == "timeline" && step.Get("when") != nil {
+	for _, i := range d.kept(section, c) {
+		step := d.root.Get(section).Items[i]
+		if !d.asWritten(c) && (disturbs(step) || step.Get("when") != nil) {
 			step = with(step, "optional", plain("true"))
+		}
+		if step.Get("at") != nil && d.delay(c, i) > 0 {
+			step = with(step, "at", plain(clock(d.times[i]+d.delay(c, i))))
 		}
 		steps = append(steps, step)
 	}
 	return steps
 }
 
-// steps counts the timeline's steps before the candidate's faults.
-func (d *document) steps(c candidate) int { return len(d.own("timeline", c)) }
+// follows reports whether step i of the timeline is step first, or runs after it.
+func (d *document) follows(i, first int) bool {
+	return d.times[i] > d.times[first] || d.times[i] == d.times[first] && i >= first
+}
+
+// delay is how long a candidate puts off step i.
+func (d *document) delay(c candidate, i int) (delay time.Duration) {
+	for _, first := range c.putOff {
+		if d.follows(i, first) {
+			delay += c.heal
+		}
+	}
+	return delay
+}
 
 func (d *document) render(c candidate) *yamldoc.Node {
 	timeline := d.own("timeline", c)
@@ -113,26 +174,55 @@ func (d *document) render(c candidate) *yamldoc.Node {
 		root = with(root, "reactions", list(d.own("reactions", c)...))
 	}
 	if c.heal > 0 {
-		root = with(root, "duration", plain(clock(d.duration+c.heal)))
+		root = with(root, "duration", plain(clock(d.duration+c.heal*time.Duration(1+len(c.putOff)))))
+	}
+	if d.asWritten(c) {
+		return root
+	}
+	return d.withLasting(root)
+}
+
+// withLasting puts the lasting expectations in the place of all. They are the explored variant's alone.
+func (d *document) withLasting(root *yamldoc.Node) *yamldoc.Node {
+	replace := func(n *yamldoc.Node) *yamldoc.Node {
+		expect := mapping()
+		for _, e := range d.lasting {
+			expect.Entries = append(expect.Entries, yamldoc.Entry{Key: literal(e.Name), Value: literal(e.Lasting)})
+		}
+		if len(d.lasting) == 0 {
+			return without(n, "expect")
+		}
+		return with(n, "expect", expect)
+	}
+	if root.Get("variants") == nil {
+		return replace(root)
+	}
+	return inVariant(without(root, "expect"), replace)
+}
+
+// keepsake gives a candidate for `run`. That tries the default variant too,
+// which may never make the call that this one fails on.
+func (d *document) keepsake(c candidate) *yamldoc.Node {
+	root := d.render(c)
+	if d.variant != "default" {
+		steps := root.Get("timeline").Items
+		for i := len(steps) - len(c.faults); i < len(steps); i++ {
+			steps[i] = with(steps[i], "optional", plain("true"))
+		}
 	}
 	return root
 }
 
-// keepsake gives a candidate as a file that stands by itself.
-func (d *document) keepsake(c candidate, prefix string) *yamldoc.Node {
-	root := d.render(c)
-	if c.seed != 1 {
-		root = with(root, "seed", plain(strconv.FormatInt(c.seed, 10)))
+// standalone gives a scenario its seed, and the way to its files.
+func standalone(root *yamldoc.Node, seed int64, prefix string) *yamldoc.Node {
+	if seed != 1 {
+		root = with(root, "seed", plain(strconv.FormatInt(seed, 10)))
 	}
-	for _, section := range []string{"timeline", "reactions"} {
+	for _, section := range sections {
 		steps := slices.Clone(items(root.Get(section)))
 		for i, step := range steps {
 			if apply := step.Get("apply"); apply != nil {
 				steps[i] = with(step, "apply", relocate(apply, prefix))
-			}
-			// `run` tries the default variant too, which may never make the call that this one fails on.
-			if section == "timeline" && i >= d.steps(c) && d.variant != "default" {
-				steps[i] = with(step, "optional", plain("true"))
 			}
 		}
 		if len(steps) > 0 {

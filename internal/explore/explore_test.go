@@ -14,6 +14,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/ctrlsim/ctrlsim/internal/runopts"
 	"github.com/ctrlsim/ctrlsim/internal/supervise"
 	"github.com/ctrlsim/ctrlsim/internal/trace"
 	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
@@ -31,6 +32,8 @@ timeline:
   - {at: 1s, restart: {down: 1s}}
   - {at: 2s, delete: {kind: Pod, name: a}}
 converged: "true"
+invariants: {safe: "true"}
+expect: {one: pods == 1, quick: convergence < duration('1s')}
 `
 
 // search explores a stand-in for the simulator, whose controller creates three
@@ -46,14 +49,23 @@ func search(t *testing.T, parallel, runs int, fails func(text string) []string) 
 				return supervise.Outcome{Err: err}
 			}
 		}
-		result := &sim.Result{Seed: job.Seed}
-		for _, name := range fails(string(job.Source.Data)) {
+		text := string(job.Source.Data)
+		failed := fails(text)
+		result := &sim.Result{Seed: job.Seed, Passed: len(failed) == 0}
+		for _, name := range failed {
 			result.Checks = append(result.Checks, sim.Check{Name: name})
+		}
+		if !slices.Contains(failed, "one") {
+			result.Checks = append(result.Checks, sim.Check{Name: "one", Passed: true})
 		}
 		return supervise.Outcome{Result: result}
 	}
 	report, err := Explore(t.Context(), Search{
 		Job:  supervise.Job{Source: supervise.Source{Name: "s", File: "s.yaml", Data: []byte(scenario)}, Variant: "default", Seed: 1},
+		Seed: 1,
+		Outline: runopts.Outline{Duration: time.Minute, Steps: []time.Duration{time.Second, 2 * time.Second}, Expect: []runopts.Expectation{
+			{Name: "one", Lasting: "pods == 1"}, {Name: "quick", Fragile: []runopts.Fragile{{Reason: "a deadline"}}},
+		}},
 		Heal: time.Hour, Runs: runs, Parallel: parallel, Scratch: t.TempDir(), Run: run, Progress: func(string) {},
 	})
 	if err != nil {
@@ -120,22 +132,56 @@ func TestAFindIsShrunkToTheFaultsThatMatter(t *testing.T) {
 	}
 }
 
+func crashes(text string) bool { return strings.Contains(text, "crash: after") }
+
+func healing(text string) bool { return !strings.Contains(text, "duration: 1m") }
+
+func putOff(text string) bool { return strings.Contains(text, "at: 1h0m2s") }
+
 func TestWhatIsNoFind(t *testing.T) {
-	crashes := func(text string) bool { return strings.Contains(text, "crash: after") }
-	for name, fails := range map[string]func(string) []string{
-		"a run that heals in time": func(text string) []string {
-			return when(crashes(text) && !strings.Contains(text, "duration: 1h1m"), "converged")
-		},
-		"a step without a target":  func(text string) []string { return when(crashes(text), "timeline[1]", "converged") },
-		"a fault that never fired": func(text string) []string { return when(crashes(text), "timeline[2]") },
+	for name, c := range map[string]struct {
+		fails   func(string) []string
+		omitted string
+	}{
+		"a run that heals in time": {fails: func(text string) []string { return when(crashes(text) && !healing(text), "converged", "one") }},
+		"a target that comes late": {fails: func(text string) []string { return when(crashes(text) && !putOff(text), "timeline[1]", "converged") }},
+		"a fault that never fired": {fails: func(text string) []string { return when(crashes(text), "timeline[2]") }},
+		"a deadline":               {func(text string) []string { return when(crashes(text) && strings.Contains(text, "quick"), "quick") }, "quick"},
+		"a target that passes":     {func(text string) []string { return when(crashes(text) || putOff(text), "timeline[1]") }, "timeline[1]"},
+		"a count that grows": {func(text string) []string {
+			return when((crashes(text) || healing(text)) && strings.Contains(text, "pods == 1"), "one")
+		}, "one"},
 	} {
-		if find := search(t, 2, 10, fails).Find; find != nil {
-			t.Errorf("%s: found %+v", name, find)
+		report := search(t, 2, 10, c.fails)
+		if report.Find != nil {
+			t.Errorf("%s: found %+v", name, report.Find)
+		}
+		if c.omitted != "" && !slices.ContainsFunc(report.Omitted, func(o Omission) bool { return o.Check == c.omitted && o.Reason != "" }) {
+			t.Errorf("%s: %s is not among %+v", name, c.omitted, report.Omitted)
 		}
 	}
-	broken := func(text string) []string { return when(crashes(text), "timeline[1]", "safe") }
-	if search(t, 2, 10, broken).Find == nil {
-		t.Error("a step without a target hid a broken invariant")
+}
+
+func TestWhatIsAFind(t *testing.T) {
+	for name, c := range map[string]struct {
+		fails func(string) []string
+		want  string
+	}{
+		"a lost target":                    {func(text string) []string { return when(crashes(text), "converged", "timeline[1]") }, "converged"},
+		"one that no check follows":        {func(text string) []string { return when(crashes(text), "timeline[1]") }, "timeline[1]"},
+		"an invariant, with a late target": {func(text string) []string { return when(crashes(text) && !putOff(text), "safe", "timeline[1]") }, "safe"},
+		"no convergence, with a passing target": {func(text string) []string {
+			return slices.Concat(when(crashes(text), "converged"), when(crashes(text) || putOff(text), "timeline[1]"))
+		}, "converged"},
+		"a fact about the end":            {func(text string) []string { return when(crashes(text) && strings.Contains(text, "pods == 1"), "one") }, "one"},
+		"a deadline, without faults":      {func(text string) []string { return when(strings.Contains(text, "quick"), "quick") }, "quick"},
+		"a late end, without faults":      {func(text string) []string { return when(!healing(text), "converged") }, "converged"},
+		"an idle scripted fault, as well": {func(text string) []string { return when(!strings.Contains(text, "optional"), "timeline[0]") }, "timeline[0]"},
+	} {
+		find := search(t, 2, 10, c.fails).Find
+		if find == nil || find.Result.Checks[0].Name != c.want || find.Result.Checks[0].Passed {
+			t.Errorf("%s: found %+v", name, find)
+		}
 	}
 }
 

@@ -15,10 +15,14 @@ func (x *explorer) shrink(ctx context.Context, found trial) *Find {
 	best := found
 	still := func(ctx context.Context, c candidate) trial {
 		t := x.run(ctx, c, "")
+		if c.heal > 0 {
+			t = x.awaitTargets(ctx, t)
+		}
 		shows := func(t trial) bool { return !t.cut && slices.Contains(t.symptoms, found.symptom) }
 		// A scenario may need its own fault in order to converge. To fail without
 		// it is then no smaller form of this failure.
 		if shows(t) && len(c.scripted) < len(found.scripted) && len(c.faults) > 0 {
+			c = t.candidate
 			c.faults = nil
 			t.cut = shows(x.run(ctx, c, ""))
 		}
@@ -35,7 +39,7 @@ func (x *explorer) shrink(ctx context.Context, found trial) *Find {
 			}
 		}
 	}
-	find := &Find{Result: best.told(), Err: best.Err, Seed: best.seed, Before: found.size(), doc: x.doc, candidate: best.candidate}
+	find := &Find{Result: best.told(), Err: best.Err, Variant: x.Job.Variant, Seed: best.seed, Before: found.size(), doc: x.doc, candidate: best.candidate}
 	for _, own := range best.scripted {
 		find.Faults = append(find.Faults, own.String())
 	}

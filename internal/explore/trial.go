@@ -1,7 +1,9 @@
 package explore
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -22,6 +24,8 @@ type candidate struct {
 	single bool
 	// heal is the time that is added to the scenario's duration.
 	heal time.Duration
+	// putOff has steps of the timeline. Each comes later by heal, with all that follows it.
+	putOff []int
 }
 
 // trial is a candidate that has been run.
@@ -32,10 +36,13 @@ type trial struct {
 	cut bool
 	// fired says, for each of the candidate's faults, whether it hit anything.
 	fired []bool
-	// derailed says that a step of the scenario found no target, as the faults had
-	// changed the course of things. The scenario then need not converge.
-	derailed bool
-	// symptoms are the failed checks that count, or the kind of error.
+	// missed has the scenario's own steps that had no effect, the earliest first.
+	// Passing has those that do not count, as their target is there only for a while.
+	missed, passing []int
+	// hidden names the failed checks that are no part of the failure.
+	hidden []string
+	// symptoms are the failed checks that count, or the kind of error. A step
+	// goes by its place in the user's file.
 	symptoms []string
 	// symptom is the first of them, or empty if the run shows no failure.
 	symptom string
@@ -44,16 +51,40 @@ type trial struct {
 // try runs a candidate for the scenario's own duration, which is enough for
 // nearly all, and gives only a failing one the time to heal.
 func (x *explorer) try(ctx context.Context, c candidate) trial {
-	return x.confirm(ctx, x.run(ctx, c, ""))
-}
-
-func (x *explorer) confirm(ctx context.Context, t trial) trial {
-	if t.symptom == "" || t.cut || x.Heal == 0 {
+	t := x.run(ctx, c, "")
+	if t.symptom == "" || t.cut || x.Heal == 0 || x.doc.asWritten(c) {
 		return t
 	}
-	healed := t.candidate
-	healed.heal = x.Heal
-	return x.run(ctx, healed, "")
+	c.heal = x.Heal
+	return x.awaitTargets(ctx, x.run(ctx, c, ""))
+}
+
+// awaitTargets tells a controller that was late for a step from one that has
+// lost the step's target, by putting the step off until the faults are over.
+func (x *explorer) awaitTargets(ctx context.Context, t trial) trial {
+	// Putting steps off must not hide an invariant that has been broken.
+	for len(t.missed) > 0 && !slices.ContainsFunc(t.symptoms, x.doc.isInvariant) {
+		step := t.missed[0]
+		if slices.ContainsFunc(t.putOff, func(earlier int) bool { return x.doc.follows(earlier, step) }) {
+			break
+		}
+		later := t.candidate
+		later.putOff = append(slices.Clone(later.putOff), step)
+		control := later
+		control.faults = nil
+		passing := t.passing
+		if x.run(ctx, control, "").symptom == "" {
+			t = x.run(ctx, later, "")
+		} else {
+			// The scenario needs the step at its time. All its other checks still count.
+			passing = append(passing, step)
+		}
+		if t.passing = passing; t.Err == nil {
+			t.judge(x.doc)
+		}
+	}
+	t.cut = t.cut || ctx.Err() != nil
+	return t
 }
 
 func (x *explorer) run(ctx context.Context, c candidate, traceFile string) trial {
@@ -70,12 +101,10 @@ func (x *explorer) run(ctx context.Context, c candidate, traceFile string) trial
 	}
 	if t.Err != nil {
 		line, _, _ := strings.Cut(t.Err.Error(), "\n")
-		t.cut, t.symptoms = ctx.Err() != nil, []string{digits.ReplaceAllString(line, "")}
+		t.cut, t.symptom = ctx.Err() != nil, digits.ReplaceAllString(line, "")
+		t.symptoms = []string{t.symptom}
 	} else {
-		t.judge(x.doc.steps(c))
-	}
-	if len(t.symptoms) > 0 {
-		t.symptom = t.symptoms[0]
+		t.judge(x.doc)
 	}
 	return t
 }
@@ -83,22 +112,28 @@ func (x *explorer) run(ctx context.Context, c candidate, traceFile string) trial
 var digits = regexp.MustCompile(`\d+`)
 
 // judge reads a result. The candidate's faults follow the scenario's own steps in the timeline.
-func (t *trial) judge(ownSteps int) {
-	var failed []string
+func (t *trial) judge(d *document) {
+	own := d.kept("timeline", t.candidate)
 	t.fired = slices.Repeat([]bool{true}, len(t.faults))
+	t.symptom, t.symptoms, t.missed, t.hidden = "", nil, nil, nil
 	for _, check := range t.Result.Checks {
 		step, isStep := stepOf(check.Name)
 		switch {
 		case check.Passed:
-		case isStep && step >= ownSteps:
-			t.fired[step-ownSteps] = false
-		case isStep && len(t.faults) > 0:
-			t.derailed = true
+		case !isStep:
+			t.symptoms = append(t.symptoms, check.Name)
+		case step >= len(own):
+			t.fired[step-len(own)], t.hidden = false, append(t.hidden, check.Name)
+		case slices.Contains(t.passing, own[step]):
+			t.hidden = append(t.hidden, check.Name)
 		default:
-			failed = append(failed, check.Name)
+			t.symptoms, t.missed = append(t.symptoms, stepName(own[step])), append(t.missed, own[step])
 		}
 	}
-	t.symptoms = slices.DeleteFunc(failed, func(name string) bool { return t.derailed && name == "converged" })
+	slices.SortFunc(t.missed, func(a, b int) int { return cmp.Or(cmp.Compare(d.times[a], d.times[b]), cmp.Compare(a, b)) })
+	if len(t.symptoms) > 0 {
+		t.symptom = t.symptoms[0]
+	}
 }
 
 // told gives the result without the checks that are no part of the failure.
@@ -108,19 +143,21 @@ func (t trial) told() *sim.Result {
 	}
 	r := *t.Result
 	r.Checks = slices.DeleteFunc(slices.Clone(r.Checks), func(c sim.Check) bool {
-		return !c.Passed && !slices.Contains(t.symptoms, c.Name)
+		return slices.Contains(t.hidden, c.Name)
 	})
 	return &r
 }
 
-var stepCheck = regexp.MustCompile(`^(timeline|reactions)\[(\d+)\]`)
+var stepCheck = regexp.MustCompile(`^timeline\[(\d+)\]`)
 
-// stepOf gives the index of the timeline step that a check is about, or -1 for a reaction.
+func stepName(index int) string { return fmt.Sprintf("timeline[%d]", index) }
+
+// stepOf gives the index of the timeline step that a check is about.
 func stepOf(check string) (index int, ok bool) {
 	match := stepCheck.FindStringSubmatch(check)
-	if match == nil || match[1] == "reactions" {
-		return -1, match != nil
+	if match == nil {
+		return 0, false
 	}
-	index, err := strconv.Atoi(match[2])
+	index, err := strconv.Atoi(match[1])
 	return index, err == nil
 }

@@ -32,6 +32,8 @@ type Options struct {
 	// Drive is a test that plays the scenario's part. It runs on virtual time
 	// with an administrator's client configuration, and the run ends when it returns.
 	Drive func(context.Context, *rest.Config)
+	// Outline, if it is not nil, is filled in once the variant has been read.
+	Outline *Outline
 	// Backend is empty for the simulated cluster, or Envtest.
 	Backend string
 }

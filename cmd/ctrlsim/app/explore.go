@@ -11,7 +11,9 @@ import (
 	"github.com/ctrlsim/ctrlsim/internal/duration"
 	"github.com/ctrlsim/ctrlsim/internal/explore"
 	"github.com/ctrlsim/ctrlsim/internal/input"
+	"github.com/ctrlsim/ctrlsim/internal/runopts"
 	"github.com/ctrlsim/ctrlsim/internal/supervise"
+	"github.com/ctrlsim/ctrlsim/sim"
 )
 
 // defaultExploreTime leaves room for shrinking within a minute.
@@ -24,6 +26,7 @@ type exploreFlags struct {
 	time       time.Duration
 	heal       string
 	noScripted bool
+	ignore     []string
 	parallel   int
 	out        string
 }
@@ -34,8 +37,9 @@ func (c *cli) exploreCommand() *cobra.Command {
 		Use:   "explore SCENARIO",
 		Short: "Search seeds and faults for a failure, and shrink it",
 		Long: "Run a scenario over and over with added crashes, lost replies, errors, slow calls, stale caches and\n" +
-			"dropped watches. Its invariants must hold throughout, and it must converge afterwards; `expect` is\n" +
-			"not judged. The first failure is cut to the fewest faults that still show it.",
+			"dropped watches. Its invariants must hold throughout, and afterwards it must converge and meet `expect`,\n" +
+			"but for deadlines and counts of tries, which are listed. The first failure is cut to the fewest faults\n" +
+			"that still show it.",
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return c.explore(cmd.Context(), args, f, cmd.Flags().Changed)
@@ -49,6 +53,7 @@ func (c *cli) exploreCommand() *cobra.Command {
 	flags.DurationVar(&f.time, "time", defaultExploreTime, "stop after this much wall time; no limit if only --runs is given")
 	flags.StringVar(&f.heal, "heal", "1h", "the virtual `time` after the scenario's end in which a run may still converge")
 	flags.BoolVar(&f.noScripted, "no-scripted-faults", false, "leave out the scenario's own faults and restarts")
+	flags.StringArrayVar(&f.ignore, "ignore", nil, "leave out the expectation of this `name` where faults are added; may be repeated")
 	flags.StringVar(&f.out, "out", "", "write a find to `file`, as a scenario that run fails on")
 	registerParallel(flags, &f.parallel)
 	return cmd
@@ -71,6 +76,12 @@ func (c *cli) explore(ctx context.Context, args []string, f exploreFlags, given 
 			tasks[0].key().Case, tasks[1].key().Case)
 	}
 	t := tasks[0]
+	if search.Seed = t.Seed; !given("variant") {
+		search.Others = t.choice.Variants()[1:]
+	}
+	if err := sim.Validate(t.choice.system, t.choice.Scenario, t.Options(), func(o *runopts.Options) { o.Outline = &search.Outline }); err != nil {
+		return err
+	}
 	if given("seed") {
 		t.Seed = f.seed
 	}
@@ -95,7 +106,7 @@ func (c *cli) explore(ctx context.Context, args []string, f exploreFlags, given 
 	}
 	c.note("explored for %s of wall time", time.Since(began).Round(100*time.Millisecond))
 	if !report.Checked {
-		c.note("the scenario has neither `converged` nor `invariants`, so only findings can fail")
+		c.note("the scenario has no `converged`, invariant or expectation that outlasts a fault, so only findings and steps can fail")
 	}
 	if err := c.print(coverageText(t, report)); err != nil {
 		return err
@@ -107,7 +118,7 @@ func (c *cli) explore(ctx context.Context, args []string, f exploreFlags, given 
 }
 
 func (f exploreFlags) search(given func(flag string) bool) (explore.Search, error) {
-	s := explore.Search{NoScripted: f.noScripted, Runs: f.runs, Time: f.time, Run: supervise.Run}
+	s := explore.Search{NoScripted: f.noScripted, Ignore: f.ignore, Runs: f.runs, Time: f.time, Run: supervise.Run}
 	if given("runs") && f.runs < 1 || f.time <= 0 {
 		return s, input.Errorf("--runs and --time must be above zero")
 	}

@@ -34,8 +34,14 @@ func coverageText(t task, r *explore.Report) string {
 	if len(rows) > 1 && r.Runs > 1 {
 		text += printable.Columns(rows)
 	}
-	if r.Derailed > 0 {
-		text += fmt.Sprintf("in %s a step of the scenario found no target, so convergence was not required\n", results.Count(r.Derailed, "run"))
+	if len(r.Omitted) > 0 && r.Runs > 1 {
+		text += "left out where faults are added:\n"
+		for _, o := range r.Omitted {
+			if o.Part != "" {
+				o.Check += ", only its part `" + o.Part + "`"
+			}
+			text += "  " + printable.Line(o.Check+": "+o.Reason) + "\n"
+		}
 	}
 	for _, kind := range slices.Sorted(maps.Keys(r.Warnings)) {
 		text += fmt.Sprintf("warning: finding %s in %s; `findings: {%[1]s: fail}` makes it a find\n", kind, results.Count(r.Warnings[kind], "run"))
@@ -47,9 +53,16 @@ func coverageText(t task, r *explore.Report) string {
 func (c *cli) tellFind(t task, f exploreFlags, report *explore.Report) error {
 	find := report.Find
 	text := fmt.Sprintf("\nfound in run %d, with seed %d and ", report.Runs, find.Seed)
-	if len(find.Faults) == 0 {
+	if find.Variant != t.Variant {
+		t.Variant = find.Variant
+		text = fmt.Sprintf("\nfound in the variant %s, with seed %d and ", printable.Line(find.Variant), find.Seed)
+	}
+	switch {
+	case find.AsWritten:
+		text += "nothing added: the scenario fails as it is written"
+	case len(find.Faults) == 0:
 		text += "no fault at all"
-	} else {
+	default:
 		text += results.Count(len(find.Faults), "fault")
 	}
 	if find.Before > len(find.Faults) {
@@ -63,6 +76,9 @@ func (c *cli) tellFind(t task, f exploreFlags, report *explore.Report) error {
 	words := append(t.arguments(), "--runs", fmt.Sprint(report.Runs), "--heal", f.heal)
 	if f.noScripted {
 		words = append(words, "--no-scripted-faults")
+	}
+	for _, name := range f.ignore {
+		words = append(words, "--ignore", name)
 	}
 	replay := commandLine("explore", append(words, "--out", "found.yaml")...)
 	if f.out != "" {

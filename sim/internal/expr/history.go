@@ -46,12 +46,7 @@ func (r *resolver) history(e ast.Expr, bound locals) error {
 	if len(args) != about.args {
 		return fmt.Errorf("wrong arguments for %s; write %s", function, about.usage)
 	}
-	name, ok := literalString(args[0])
-	if args[0].Kind() == ast.IdentKind {
-		if name, ok = scope.Params[args[0].AsIdent()].(string); !ok {
-			name, ok = args[0].AsIdent(), true
-		}
-	}
+	name, ok := measureNamed(args[0], scope.Params)
 	if !ok {
 		return fmt.Errorf("%s takes the name of a measure; write %s", function, about.usage)
 	}
@@ -85,6 +80,17 @@ func (r *resolver) history(e ast.Expr, bound locals) error {
 	e.SetKindCase(r.NewCall(e.ID(), historyFunc+result.String(), r.NewIdent(r.id(), evaluationVar),
 		r.NewLiteral(r.id(), types.String(function)), r.NewLiteral(r.id(), types.String(name)), argument))
 	return nil
+}
+
+// measureNamed reads the first argument of a history function: a name, with or without quotes, or a param that holds one.
+func measureNamed(argument ast.Expr, params map[string]any) (string, bool) {
+	if argument.Kind() != ast.IdentKind {
+		return literalString(argument)
+	}
+	if name, ok := params[argument.AsIdent()].(string); ok {
+		return name, true
+	}
+	return argument.AsIdent(), true
 }
 
 func askHistory(args ...ref.Val) ref.Val {

@@ -1,0 +1,24 @@
+package runopts
+
+import "time"
+
+// Outline is what a search that adds faults to a variant must know of it.
+type Outline struct {
+	Duration time.Duration
+	Params   map[string]any
+	// Steps has the `at` of each step of the timeline, and zero for one with `when`.
+	Steps  []time.Duration
+	Expect []Expectation
+}
+
+// Expectation is an entry of `expect`, parted at its outermost &&.
+type Expectation struct {
+	Name string
+	// Lasting is the CEL of the parts that no fault excuses. It is empty if there are none.
+	Lasting string
+	// Fragile has the parts that a correct controller may break after a fault.
+	Fragile []Fragile
+}
+
+// Fragile is a part of an expectation, with the reason why a fault may break it.
+type Fragile struct{ Source, Reason string }

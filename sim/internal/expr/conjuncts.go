@@ -1,0 +1,71 @@
+package expr
+
+import (
+	"math"
+
+	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/ast"
+	"github.com/google/cel-go/common/operators"
+	"github.com/google/cel-go/parser"
+)
+
+// Conjunct is one of the conditions that an expression joins with &&.
+type Conjunct struct {
+	Source string
+	// Names has the variables that it reads, and the measures whose history it asks for.
+	Names []string
+	// History names the history functions that it calls.
+	History []string
+}
+
+// Conjuncts parts a condition at its outermost &&.
+func Conjuncts(source string, params map[string]any) ([]Conjunct, error) {
+	base, err := baseEnv()
+	if err != nil {
+		return nil, err
+	}
+	// Macros stay calls, so that each part can be written out again.
+	env, err := base.Extend(cel.ClearMacros())
+	if err != nil {
+		return nil, err
+	}
+	tree, issues := env.Parse(source)
+	if issues.Err() != nil {
+		return nil, firstIssue(issues)
+	}
+	var all []Conjunct
+	for _, e := range operandsOfAnd(tree.NativeRep().Expr()) {
+		var c Conjunct
+		if c.Source, err = parser.Unparse(e, tree.NativeRep().SourceInfo(), parser.WrapOnColumn(math.MaxInt32)); err != nil {
+			return nil, err
+		}
+		ast.PreOrderVisit(e, ast.NewExprVisitor(func(e ast.Expr) { c.note(e, params) }))
+		all = append(all, c)
+	}
+	return all, nil
+}
+
+func operandsOfAnd(e ast.Expr) []ast.Expr {
+	if e.Kind() != ast.CallKind || e.AsCall().FunctionName() != operators.LogicalAnd {
+		return []ast.Expr{e}
+	}
+	var all []ast.Expr
+	for _, operand := range e.AsCall().Args() {
+		all = append(all, operandsOfAnd(operand)...)
+	}
+	return all
+}
+
+func (c *Conjunct) note(e ast.Expr, params map[string]any) {
+	if e.Kind() == ast.IdentKind {
+		c.Names = append(c.Names, e.AsIdent())
+	}
+	if e.Kind() != ast.CallKind {
+		return
+	}
+	call := e.AsCall()
+	if _, ok := historyFuncs[call.FunctionName()]; ok && !call.IsMemberFunction() && len(call.Args()) > 0 {
+		name, _ := measureNamed(call.Args()[0], params)
+		c.History, c.Names = append(c.History, call.FunctionName()), append(c.Names, name)
+	}
+}

@@ -1,0 +1,65 @@
+package scenario
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ctrlsim/ctrlsim/internal/runopts"
+	"github.com/ctrlsim/ctrlsim/sim/internal/expr"
+)
+
+// Outline tells which expectations must hold whatever faults are added.
+func (p *Plan) Outline() (runopts.Outline, error) {
+	o := runopts.Outline{Duration: p.Duration, Params: p.Params}
+	for _, s := range p.Timeline {
+		o.Steps = append(o.Steps, s.At)
+	}
+	for _, check := range p.Expect {
+		parts, err := expr.Conjuncts(check.Expr.Source, p.Params)
+		if err != nil {
+			return o, check.Expr.Pos.Errorf("%w", err)
+		}
+		e := runopts.Expectation{Name: check.Name, Lasting: check.Expr.Source}
+		var lasting []string
+		for _, part := range parts {
+			if reason := p.fragility(part); reason != "" {
+				e.Fragile = append(e.Fragile, runopts.Fragile{Source: part.Source, Reason: reason})
+			} else {
+				lasting = append(lasting, "("+part.Source+")")
+			}
+		}
+		if e.Fragile != nil {
+			e.Lasting = strings.Join(lasting, " && ")
+		}
+		o.Expect = append(o.Expect, e)
+	}
+	return o, nil
+}
+
+// counterSuffixes end the names of Prometheus series that count events.
+var counterSuffixes = []string{"_total", "_count", "_sum", "_bucket"}
+
+// fragility says why a controller that is only slower, or tries again, may
+// break a condition. It is empty for one about what exists or what happened.
+func (p *Plan) fragility(c expr.Conjunct) string {
+	const timing, tries = " depends on timing, and a fault causes delay", " counts tries, and a fault causes more"
+	for _, function := range c.History {
+		if function != "peak" {
+			return function + "()" + timing
+		}
+	}
+	for _, name := range c.Names {
+		var m Measure
+		if i := slices.IndexFunc(p.Measures, func(m Measure) bool { return m.Name == name }); i >= 0 {
+			m = p.Measures[i]
+		}
+		switch {
+		case name == expr.Now, name == expr.Convergence, name == expr.Recovery, m.Type == "wait":
+			return name + timing
+		case name == "reconciles", name == "errors", name == "writes", m.Type == "calls",
+			slices.ContainsFunc(counterSuffixes, func(suffix string) bool { return strings.HasSuffix(m.Metric, suffix) }):
+			return name + tries
+		}
+	}
+	return ""
+}
