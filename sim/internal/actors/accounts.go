@@ -10,6 +10,7 @@ import (
 
 // startAccounts keeps a default ServiceAccount in every namespace.
 func startAccounts(a *actor) {
+	startTokens(a)
 	q := newQueue(a, func(account name) error {
 		ns := a.get(idOf(namespaceKind, name{name: account.namespace}))
 		if ns == nil || ns.GetDeletionTimestamp() != nil || a.get(idOf(accountKind, account)) != nil {

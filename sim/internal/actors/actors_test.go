@@ -136,13 +136,6 @@ func TestWhatCannotBeModelledIsRefused(t *testing.T) {
 			c.settle()
 			c.patch("DaemonSet d", newImage)
 		},
-		"paused in the middle": func(c *cluster) {
-			c.create("Deployment d", workload("replicas: 4"))
-			c.settle()
-			c.patch("Deployment d", newImage)
-			c.wait(time.Second)
-			c.patch("Deployment d", "spec: {paused: true, replicas: 20}")
-		},
 		"preemption for the pod default/urgent": func(c *cluster) {
 			c.create("Node a", "status: {capacity: {pods: 1}}")
 			c.create("Pod idle", pod("", ""))

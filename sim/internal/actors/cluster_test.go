@@ -113,7 +113,7 @@ func (c *cluster) try(verb, target, subresource, body string) error {
 	c.t.Helper()
 	kind, namespace, name := c.locate(target)
 	r := &apiserver.Request{
-		User: apiserver.Admin, Verb: verb, Resource: kind.GroupVersion().WithResource(kind.Resource),
+		User: apiserver.Admin, FromScenario: true, Verb: verb, Resource: kind.GroupVersion().WithResource(kind.Resource),
 		Namespace: namespace, Name: name, Subresource: subresource, Header: http.Header{"Content-Type": {"application/json"}},
 	}
 	obj := &unstructured.Unstructured{}

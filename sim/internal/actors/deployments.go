@@ -9,6 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
@@ -18,6 +19,8 @@ const revisionAnnotation = "deployment.kubernetes.io/revision"
 type deployer struct {
 	*actor
 	queue *queue[name]
+	// extents holds the size of each Deployment at its last sync.
+	extents map[types.UID]extent
 }
 
 // rollout is one Deployment and its ReplicaSets.
@@ -29,9 +32,14 @@ type rollout struct {
 }
 
 func startDeployments(a *actor) {
-	d, all := &deployer{actor: a}, newStore[appsv1.Deployment](a.world, deploymentKind)
+	d, all := &deployer{actor: a, extents: map[types.UID]extent{}}, newStore[appsv1.Deployment](a.world, deploymentKind)
 	d.queue = newQueue(a, present(all, d.sync))
 	followOwners(d.queue, all, a.replicaSets, func(d *appsv1.Deployment) *metav1.LabelSelector { return d.Spec.Selector })
+	all.watch(func(old, current *appsv1.Deployment) {
+		if current == nil {
+			delete(d.extents, old.UID)
+		}
+	})
 	// Recreate waits for the last old pod, whose going changes no ReplicaSet.
 	a.pods.watch(func(old, pod *corev1.Pod) {
 		if old == nil || pod != nil && !ended(pod) {
@@ -50,8 +58,10 @@ func (d *deployer) sync(deployment *appsv1.Deployment) error {
 	if err != nil {
 		return err
 	}
-	switch r := newRollout(deployment, sets); {
-	case r.DeletionTimestamp != nil:
+	r := newRollout(deployment, sets)
+	rescaled, err := d.rescale(r)
+	switch {
+	case rescaled, r.DeletionTimestamp != nil:
 	case r.Spec.Paused:
 		err = d.scalePaused(r)
 	case r.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType:
@@ -59,7 +69,7 @@ func (d *deployer) sync(deployment *appsv1.Deployment) error {
 	default:
 		err = d.roll(r)
 	}
-	r := newRollout(deployment, d.replicaSets.controlledBy(deployment))
+	r = newRollout(deployment, d.replicaSets.controlledBy(deployment))
 	return errors.Join(err, d.report(r), d.prune(r))
 }
 
@@ -168,14 +178,11 @@ func (d *deployer) recreate(r rollout) error {
 func (d *deployer) scalePaused(r rollout) error {
 	sets := r.sets()
 	inUse := filter(sets, func(rs *appsv1.ReplicaSet) bool { return *rs.Spec.Replicas > 0 })
-	surge, _ := r.slack()
-	switch total := wanted(sets...); {
+	switch {
 	case len(inUse) == 1:
 		return d.resize(inUse[0], *r.Spec.Replicas)
 	case len(inUse) == 0 && len(sets) > 0:
 		return d.resize(sets[len(sets)-1], *r.Spec.Replicas)
-	case len(inUse) > 1 && (total > *r.Spec.Replicas+surge || r.Status.ObservedGeneration < r.Generation && total+r.unavailable() < *r.Spec.Replicas):
-		d.refuse("scaling the Deployment %s while it is paused in the middle of a rollout", nameOf(r))
 	}
 	return nil
 }

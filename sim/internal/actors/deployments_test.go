@@ -95,6 +95,22 @@ func TestAPausedDeploymentOnlyScales(t *testing.T) {
 	})
 }
 
+func TestAStalledRolloutIsScaledInProportion(t *testing.T) {
+	simulate(t, nil, func(c *cluster) {
+		c.create("Deployment web", workload("replicas: 10"))
+		c.settle()
+		c.patch("Deployment web", "spec: {template: {metadata: {annotations: {ctrlsim.dev/ready: never}}}}")
+		c.settle()
+		c.expect("ReplicaSet", "{.spec.replicas}", "8", "5")
+		c.patch("Deployment web", "spec: {replicas: 20}")
+		c.settle()
+		c.expect("ReplicaSet", "{.spec.replicas}", "15", "10")
+		c.patch("Deployment web", "spec: {paused: true, replicas: 4}")
+		c.settle()
+		c.expect("ReplicaSet", "{.spec.replicas}", "3", "2")
+	})
+}
+
 func TestRefusedPodsAreReportedAndRetried(t *testing.T) {
 	simulate(t, nil, func(c *cluster) {
 		c.create("Deployment web", workload(""))

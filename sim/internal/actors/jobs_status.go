@@ -46,12 +46,13 @@ func (o *outcome) observe(job *batchv1.Job, pod *corev1.Pod, gone bool) {
 	}
 }
 
-// resume takes over, once, what the status of a dumped Job has counted of pods that are gone.
+// resume takes over what the status of a dumped Job has counted of pods that are gone.
 func (o *outcome) resume(job *batchv1.Job) {
+	o.succeeded, o.failed = max(o.succeeded, job.Status.Succeeded), max(o.failed, job.Status.Failed)
 	if o.resumed {
 		return
 	}
-	o.resumed, o.succeeded, o.failed = true, max(o.succeeded, job.Status.Succeeded), max(o.failed, job.Status.Failed)
+	o.resumed = true
 	for part := range strings.SplitSeq(job.Status.CompletedIndexes, ",") {
 		from, to, _ := strings.Cut(part, "-")
 		first, err := strconv.Atoi(from)

@@ -42,6 +42,7 @@ type life struct {
 }
 
 func startKubelet(a *actor) {
+	startOmissions(a)
 	k := &agent{actor: a, lives: map[name]*life{}, waiting: index[objectID, name]{}}
 	k.queue = newQueue(a, present(a.pods, k.sync))
 	a.pods.watch(func(old, pod *corev1.Pod) {

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/component-helpers/storage/ephemeral"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
 )
@@ -68,6 +69,8 @@ func claimsOf(pod *corev1.Pod) []name {
 	for _, v := range pod.Spec.Volumes {
 		if v.PersistentVolumeClaim != nil {
 			claims = append(claims, name{pod.Namespace, v.PersistentVolumeClaim.ClaimName})
+		} else if v.Ephemeral != nil {
+			claims = append(claims, name{pod.Namespace, ephemeral.VolumeClaimName(pod, &v)})
 		}
 	}
 	return claims

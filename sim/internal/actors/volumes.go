@@ -7,6 +7,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/component-helpers/storage/ephemeral"
 	"k8s.io/utils/ptr"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/apiserver/builtin"
@@ -51,13 +52,40 @@ func startVolumes(a *actor) {
 			b.volumeQueue.add(name{name: old.Spec.VolumeName})
 		}
 	})
+	podQueue := newQueue(a, present(a.pods, b.claimEphemeral))
 	a.pods.watch(func(old, pod *corev1.Pod) {
 		if old == nil {
+			if slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Ephemeral != nil }) {
+				podQueue.add(nameOf(pod))
+			}
 			b.claimQueue.add(claimsOf(pod)...)
 		} else if pod == nil || ended(pod) {
 			b.claimQueue.add(claimsOf(old)...)
 		}
 	})
+}
+
+// claimEphemeral makes the claims of a pod's ephemeral volumes. One that an
+// earlier pod of the same name has left is an error, and so is tried again.
+func (b *binder) claimEphemeral(pod *corev1.Pod) error {
+	for _, v := range pod.Spec.Volumes {
+		if v.Ephemeral == nil || pod.DeletionTimestamp != nil {
+			continue
+		}
+		var err error
+		n, template := name{pod.Namespace, ephemeral.VolumeClaimName(pod, &v)}, v.Ephemeral.VolumeClaimTemplate
+		if existing := b.claims.objects[n]; existing != nil {
+			err = ephemeral.VolumeIsForPod(pod, existing)
+		} else {
+			err = b.create(claimKind, &corev1.PersistentVolumeClaim{Spec: template.Spec, ObjectMeta: metav1.ObjectMeta{
+				Namespace: n.namespace, Name: n.name, Labels: template.Labels, Annotations: template.Annotations, OwnerReferences: controlledBy(podKind, pod),
+			}})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (b *binder) syncClaim(c *corev1.PersistentVolumeClaim) error {

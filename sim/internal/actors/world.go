@@ -23,6 +23,7 @@ var (
 	daemonSetKind   = builtinKind("DaemonSet")
 	definitionKind  = builtinKind("CustomResourceDefinition")
 	deploymentKind  = builtinKind("Deployment")
+	endpointsKind   = builtinKind("Endpoints")
 	eventKind       = builtinKind("Event")
 	jobKind         = builtinKind("Job")
 	namespaceKind   = builtinKind("Namespace")
@@ -31,6 +32,8 @@ var (
 	replicaSetKind  = builtinKind("ReplicaSet")
 	revisionKind    = builtinKind("ControllerRevision")
 	secretKind      = builtinKind("Secret")
+	serviceKind     = builtinKind("Service")
+	sliceKind       = builtinKind("EndpointSlice")
 	statefulSetKind = builtinKind("StatefulSet")
 	volumeKind      = builtinKind("PersistentVolume")
 )
@@ -70,12 +73,16 @@ type world struct {
 	hadNode bool
 	// dumpedNodes holds the nodes that are known only from the DaemonSet pods which were applied on them.
 	dumpedNodes map[string]bool
+
+	omissions  []*omission
+	omissionOf map[schema.GroupResource]*omission
 }
 
 func newWorld(c Cluster) *world {
 	w := &world{
 		cluster: c, byResource: map[schema.GroupResource][]func(apiserver.Change){},
 		podsOnNode: index[string, name]{}, podsOfClaim: index[name, name]{}, scripted: map[name]bool{}, dumpedNodes: map[string]bool{},
+		omissionOf: map[schema.GroupResource]*omission{},
 	}
 	w.pods = newStore[corev1.Pod](w, podKind)
 	w.nodes = newStore[corev1.Node](w, nodeKind)

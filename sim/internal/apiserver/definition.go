@@ -116,6 +116,9 @@ func (c *call) cleanUp(gr schema.GroupResource, name string) error {
 }
 
 func (c *call) warnIfDeprecated() {
+	if c.kind.Group == "" && c.kind.Resource == "endpoints" {
+		c.warn("v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice")
+	}
 	m, ok := c.kind.model.(*customModel)
 	if !ok || !m.version.Deprecated {
 		return

@@ -21,7 +21,13 @@ var (
 
 // validate checks a prepared object. old is nil on create.
 func (c *call) validate(obj, old object) error {
+	if c.kind.rules.Unvalidated {
+		return unmodelled("the validation of a %s, so it cannot tell whether a real server would take this one", c.kind.Kind.Kind)
+	}
 	errs := c.kind.model.validate(warning.WithWarningRecorder(c.ctx, c), obj, old, c.ruledAs(), c.validateMetadata(obj, old))
+	if check := c.kind.rules.ValidateProgress; check != nil && c.Subresource == "status" && !c.FromScenario {
+		errs = append(errs, check(obj, old)...)
+	}
 	if len(errs) == 0 && c.kind.CRD != nil {
 		c.warnOfBareFinalizers(obj, old)
 	}

@@ -34,6 +34,15 @@ func init() {
 		s.settles(200, pods)
 		s.settles(200, namespace+"/persistentvolumeclaims")
 	})
+	addControlled("a stalled rollout is scaled in proportion", func(s *stage) {
+		s.ignored = []string{"status.conditions"}
+		s.do(201, "POST", deployments, "{metadata: {name: web}, spec: {replicas: 10, "+webPods+"}}")
+		for _, patch := range []string{"spec: {" + otherImage + "}", "spec: {replicas: 25}", "spec: {paused: true}", "spec: {replicas: 7}"} {
+			s.settles(200, deployments+"/web")
+			s.do(200, "MERGE", deployments+"/web", "{"+patch+"}")
+		}
+		s.settles(200, deployments+"/web")
+	})
 	addControlled("a rollout whose pods never start stops at its surge", func(s *stage) {
 		s.ignored = []string{"status.conditions"} // they name a ReplicaSet, whose hash differs
 		s.do(201, "POST", deployments, "{metadata: {name: web}, spec: {replicas: 4, "+webPods+"}}")

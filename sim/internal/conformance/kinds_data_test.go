@@ -37,7 +37,18 @@ func init() {
 			frozen:  []string{"provisioner: example.com/other", "parameters: {a: b}", "reclaimPolicy: Retain", "volumeBindingMode: WaitForFirstConsumer"},
 			changes: []string{"allowVolumeExpansion: true"},
 		},
-		{kind: "CSIDriver", path: "/apis/storage.k8s.io/v1/csidrivers"},
+		{
+			kind: "CSIDriver", path: "/apis/storage.k8s.io/v1/csidrivers", frozen: inSpec("attachRequired: false"),
+			refused: inSpec("fsGroupPolicy: Other", "volumeLifecycleModes: [Other]", "tokenRequests: [{audience: a, expirationSeconds: 1}]"),
+		},
+		{
+			kind: "CSIStorageCapacity", path: inNamespace("storage.k8s.io/v1", "csistoragecapacities"), least: "storageClassName: a",
+			refused: []string{"storageClassName: null", "capacity: -1"}, frozen: []string{"storageClassName: b"}, changes: []string{"capacity: 1Gi"},
+		},
+		{
+			kind: "VolumeAttachment", path: "/apis/storage.k8s.io/v1/volumeattachments", least: "spec: {attacher: example.com, nodeName: a, source: {persistentVolumeName: v}}",
+			refused: inSpec("attacher: null", "nodeName: null", "source: null"), frozen: inSpec("nodeName: b"),
+		},
 	} {
 		k.add()
 	}

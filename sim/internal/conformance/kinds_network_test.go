@@ -40,8 +40,15 @@ func init() {
 			changes: inSpec("ingress: [{}]"),
 		},
 		{
+			kind: "Endpoints", path: namespace + "/endpoints",
+			refused: framed("subsets: [{%}]", "ports: [{port: 1}]", "addresses: [{ip: words}]", "addresses: [{ip: 127.0.0.1}]", "addresses: [{ip: 192.0.2.1}], ports: [{port: 0}, {name: b, port: 1}]"),
+		},
+		{
 			kind: "EndpointSlice", path: inNamespace("discovery.k8s.io/v1", "endpointslices"), least: "addressType: IPv4",
-			taken: []string{"ports: [{port: 80}], endpoints: [{addresses: [192.0.2.1]}]"}, refused: []string{"addressType: null", "endpoints: [{}]"},
+			taken: []string{"ports: [{port: 80}], endpoints: [{addresses: [192.0.2.1]}]"},
+			refused: append(framed("endpoints: [{%}]", "", "addresses: [words]", "addresses: ['2001:db8::1']", "addresses: [127.0.0.1]", "addresses: [192.0.2.1], hostname: A.b",
+				"addresses: [192.0.2.1], nodeName: ''", "addresses: [192.0.2.1], hints: {forZones: [{name: a}, {name: a}]}"),
+				"addressType: null", "addressType: FQDN, endpoints: [{addresses: [a]}]", "ports: [{port: 1}, {port: 2}]", "ports: [{name: A}]", "ports: [{protocol: Other}]"),
 			frozen: []string{"addressType: IPv6"}, changes: []string{"metadata: {labels: {a: b}}", "metadata: {annotations: {a: b}}"},
 		},
 	} {

@@ -75,9 +75,13 @@ func init() {
 		jobs := inNamespace("batch/v1", "jobs")
 		c.do(201, "POST", jobs, "{metadata: {name: a}, spec: {"+taskPods+"}}")
 		c.do(422, "MERGE", jobs+"/a/status", "{status: {conditions: [{type: Complete, status: 'True'}]}}")
-	}).differs = "The simulator takes it, so that a scenario can end a Job with one short patch."
+		c.do(422, "MERGE", jobs+"/a/status", "{status: {startTime: '2019-01-01T00:00:00Z', conditions: [{type: Failed, status: 'True'}]}}")
+		c.do(200, "MERGE", jobs+"/a/status", "{status: {failed: 1, startTime: '2019-01-01T00:00:00Z', conditions: [{type: FailureTarget, status: 'True'}, {type: Failed, status: 'True'}]}}")
+		c.do(422, "MERGE", jobs+"/a/status", "{status: {failed: 0, conditions: null}}")
+	})
 	for _, k := range []kindTrial{
-		{kind: "ReplicationController", path: namespace + "/replicationcontrollers", least: "spec: {template: {metadata: {labels: {app: web}}, spec: {" + oneContainer + "}}}"},
+		{kind: "ReplicationController", path: namespace + "/replicationcontrollers", least: "spec: {template: {metadata: {labels: {app: web}}, spec: {" + oneContainer + "}}}",
+			refused: inSpec("template: null", "replicas: -1", "selector: {app: other}")},
 		{kind: "PodTemplate", path: namespace + "/podtemplates", least: taskPods, changes: []string{otherImage}},
 		{kind: "ControllerRevision", path: inNamespace("apps/v1", "controllerrevisions"), least: "data: {a: b}", frozen: []string{"data: {a: c}"}, changes: []string{"revision: 2"}},
 		{

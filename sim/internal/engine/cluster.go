@@ -111,11 +111,23 @@ func withWriter(w writer) context.Context {
 
 // serve sends a request to the cluster, and stops the run if it is not modelled.
 func (r *run) serve(w writer, request *apiserver.Request) *apiserver.Response {
+	request.FromScenario = w.actor == scenarioActor
+	if request.User.Name != apiserver.Admin.Name {
+		r.actors.NoteRequest(request)
+	}
 	response := r.cluster.Serve(withWriter(w), request)
 	if response.Unmodelled != "" {
 		_ = r.unmodelled(response.Unmodelled)
 	}
 	return response
+}
+
+// checkOmissions refuses a run whose controller looked for objects that only a real cluster makes.
+func (r *run) checkOmissions() error {
+	if what := r.actors.Omitted(); what != "" {
+		return r.unmodelled(what)
+	}
+	return nil
 }
 
 // changed takes each change of the store.

@@ -14,6 +14,7 @@ const (
 	conditionalUpdate
 	returnDeleted
 	noDeleteCollection
+	unvalidated
 	// generation counts each change outside metadata and status.
 	generation
 )
@@ -26,6 +27,7 @@ func with(t traits, parts ...part) Rules {
 		CreateOnUpdate:      t&createOnUpdate != 0,
 		UnconditionalUpdate: t&conditionalUpdate == 0,
 		ReturnDeleted:       t&returnDeleted != 0,
+		Unvalidated:         t&unvalidated != 0,
 		NoDeleteCollection:  t&noDeleteCollection != 0,
 	}
 	if t&generation != 0 {
@@ -74,6 +76,10 @@ func validated[T runtime.Object](fn func(f *faults, obj, old T)) part {
 
 func statusValidated[T runtime.Object](fn func(f *faults, obj, old T)) part {
 	return func(r *Rules) { r.ValidateStatus = gathering(fn) }
+}
+
+func progressValidated[T runtime.Object](fn func(f *faults, obj, old T)) part {
+	return func(r *Rules) { r.ValidateProgress = gathering(fn) }
 }
 
 func gathering[T runtime.Object](fn func(f *faults, obj, old T)) func(obj, old runtime.Object) field.ErrorList {

@@ -88,6 +88,18 @@ func defaultReplicationController(rc *corev1.ReplicationController) {
 	}
 }
 
+func validateReplicationController(f *faults, rc, _ *corev1.ReplicationController) {
+	spec, template := &rc.Spec, specPath.Child("template")
+	nonNegative(f, specPath.Child("replicas"), spec.Replicas)
+	nonNegative(f, specPath.Child("minReadySeconds"), &spec.MinReadySeconds)
+	f.require(len(spec.Selector) > 0, specPath.Child("selector"))
+	if f.require(spec.Template != nil, template) {
+		f.selects(&metav1.LabelSelector{MatchLabels: spec.Selector}, spec.Template)
+		f.template(template, spec.Template, nil)
+		oneOf(f, template.Child("spec", "restartPolicy"), spec.Template.Spec.RestartPolicy, corev1.RestartPolicyAlways)
+	}
+}
+
 // workload checks the selector and template of a kind that keeps pods running.
 func (f *faults) workload(kind string, selector *metav1.LabelSelector, t *corev1.PodTemplateSpec, claims []string) {
 	p := specPath.Child("selector")

@@ -62,6 +62,27 @@ func (f *faults) label(p *field.Path, name string) {
 	}
 }
 
+// given checks a text unless it is absent, and optional also unless it is empty.
+func (f *faults) given(p *field.Path, text *string, check func(string) []string) {
+	if text != nil {
+		f.invalid(p, *text, check(*text)...)
+	}
+}
+
+func (f *faults) optional(p *field.Path, text *string, check func(string) []string) {
+	if text != nil && *text != "" {
+		f.given(p, text, check)
+	}
+}
+
+// atMost says whether a list is within its limit.
+func (f *faults) atMost(p *field.Path, length, limit int) bool {
+	if length > limit {
+		f.add(field.TooMany(p, length, limit))
+	}
+	return length <= limit
+}
+
 func (f *faults) port(p *field.Path, port int32) {
 	f.invalid(p, port, utilvalidation.IsValidPortNum(int(port))...)
 }

@@ -133,10 +133,49 @@ func (f *faults) jobUpdate(spec *batchv1.JobSpec, old *batchv1.Job) {
 	f.immutable(specPath.Child("successPolicy"), spec.SuccessPolicy, was.SuccessPolicy)
 }
 
-// validateJobStatus leaves out the real server's rules on the order of a Job's
-// conditions, so that a scenario can end a Job with one short patch.
 func validateJobStatus(f *faults, job, _ *batchv1.Job) {
 	nonNegative(f, statusPath.Child("active"), &job.Status.Active)
 	nonNegative(f, statusPath.Child("succeeded"), &job.Status.Succeeded)
 	nonNegative(f, statusPath.Child("failed"), &job.Status.Failed)
+}
+
+// validateJobProgress checks how a Job has come to its status. It lets pass what was wrong before.
+func validateJobProgress(f *faults, job, old *batchv1.Job) {
+	before := jobStatusFaults(job.Spec, old.Status)
+	for _, err := range jobStatusFaults(job.Spec, job.Status) {
+		if !slices.ContainsFunc(before, func(e *field.Error) bool { return e.Field == err.Field && e.Detail == err.Detail }) {
+			f.add(err)
+		}
+	}
+	is, was := job.Status, old.Status
+	for _, end := range []batchv1.JobConditionType{batchv1.JobComplete, batchv1.JobFailed, batchv1.JobFailureTarget} {
+		f.invalidIf(jobIs(was, end) && !jobIs(is, end), statusPath.Child("conditions"), field.OmitValueType{}, fmt.Sprintf("cannot disable the terminal %s=True condition", end))
+	}
+	f.invalidIf(is.Failed < was.Failed, statusPath.Child("failed"), is.Failed, "cannot decrease the failed counter")
+	f.invalidIf(is.Succeeded < was.Succeeded && *job.Spec.CompletionMode != batchv1.IndexedCompletion, statusPath.Child("succeeded"), is.Succeeded, "cannot decrease the succeeded counter")
+	if was.CompletionTime != nil {
+		f.immutable(statusPath.Child("completionTime"), is.CompletionTime, was.CompletionTime)
+	}
+}
+
+func jobIs(status batchv1.JobStatus, which batchv1.JobConditionType) bool {
+	return slices.ContainsFunc(status.Conditions, func(c batchv1.JobCondition) bool { return c.Type == which && c.Status == corev1.ConditionTrue })
+}
+
+func jobStatusFaults(spec batchv1.JobSpec, status batchv1.JobStatus) field.ErrorList {
+	var f faults
+	complete, failed := jobIs(status, batchv1.JobComplete), jobIs(status, batchv1.JobFailed)
+	conditions := func(wrong bool, message string) {
+		f.invalidIf(wrong, statusPath.Child("conditions"), field.OmitValueType{}, message)
+	}
+	conditions(complete && failed, "cannot set Complete=True and Failed=true conditions")
+	conditions(complete && !jobIs(status, batchv1.JobSuccessCriteriaMet), "cannot set Complete=True condition without the SuccessCriteriaMet=true condition")
+	conditions(failed && !jobIs(status, batchv1.JobFailureTarget), "cannot set Failed=True condition without the FailureTarget=true condition")
+	f.require(!complete || status.CompletionTime != nil, statusPath.Child("completionTime"), "completionTime is required for Complete jobs")
+	f.invalidIf(!complete && status.CompletionTime != nil, statusPath.Child("completionTime"), status.CompletionTime, "cannot set completionTime when there is no Complete=True condition")
+	if complete || failed {
+		f.invalidIf(status.Active > 0, statusPath.Child("active"), status.Active, "active>0 is invalid for finished job")
+		f.require(status.StartTime != nil || *spec.Suspend, statusPath.Child("startTime"), "startTime is required for finished job")
+	}
+	return f.ErrorList
 }

@@ -40,17 +40,17 @@ func For(gk schema.GroupKind) Rules {
 
 var kinds = map[string]Rules{
 	"ConfigMap":             with(0, validated(validateConfigMap)),
-	"Endpoints":             with(createOnUpdate, defaulted(defaultEndpoints)),
+	"Endpoints":             with(createOnUpdate, defaulted(defaultEndpoints), validated(validateEndpoints)),
 	"Event":                 with(createOnUpdate, named(pathSegment), validated(validateCoreEvent), selectable(coreEventFields)),
-	"LimitRange":            with(createOnUpdate, defaulted(defaultLimitRange)),
-	"Namespace":             with(returnDeleted|noDeleteCollection, named(validation.ValidateNamespaceName), defaulted(defaultNamespace), prepared(prepareNamespace), statusValidated(validateNamespaceStatus), selectable(namespaceFields)),
+	"LimitRange":            with(createOnUpdate, defaulted(defaultLimitRange), validated(validateLimitRange)),
+	"Namespace":             with(returnDeleted|noDeleteCollection, named(validation.ValidateNamespaceName), defaulted(defaultNamespace), prepared(prepareNamespace), statusValidated(validateNamespaceStatus), selectable(namespaceFields), validated(validateNamespace)),
 	"Node":                  with(0, defaulted(defaultNode), prepared(prepareNode), validated(validateNode), selectable(nodeFields)),
 	"PersistentVolume":      with(returnDeleted, defaulted(defaultVolume), prepared(prepareVolume), statusPrepared(prepareVolumeStatus), validated(validateVolume)),
 	"PersistentVolumeClaim": with(returnDeleted, defaulted(defaultClaim), prepared(prepareClaim), validated(validateClaim)),
 	"Pod":                   with(returnDeleted|generation, defaulted(defaultPod), prepared(preparePod), statusPrepared(preparePodStatus), validated(validatePod), selectable(podFields), graceful(podGrace)),
 	"PodTemplate":           with(returnDeleted|generation, defaulted(defaultPodTemplate), validated(validatePodTemplate)),
-	"ReplicationController": with(generation, defaulted(defaultReplicationController), selectable(replicaFields)),
-	"ResourceQuota":         with(returnDeleted),
+	"ReplicationController": with(generation, defaulted(defaultReplicationController), selectable(replicaFields), validated(validateReplicationController)),
+	"ResourceQuota":         with(returnDeleted, validated(validateQuota)),
 	"Secret":                with(0, defaulted(defaultSecret), validated(validateSecret), selectable(secretFields)),
 	"Service":               with(createOnUpdate|returnDeleted, named(validation.NameIsDNS1035Label), defaulted(defaultService), prepared(prepareService), validated(validateService), selectable(serviceFields)),
 	"ServiceAccount":        with(returnDeleted, prepared(prepareServiceAccount)),
@@ -61,7 +61,7 @@ var kinds = map[string]Rules{
 	"ReplicaSet.apps":         with(generation, defaulted(defaultReplicaSet), validated(validateReplicaSet), statusValidated(validateReplicaSetStatus), selectable(replicaFields)),
 	"StatefulSet.apps":        with(generation, named(validation.NameIsDNSLabel), defaulted(defaultStatefulSet), validated(validateStatefulSet), statusValidated(validateStatefulSetStatus)),
 	"CronJob.batch":           with(generation, defaulted(defaultCronJob), validated(validateCronJob)),
-	"Job.batch":               with(generation, defaulted(defaultJob), prepared(prepareJob), validated(validateJob), statusValidated(validateJobStatus), selectable(jobFields)),
+	"Job.batch":               with(generation, defaulted(defaultJob), prepared(prepareJob), validated(validateJob), statusValidated(validateJobStatus), selectable(jobFields), progressValidated(validateJobProgress)),
 
 	"HorizontalPodAutoscaler.autoscaling": with(0, defaulted(defaultAutoscaler), defaulted(defaultAutoscalerV1), validated(validateAutoscaler), validated(validateAutoscalerV1)),
 	"PodDisruptionBudget.policy":          with(conditionalUpdate|generation, named(pathSegment), validated(validateBudget)),
@@ -70,10 +70,9 @@ var kinds = map[string]Rules{
 	"EndpointSlice.discovery.k8s.io":      with(0, generated(endpointSliceChanged), defaulted(defaultEndpointSlice), validated(validateEndpointSlice)),
 	"Ingress.networking.k8s.io":           with(generation, prepared(prepareIngress), validated(validateIngress)),
 	"IngressClass.networking.k8s.io":      with(generation, defaulted(defaultIngressClass), validated(validateIngressClass)),
-	"IPAddress.networking.k8s.io":         with(0, named(pathSegment)),
 	"NetworkPolicy.networking.k8s.io":     with(generation, defaulted(defaultNetworkPolicy), validated(validateNetworkPolicy)),
 	"PriorityClass.scheduling.k8s.io":     with(0, generated(priorityClassChanged), defaulted(defaultPriorityClass), validated(validatePriorityClass)),
-	"RuntimeClass.node.k8s.io":            with(conditionalUpdate | createOnUpdate),
+	"RuntimeClass.node.k8s.io":            with(conditionalUpdate|createOnUpdate, validated(validateRuntimeClass)),
 
 	"ClusterRole.rbac.authorization.k8s.io":        with(createOnUpdate, named(pathSegment), validated(validateClusterRole)),
 	"ClusterRoleBinding.rbac.authorization.k8s.io": with(createOnUpdate, named(pathSegment), defaulted(defaultClusterRoleBinding), validated(validateClusterRoleBinding)),
@@ -82,23 +81,26 @@ var kinds = map[string]Rules{
 
 	"MutatingWebhookConfiguration.admissionregistration.k8s.io":     with(conditionalUpdate|generation, defaulted(defaultMutatingWebhooks), validated(validateMutatingWebhooks)),
 	"ValidatingWebhookConfiguration.admissionregistration.k8s.io":   with(conditionalUpdate|generation, defaulted(defaultValidatingWebhooks), validated(validateValidatingWebhooks)),
-	"ValidatingAdmissionPolicy.admissionregistration.k8s.io":        with(conditionalUpdate | generation),
-	"ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io": with(conditionalUpdate | generation),
+	"ValidatingAdmissionPolicy.admissionregistration.k8s.io":        with(conditionalUpdate|generation, defaulted(defaultPolicy), validated(validatePolicy)),
+	"ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io": with(conditionalUpdate|generation, defaulted(defaultPolicyBinding), validated(validatePolicyBinding)),
 
-	"CSIDriver.storage.k8s.io":             with(conditionalUpdate|returnDeleted, defaulted(defaultCSIDriver)),
-	"CSINode.storage.k8s.io":               with(conditionalUpdate | returnDeleted),
-	"CSIStorageCapacity.storage.k8s.io":    with(conditionalUpdate),
-	"StorageClass.storage.k8s.io":          with(returnDeleted, defaulted(defaultStorageClass), validated(validateStorageClass)),
-	"VolumeAttachment.storage.k8s.io":      with(conditionalUpdate | returnDeleted),
-	"VolumeAttributesClass.storage.k8s.io": with(returnDeleted),
+	"CSIDriver.storage.k8s.io":          with(conditionalUpdate|returnDeleted, defaulted(defaultCSIDriver), validated(validateCSIDriver)),
+	"CSIStorageCapacity.storage.k8s.io": with(conditionalUpdate, validated(validateStorageCapacity)),
+	"StorageClass.storage.k8s.io":       with(returnDeleted, defaulted(defaultStorageClass), validated(validateStorageClass)),
+	"VolumeAttachment.storage.k8s.io":   with(conditionalUpdate|returnDeleted, validated(validateAttachment)),
 
-	"CertificateSigningRequest.certificates.k8s.io":           with(0, named(pathSegment), selectable(signingRequestFields)),
-	"FlowSchema.flowcontrol.apiserver.k8s.io":                 with(generation),
-	"PriorityLevelConfiguration.flowcontrol.apiserver.k8s.io": with(generation),
-	"DeviceClass.resource.k8s.io":                             with(returnDeleted | generation),
-	"ResourceClaim.resource.k8s.io":                           with(returnDeleted),
-	"ResourceClaimTemplate.resource.k8s.io":                   with(returnDeleted),
-	"ResourceSlice.resource.k8s.io":                           with(returnDeleted | generation),
+	"CertificateSigningRequest.certificates.k8s.io":           with(0, named(pathSegment), selectable(signingRequestFields), prepared(prepareSigningRequest), validated(validateSigningRequest)),
+	"FlowSchema.flowcontrol.apiserver.k8s.io":                 with(generation, defaulted(defaultFlowSchema), validated(validateFlowSchema)),
+	"PriorityLevelConfiguration.flowcontrol.apiserver.k8s.io": with(generation, defaulted(defaultPriorityLevel), validated(validatePriorityLevel)),
+
+	"CSINode.storage.k8s.io":                with(unvalidated),
+	"VolumeAttributesClass.storage.k8s.io":  with(unvalidated),
+	"IPAddress.networking.k8s.io":           with(unvalidated),
+	"ServiceCIDR.networking.k8s.io":         with(unvalidated),
+	"DeviceClass.resource.k8s.io":           with(unvalidated),
+	"ResourceClaim.resource.k8s.io":         with(unvalidated),
+	"ResourceClaimTemplate.resource.k8s.io": with(unvalidated),
+	"ResourceSlice.resource.k8s.io":         with(unvalidated),
 }
 
 // laxFinalizers are the kinds that, like custom ones, take a finalizer with no domain.
@@ -106,6 +108,7 @@ var laxFinalizers = []string{
 	"Event", "Lease.coordination.k8s.io", "PodDisruptionBudget.policy", "RuntimeClass.node.k8s.io",
 	"CustomResourceDefinition.apiextensions.k8s.io",
 	"MutatingWebhookConfiguration.admissionregistration.k8s.io", "ValidatingWebhookConfiguration.admissionregistration.k8s.io",
+	"ValidatingAdmissionPolicy.admissionregistration.k8s.io", "ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io",
 }
 
 func checkFinalizers(obj metav1.Object) field.ErrorList {

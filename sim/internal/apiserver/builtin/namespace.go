@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -45,5 +46,12 @@ func defaultLimitRange(r *corev1.LimitRange) {
 			item.Default = fillResources(item.Default, item.Max)
 			item.DefaultRequest = fillResources(fillResources(item.DefaultRequest, item.Default), item.Min)
 		}
+	}
+}
+
+func validateNamespace(f *faults, ns, _ *corev1.Namespace) {
+	for _, name := range ns.Spec.Finalizers {
+		f.invalidIf(name != corev1.FinalizerKubernetes && !strings.Contains(string(name), "/"), specPath.Child("finalizers"), name,
+			"name is neither a standard finalizer name nor is it fully qualified")
 	}
 }

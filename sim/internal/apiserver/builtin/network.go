@@ -2,7 +2,6 @@ package builtin
 
 import (
 	corev1 "k8s.io/api/core/v1"
-	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	utilvalidation "k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -59,37 +58,5 @@ func (f *faults) traffic(p *field.Path, ports []networkingv1.NetworkPolicyPort, 
 		given := len(setMembers(peer))
 		f.require(given > 0, at, "must specify a peer")
 		f.forbidIf(given > 1 && peer.IPBlock != nil, at, "may not specify both ipBlock and another peer")
-	}
-}
-
-func defaultEndpoints(e *corev1.Endpoints) { //nolint:staticcheck // deprecated, and still served
-	for _, subset := range e.Subsets {
-		for i := range subset.Ports {
-			fill(&subset.Ports[i].Protocol, corev1.ProtocolTCP)
-		}
-	}
-}
-
-func defaultEndpointSlice(slice *discoveryv1.EndpointSlice) {
-	for i := range slice.Ports {
-		fillPtr(&slice.Ports[i].Name, "")
-		fillPtr(&slice.Ports[i].Protocol, corev1.ProtocolTCP)
-	}
-}
-
-func endpointSliceChanged(slice, old *discoveryv1.EndpointSlice) bool {
-	return contentChanged(slice, old) || !same(slice.Labels, old.Labels)
-}
-
-func validateEndpointSlice(f *faults, slice, old *discoveryv1.EndpointSlice) {
-	p := field.NewPath("addressType")
-	if f.require(slice.AddressType != "", p) {
-		oneOf(f, p, slice.AddressType, discoveryv1.AddressTypeFQDN, discoveryv1.AddressTypeIPv4, discoveryv1.AddressTypeIPv6)
-	}
-	for i, endpoint := range slice.Endpoints {
-		f.require(len(endpoint.Addresses) > 0, field.NewPath("endpoints").Index(i).Child("addresses"), "must contain at least 1 address")
-	}
-	if old != nil {
-		f.immutable(p, slice.AddressType, old.AddressType)
 	}
 }

@@ -5,8 +5,10 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/apimachinery/pkg/api/validate/content"
+	utilvalidation "k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
@@ -66,5 +68,21 @@ func validatePriorityClass(f *faults, class, old *schedulingv1.PriorityClass) {
 	if old != nil {
 		f.forbidIf(class.Value != old.Value, value, "may not be changed in an update.")
 		f.immutable(field.NewPath("preemptionPolicy"), class.PreemptionPolicy, old.PreemptionPolicy)
+	}
+}
+
+func validateRuntimeClass(f *faults, class, old *nodev1.RuntimeClass) {
+	f.given(field.NewPath("handler"), &class.Handler, utilvalidation.IsDNS1123Label)
+	if class.Overhead != nil {
+		f.resources(field.NewPath("overhead"), corev1.ResourceRequirements{Limits: class.Overhead.PodFixed})
+	}
+	if s := class.Scheduling; s != nil {
+		f.labels(field.NewPath("scheduling", "nodeSelector"), s.NodeSelector)
+		for i, t := range s.Tolerations {
+			f.toleration(field.NewPath("scheduling", "tolerations").Index(i), t)
+		}
+	}
+	if old != nil {
+		f.immutable(field.NewPath("handler"), class.Handler, old.Handler)
 	}
 }

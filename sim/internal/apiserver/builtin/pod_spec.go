@@ -84,6 +84,10 @@ func (f *faults) volumes(p *field.Path, volumes []corev1.Volume) map[string]bool
 			f.fileMode(at.Child("configMap", "defaultMode"), v.ConfigMap.DefaultMode)
 		case v.PersistentVolumeClaim != nil:
 			f.require(v.PersistentVolumeClaim.ClaimName != "", at.Child("persistentVolumeClaim", "claimName"))
+		case v.Ephemeral != nil:
+			if template := at.Child("ephemeral", "volumeClaimTemplate"); f.require(v.Ephemeral.VolumeClaimTemplate != nil, template) {
+				f.claimSpec(template.Child("spec"), &v.Ephemeral.VolumeClaimTemplate.Spec)
+			}
 		case v.HostPath != nil:
 			f.require(v.HostPath.Path != "", at.Child("hostPath", "path"))
 		}

@@ -29,6 +29,8 @@ type Rules struct {
 	Validate func(obj, old runtime.Object) field.ErrorList
 	// ValidateStatus checks a write to the status subresource.
 	ValidateStatus func(obj, old runtime.Object) field.ErrorList
+	// ValidateProgress checks that a status follows from the one before. A scenario need not keep to it.
+	ValidateProgress func(obj, old runtime.Object) field.ErrorList
 	// Name checks a name. It is never nil.
 	Name validation.ValidateNameFunc
 	// Generation says whether an update raises the generation. It is nil for a
@@ -40,6 +42,8 @@ type Rules struct {
 	// that is deleted at once.
 	Grace func(obj runtime.Object, asked *int64) int64
 
+	// Unvalidated says that what a real server refuses is not modelled, so no object may be taken.
+	Unvalidated bool
 	// CreateOnUpdate lets an update create an absent object.
 	CreateOnUpdate bool
 	// UnconditionalUpdate lets an update go without a resourceVersion.

@@ -103,6 +103,16 @@ func TestEveryRuleIsOfAServedKind(t *testing.T) {
 	}
 }
 
+func TestEveryStoredKindIsValidatedOrRefused(t *testing.T) {
+	// A ServiceAccount has only its metadata to check, and the server has a CRD's rules.
+	exempt := []string{"ServiceAccount", "CustomResourceDefinition"}
+	for _, kind := range catalog.Builtin() {
+		if rules := kinds[kind.QualifiedName()]; rules.Validate == nil && !rules.Unvalidated && !kind.CreateOnly && !slices.Contains(exempt, kind.Kind) {
+			t.Errorf("any %s would be taken", kind.Kind)
+		}
+	}
+}
+
 // Whatever a client sends, the rules answer without a panic, and the same each time.
 func TestRulesTakeAnyObject(t *testing.T) {
 	for _, kind := range catalog.Builtin() {

@@ -1,10 +1,15 @@
 package builtin
 
 import (
+	"sync"
+
+	"github.com/google/cel-go/cel"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilvalidation "k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	plugincel "k8s.io/apiserver/pkg/admission/plugin/cel"
+	"k8s.io/apiserver/pkg/cel/environment"
 	"k8s.io/apiserver/pkg/util/webhook"
 )
 
@@ -30,7 +35,7 @@ func sharedPart(hook *admissionv1.MutatingWebhook) admissionv1.ValidatingWebhook
 	return admissionv1.ValidatingWebhook{
 		Name: hook.Name, ClientConfig: hook.ClientConfig, Rules: hook.Rules, FailurePolicy: hook.FailurePolicy, MatchPolicy: hook.MatchPolicy,
 		NamespaceSelector: hook.NamespaceSelector, ObjectSelector: hook.ObjectSelector, SideEffects: hook.SideEffects,
-		TimeoutSeconds: hook.TimeoutSeconds, AdmissionReviewVersions: hook.AdmissionReviewVersions,
+		TimeoutSeconds: hook.TimeoutSeconds, AdmissionReviewVersions: hook.AdmissionReviewVersions, MatchConditions: hook.MatchConditions,
 	}
 }
 
@@ -60,21 +65,20 @@ func validateValidatingWebhooks(f *faults, config, _ *admissionv1.ValidatingWebh
 	f.webhooks(config.Webhooks)
 }
 
+var conditionCompiler = sync.OnceValue(func() plugincel.Compiler { return plugincel.NewCompiler(celEnvironment()) })
+
 func (f *faults) webhooks(hooks []admissionv1.ValidatingWebhook) {
 	names := map[string]bool{}
 	for i, hook := range hooks {
 		p := field.NewPath("webhooks").Index(i)
 		f.add(utilvalidation.IsFullyQualifiedName(p.Child("name"), hook.Name)...)
 		for j, rule := range hook.Rules {
-			at := p.Child("rules").Index(j)
-			f.require(len(rule.Operations) > 0, at.Child("operations"))
-			for k, operation := range rule.Operations {
-				oneOf(f, at.Child("operations").Index(k), operation, admissionv1.OperationAll, admissionv1.Connect, admissionv1.Create, admissionv1.Delete, admissionv1.Update)
-			}
-			f.require(len(rule.APIGroups) > 0, at.Child("apiGroups"))
-			f.require(len(rule.APIVersions) > 0, at.Child("apiVersions"))
-			f.require(len(rule.Resources) > 0, at.Child("resources"))
+			f.admissionRule(p.Child("rules").Index(j), rule)
 		}
+		f.matchConditions(p.Child("matchConditions"), hook.MatchConditions, func(at *field.Path, text string, returns ...*cel.Type) {
+			f.compiled(at, conditionCompiler().CompileCELExpression(expression{text: text, returns: returns},
+				plugincel.OptionalVariableDeclarations{HasAuthorizer: true}, environment.StoredExpressions))
+		})
 		oneOf(f, p.Child("failurePolicy"), *hook.FailurePolicy, admissionv1.Fail, admissionv1.Ignore)
 		oneOf(f, p.Child("matchPolicy"), *hook.MatchPolicy, admissionv1.Equivalent, admissionv1.Exact)
 		if f.require(hook.SideEffects != nil, p.Child("sideEffects"), "must specify one of None, NoneOnDryRun") {
