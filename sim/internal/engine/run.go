@@ -148,7 +148,7 @@ func (r *run) finish(now time.Duration, early bool) (*Outcome, error) {
 	if !early {
 		r.judgeEffects()
 		r.judgeManagers()
-		if err := cmp.Or(r.services.CheckNames(), r.checkConfigRead(), r.metrics.checkNames()); err != nil {
+		if err := cmp.Or(r.services.CheckNames(), r.checkConfigRead(), r.metrics.checkNames(), r.checkOmissions()); err != nil {
 			return nil, err
 		}
 	}
