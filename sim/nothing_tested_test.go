@@ -62,6 +62,8 @@ func TestAManagerThatIsNotAtWorkFailsTheRun(t *testing.T) {
 		mustSay(t, p.message("manager-runs"), want)
 	}
 	play(t, elected, "cluster: {replicas: 2}").wantFailed()
+	play(t, idle(), "timeline: [{at: 9m, restart: {down: 1m}}]").wantFailed()
+	play(t, idle(), "timeline: [{at: 0s, restart: {down: 10m}}]").wantFailed("manager-runs")
 }
 
 func TestASystemWithNothingToRunIsAnError(t *testing.T) {

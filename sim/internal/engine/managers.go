@@ -51,6 +51,8 @@ type slot struct {
 	downUntil time.Duration
 	// stopping says that the replica was asked to stop, and is to stay away for down.
 	stopping bool
+	// worked says that the last replica was at work when it was stopped.
+	worked bool
 	down     time.Duration
 	// exits counts the replicas in a row that ended by themselves, the last with lastExit.
 	exits    int
@@ -131,6 +133,7 @@ func (r *run) register(env *Env) {
 func (r *run) stopManager(s *slot, why string, down time.Duration) {
 	// What dying goroutines log and draw depends on which of them runs first.
 	r.muteGlobalLogs()
+	s.worked = s.env.replica.Awaits() == ""
 	s.env.replica.Kill()
 	s.env, s.stopping, s.downUntil = nil, false, r.scheduler.Now()+down
 	r.emit(&trace.Event{Type: trace.TypeManagerStop, Actor: s.actor, Message: why})
@@ -200,11 +203,14 @@ func (r *run) judgeManagers() {
 	const check, expected = "manager-runs", "a manager is up at the end, with its controllers started"
 	r.reportUnusedWebhooks()
 	var states []string
+	restarted := false
 	for _, s := range r.managers.slots {
 		switch {
 		case s.exits > 0 && (s.env == nil || r.scheduler.Now()-s.began < backoffForgotten && s.exits > 1 ||
 			s.env.replica.Awaits() != "" && !strings.Contains(s.lastExit.Error(), "leader election lost")):
 			r.judge.Fail(check, expected, fmt.Sprintf("%s has not recovered from ending by itself: %v", s.actor, s.lastExit))
+		case s.env != nil && s.worked && s.began == r.scheduler.Now():
+			restarted = true // at the last instant, so that the run holds nothing of this replica
 		case s.env == nil:
 			states = append(states, fmt.Sprintf("%s is down until %s", s.actor, trace.Clock(s.downUntil)))
 		default:
@@ -215,7 +221,7 @@ func (r *run) judgeManagers() {
 			states = append(states, state)
 		}
 	}
-	if !r.working() {
+	if !r.working() && !restarted {
 		r.judge.Fail(check, expected, strings.Join(states[:min(len(states), 3)], "; "))
 	}
 }
