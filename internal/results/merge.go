@@ -17,6 +17,8 @@ type Shard struct {
 	Runs int `json:"runs"`
 	// Plan identifies the command: its scenarios, variants, params and seeds.
 	Plan string `json:"plan"`
+	// Revision is the commit that the binary was built from, if Go recorded it.
+	Revision string `json:"revision,omitempty"`
 }
 
 // Size is the number of runs that belong to the shard.
@@ -37,9 +39,17 @@ type Named struct {
 // command would have given in one piece.
 func Merge(files []Named) (*File, error) {
 	byIndex := map[int]Named{}
+	var stamped *Named
 	for _, f := range files {
 		if err := fits(f, files[0]); err != nil {
 			return nil, err
+		}
+		switch {
+		case f.Shard.Revision == "":
+		case stamped == nil:
+			stamped = &f
+		case f.Shard.Revision != stamped.Shard.Revision:
+			return nil, input.Errorf("%s comes from commit %s, and %s from %s", stamped.Name, stamped.Shard.Revision, f.Name, f.Shard.Revision)
 		}
 		if other, ok := byIndex[f.Shard.Index]; ok {
 			return nil, input.Errorf("%s and %s are both shard %d/%d", other.Name, f.Name, f.Shard.Index, f.Shard.Count)

@@ -94,6 +94,8 @@ func TestMergeRefuses(t *testing.T) {
 		"0 and 1 are both shard 0/3":           func(s []Named) { s[1].Shard.Index = 0 },
 		"1: this is not a shard":               func(s []Named) { s[1].Shard = nil },
 		"there can be no shard 0/0":            func(s []Named) { s[0].Shard.Count = 0 },
+		"1 comes from commit a, and 2 from b":  func(s []Named) { s[1].Shard.Revision, s[2].Shard.Revision = "a", "b" },
+		"differ in --until":                    func(s []Named) { s[1].Until = "1m" },
 		"one of 4 shards":                      func(s []Named) { s[1].Shard.Count = 4 },
 		"differ in their scenarios":            func(s []Named) { s[2].Shard.Plan = "q" },
 		"holds 1 runs where shard 1/3 has 2":   func(s []Named) { s[1].Runs = s[1].Runs[:1] },

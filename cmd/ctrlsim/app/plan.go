@@ -143,7 +143,7 @@ func (c *cli) plan(args []string, f *runFlags, seedsOf func(task) (first int64, 
 	}
 	if f.shard != "" {
 		share.Plan, err = f.digest(cases)
-		p.share = &share
+		share.Revision, p.share = revision(), &share
 	}
 	return p, err
 }

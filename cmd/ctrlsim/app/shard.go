@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"hash"
+	"runtime/debug"
 	"strconv"
 	"strings"
 
@@ -43,6 +44,18 @@ func (f *runFlags) digest(cases []task) (string, error) {
 		hashTree(h, &yamldoc.Node{Items: documents})
 	}
 	return fmt.Sprintf("%x", h.Sum(nil)[:8]), nil
+}
+
+// revision gives the commit that this binary was built from, if Go recorded it.
+func revision() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, setting := range info.Settings {
+			if setting.Key == "vcs.revision" {
+				return setting.Value
+			}
+		}
+	}
+	return ""
 }
 
 func hashTree(h hash.Hash, n *yamldoc.Node) {

@@ -98,6 +98,7 @@ func TestBrowserShowsSeedsAndSweeps(t *testing.T) {
 
 func TestBrowserWithNoRuns(t *testing.T) {
 	open(t, 1200, nil, nil).shows("h1", "no runs")
+	open(t, 1200, []*sim.Result{{Scenario: "s", Passed: true, Partial: true}}, nil).shows("h1", "partial")
 }
 
 func TestBrowserShowsCaveats(t *testing.T) {
