@@ -16,6 +16,11 @@ import (
 type accountReconciler struct {
 	*shared
 	census census
+	// closing is what AWS last said against closing any account, and until when that is believed.
+	closing struct {
+		obstacle
+		until time.Time
+	}
 }
 
 func (r *accountReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
@@ -28,7 +33,7 @@ func (r *accountReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 	case a.Status.Creation != nil && !a.Status.Creation.Settled:
 		return r.result(r.follow(ctx, v))
 	case !a.DeletionTimestamp.IsZero():
-		return r.result(r.release(ctx, a))
+		return r.result(r.release(ctx, v))
 	case a.Status.State == v1alpha1.AccountFailed:
 		return r.result(r.expire(ctx, v))
 	case a.Status.State == v1alpha1.AccountReady:
@@ -60,12 +65,12 @@ func (r *accountReconciler) start(ctx context.Context, v *visit) (time.Duration,
 	deadline, timed := r.settings.startDeadline(a)
 	inTime := func() bool { return !timed || r.clock.Now().Before(deadline) }
 	if inTime() {
-		obstacle, err := r.obstacle(ctx, awsName(a))
+		found, err := r.obstacle(ctx, awsName(a))
 		if err != nil {
-			return 0, err
+			return 0, v.showRefusal(ctx, "count the accounts", err)
 		}
-		if !r.Rules.MayProvision(obstacle == "") {
-			v.set("", reasonBlocked, obstacle)
+		if !r.Rules.MayProvision(found == obstacle{}) {
+			v.block(found)
 		} else if inTime() { // Counting the organization takes time.
 			return r.attempt(ctx, v)
 		}

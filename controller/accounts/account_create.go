@@ -2,13 +2,11 @@ package accounts
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/organizations/types"
-	"github.com/aws/smithy-go"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -56,11 +54,14 @@ func (r *accountReconciler) attempt(ctx context.Context, v *visit) (time.Duratio
 		v.set(v1alpha1.AccountFailed, reasonCreationFailed, "AWS refused the request: "+summary(err))
 	case throttled(err):
 		log.FromContext(ctx).V(1).Info("AWS is not taking more requests now", "cause", summary(err))
+	case refused(err):
+		r.failAndBlock(v, reasonRefused, refusal("create an account", err))
 	default:
 		log.FromContext(ctx).Error(err, "CreateAccount failed, and may or may not have taken effect")
 		r.events.Eventf(a, nil, corev1.EventTypeWarning, "RequestFailed", "Provision", "CreateAccount: %s", summary(err))
 	}
-	// Even a refusal settles nothing yet, as an earlier attempt may show up late.
+	// A refusal settles only a first attempt, as an earlier one may show up late.
+	a.Status.Creation.Settled = a.Status.State == v1alpha1.AccountFailed && a.Status.Creation.Attempts == 1
 	return r.settings.SettleTime.Duration, v.save(ctx)
 }
 
@@ -73,25 +74,27 @@ func (r *accountReconciler) follow(ctx context.Context, v *visit) (time.Duration
 
 	after, unsent, err := r.inquire(ctx, v)
 	if unsent && a.Status.State == v1alpha1.AccountCreating && a.DeletionTimestamp.IsZero() && inTime() {
-		obstacle, err := r.obstacle(ctx, a.Status.Creation.Name)
+		found, err := r.obstacle(ctx, a.Status.Creation.Name)
 		if err != nil {
-			return 0, err
+			return 0, v.showRefusal(ctx, "count the accounts", err)
 		}
-		if r.Rules.MayProvision(obstacle == "") {
+		if r.Rules.MayProvision(found == obstacle{}) {
 			return r.attempt(ctx, v)
 		}
-		v.set(v1alpha1.AccountCreating, reasonBlocked, obstacle)
+		v.block(found)
 		after = r.settings.LimitRetry.Duration
 	} else if unsent {
 		a.Status.Creation.Settled = true
 	}
 
 	if a.Status.State == v1alpha1.AccountCreating {
+		if refused(err) {
+			v.block(refusal("say how the request stands", err))
+		}
 		if inTime() {
 			after = sooner(after, r.clock.Until(deadline))
 		} else {
-			v.set(v1alpha1.AccountFailed, reasonCreationTimeout,
-				fmt.Sprintf("AWS did not create the account within %s", r.settings.CreationTimeout.Duration))
+			v.failLate(reasonCreationTimeout, fmt.Sprintf("AWS did not create the account within %s", r.settings.CreationTimeout.Duration))
 		}
 	}
 	if saveErr := v.save(ctx); saveErr != nil {
@@ -102,8 +105,7 @@ func (r *accountReconciler) follow(ctx context.Context, v *visit) (time.Duration
 
 // waitsForEver reports an Account that the limit stopped between two attempts, in FedRAMP mode.
 func (r *accountReconciler) waitsForEver(a *v1alpha1.Account) bool {
-	_, blocked := blockedBy(a)
-	return blocked && r.settings.FedRAMP
+	return blockedBy(a).reason == reasonBlocked && r.settings.FedRAMP
 }
 
 // inquire asks AWS what became of the creation, and notes the answer on the
@@ -119,12 +121,12 @@ func (r *accountReconciler) inquire(ctx context.Context, v *visit) (after time.D
 			return 0, err == nil, err
 		}
 		creation.RequestID = aws.ToString(found.Id)
-		v.set(v1alpha1.AccountCreating, reasonCreating, "asking AWS for account "+creation.Name)
 	}
 	request, err := r.describeRequest(ctx, creation.RequestID)
 	if err != nil {
 		return 0, false, err
 	}
+	v.set(v1alpha1.AccountCreating, reasonCreating, "asking AWS for account "+creation.Name)
 	if request.State == types.CreateAccountStateFailed && creation.Attempts > 1 {
 		// It may have failed because an earlier attempt did arrive, and took the email.
 		found, err := r.findRequest(ctx, creation.Name)
@@ -154,17 +156,13 @@ func (r *accountReconciler) inquire(ctx context.Context, v *visit) (after time.D
 	return 0, false, nil
 }
 
-// failOnQuota also blocks the other Accounts until the next poll, so that they
-// wait instead of failing one after another.
 func (r *accountReconciler) failOnQuota(v *visit) {
-	r.census.quotaReached = true
-	v.set(v1alpha1.AccountFailed, reasonQuota, quotaMessage)
+	r.failAndBlock(v, reasonQuota, obstacle{reasonBlocked, "AWS's own limit on the organization's accounts is reached"})
 }
 
-// summary leaves out the request ID, which would make each Event a new one.
-func summary(err error) string {
-	if api, ok := errors.AsType[smithy.APIError](err); ok {
-		return fmt.Sprintf("%s: %.500s", api.ErrorCode(), api.ErrorMessage())
-	}
-	return "no answer"
+// failAndBlock also blocks the other Accounts until the next poll, so that they
+// wait instead of failing one after another.
+func (r *accountReconciler) failAndBlock(v *visit, reason string, met obstacle) {
+	r.census.refusal = met
+	v.set(v1alpha1.AccountFailed, reason, met.message)
 }

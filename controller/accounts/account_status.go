@@ -26,9 +26,10 @@ const (
 	reasonQuota           = "AWSQuotaExceeded"
 	reasonCreationFailed  = "CreationFailed"
 	reasonEmailMissing    = "EmailMissing"
+	reasonRefused         = "AWSRefused"
+	reasonClosed          = "AccountClosed"
+	reasonSuspended       = "AccountSuspended"
 )
-
-const quotaMessage = "AWS's own limit on the organization's accounts is reached"
 
 // visit is one reconcile's hold on an Account: steps change account, and save
 // writes what differs from stored.
@@ -55,12 +56,34 @@ func (v *visit) set(state v1alpha1.AccountState, reason, message string) {
 	v.setCondition(&status.Conditions, v.account, conditionReady, state == v1alpha1.AccountReady, reason, message)
 }
 
-func (v *visit) failOverdue() {
-	message := fmt.Sprintf("did not start to provision within %s", v.settings.LimitTimeout.Duration)
-	if obstacle, ok := blockedBy(v.account); ok {
-		message += ": " + obstacle
+// block leaves the Account in its state, and says why.
+func (v *visit) block(by obstacle) { v.set(v.account.Status.State, by.reason, by.message) }
+
+// showRefusal returns err. If that is a refusal by AWS, it stores it in the condition first.
+func (v *visit) showRefusal(ctx context.Context, to string, err error) error {
+	if refused(err) {
+		v.block(refusal(to, err))
+		if saveErr := v.save(ctx); saveErr != nil {
+			return saveErr
+		}
 	}
-	v.set(v1alpha1.AccountFailed, reasonLimitTimeout, message)
+	return err
+}
+
+func (v *visit) failOverdue() {
+	v.failLate(reasonLimitTimeout, fmt.Sprintf("did not start to provision within %s", v.settings.LimitTimeout.Duration))
+}
+
+// failLate fails an Account whose time is up, and names what kept it waiting.
+func (v *visit) failLate(reason, message string) {
+	by := blockedBy(v.account)
+	if by.reason == reasonRefused {
+		reason = reasonRefused
+	}
+	if by.message != "" {
+		message += ": " + by.message
+	}
+	v.set(v1alpha1.AccountFailed, reason, message)
 }
 
 // save fails if the Account has changed since it was read. Each new reason is also an Event.
@@ -78,19 +101,34 @@ func (v *visit) save(ctx context.Context) error {
 	}
 	if news := changedReason(v.stored.Conditions, a.Status.Conditions, conditionReady); news != nil {
 		kind := corev1.EventTypeNormal
-		if a.Status.State == v1alpha1.AccountFailed || news.Reason == reasonBlocked {
+		if a.Status.State == v1alpha1.AccountFailed || obstacleIn(news) != (obstacle{}) {
 			kind = corev1.EventTypeWarning
 		}
 		v.events.Eventf(a, nil, kind, news.Reason, "Provision", "%s", news.Message)
+	}
+	if news := changedReason(v.stored.Conditions, a.Status.Conditions, conditionClosed); news != nil {
+		kind := corev1.EventTypeWarning
+		if news.Reason == reasonCloseQueued {
+			kind = corev1.EventTypeNormal
+		}
+		v.events.Eventf(a, nil, kind, news.Reason, "Delete", "%s", news.Message)
 	}
 	v.stored = a.Status.DeepCopy()
 	return nil
 }
 
 // blockedBy returns what the Account last found in its way.
-func blockedBy(a *v1alpha1.Account) (string, bool) {
-	if ready := meta.FindStatusCondition(a.Status.Conditions, conditionReady); ready != nil && ready.Reason == reasonBlocked {
-		return ready.Message, true
+func blockedBy(a *v1alpha1.Account) obstacle {
+	if a.Status.State == v1alpha1.AccountFailed {
+		return obstacle{}
 	}
-	return "", false
+	return obstacleIn(meta.FindStatusCondition(a.Status.Conditions, conditionReady))
+}
+
+// obstacleIn returns what an Account's or a pool's condition, if there is one, names as in the way.
+func obstacleIn(c *metav1.Condition) obstacle {
+	if c == nil || (c.Reason != reasonBlocked && c.Reason != reasonRefused) {
+		return obstacle{}
+	}
+	return obstacle{c.Reason, c.Message}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/organizations/types"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	eventsv1 "k8s.io/api/events/v1"
 
 	"github.com/ctrlsim/ctrlsim/controller/api/v1alpha1"
 )
@@ -133,7 +134,23 @@ var _ = Describe("An Account", func() {
 		Entry("for its quota as final",
 			&types.ConstraintViolationException{Reason: types.ConstraintViolationExceptionReasonAccountNumberLimitExceeded}, "Failed/AWSQuotaExceeded"),
 		Entry("of its input as final", &types.InvalidInputException{}, "Failed/CreationFailed"),
+		Entry("of the caller as final", &types.AccessDeniedException{}, "Failed/AWSRefused"),
+		Entry("of the region as final", &types.UnsupportedAPIEndpointException{}, "Failed/AWSRefused"),
+		Entry("with an undeclared error as final", answer(400, "ExpiredTokenException"), "Failed/AWSRefused"),
+		Entry("with an undeclared throttle as a timed retry", answer(400, "ThrottlingException"), "Creating/Creating"),
+		Entry("that is a timeout as no answer", answer(400, "RequestTimeoutException"), "Creating/Creating"),
+		Entry("that is its own failure as no answer", answer(500, "ServiceException"), "Creating/Creating"),
 	)
+
+	It("says so while AWS refuses to tell how its request stands", func() {
+		w.step(a)
+		w.aws.outage = &types.AccessDeniedException{}
+		Expect(w.try(a)).Error().To(HaveOccurred())
+		Expect(w.stateOf(a)).To(Equal("Creating/AWSRefused"))
+		w.aws.outage = nil
+		w.step(a)
+		Expect(w.stateOf(a)).To(Equal("Creating/Creating"))
+	})
 
 	It("fails when its email is taken, and is removed an hour later", func() {
 		w.step(a)
@@ -184,10 +201,18 @@ var _ = Describe("An Account", func() {
 			Expect(w.gone(a)).To(BeFalse())
 			w.aws.succeed(0)
 			w.step(a)
+			for _, write := range []string{"create *v1.Event", "update *v1alpha1.Account"} {
+				w.refuse(write, 1)
+				Expect(w.try(a)).Error().To(MatchError(errDown))
+				Expect(w.gone(a)).To(BeFalse())
+			}
 			w.step(a)
 			Expect(w.gone(a)).To(BeTrue())
 			Expect(w.aws.closed).To(BeEmpty())
-			Expect(w.eventsSoFar()).To(ContainElement("Warning LeftOpen AWS account 000000000000 stays in the organization"))
+			var events eventsv1.EventList
+			Expect(w.api.List(ctx, &events)).To(Succeed())
+			Expect(events.Items).To(HaveExactElements(And(
+				HaveField("Reason", "LeftOpen"), HaveField("Note", "AWS account 000000000000 stays in the organization"))))
 		})
 
 		It("sends no further request", func() {
@@ -214,6 +239,17 @@ var _ = Describe("An Account", func() {
 			w.step(a)
 			Expect(w.gone(a)).To(BeTrue())
 			Expect(w.aws.closed).To(Equal([]string{"000000000000"}))
+		})
+
+		It("says so while AWS refuses to close its account", func() {
+			w.configure(func(s *Settings) { s.CloseOnDelete = true })
+			w.step(a)
+			w.aws.succeed(0)
+			w.step(a)
+			Expect(w.api.Delete(ctx, a)).To(Succeed())
+			w.aws.outage = &types.AccessDeniedException{}
+			Expect(w.try(a)).Error().To(HaveOccurred())
+			Expect(fresh(w, a).Status.Conditions).To(ContainElement(And(HaveField("Type", "Closed"), HaveField("Message", ContainSubstring("AccessDenied")))))
 		})
 
 		It("never closes an account that it did not create", func() {

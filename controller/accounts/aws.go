@@ -33,12 +33,13 @@ func NewOrganizations(cfg aws.Config, jitter func() float64) Organizations {
 	})
 }
 
+func oneAttempt(o *organizations.Options) { o.Retryer = aws.NopRetryer{} }
+
 // createAccount makes one attempt, since AWS cannot tell a retry from a new request.
 func (s *shared) createAccount(ctx context.Context, name, email string) (*types.CreateAccountStatus, error) {
 	ctx, cancel := context.WithTimeout(ctx, s.settings.RequestTimeout.Duration)
 	defer cancel()
-	out, err := s.aws.CreateAccount(ctx, &organizations.CreateAccountInput{AccountName: &name, Email: &email},
-		func(o *organizations.Options) { o.Retryer = aws.NopRetryer{} })
+	out, err := s.aws.CreateAccount(ctx, &organizations.CreateAccountInput{AccountName: &name, Email: &email}, oneAttempt)
 	if err != nil {
 		return nil, err
 	}
@@ -62,11 +63,13 @@ func present(status *types.CreateAccountStatus) (*types.CreateAccountStatus, err
 	return status, nil
 }
 
-// closeAccount succeeds if the account is closed already or has left the organization.
+// closeAccount succeeds if AWS has begun to close the account, or it is closed
+// already or has left the organization. It makes one attempt, since AWS allows
+// one call in 20 seconds.
 func (s *shared) closeAccount(ctx context.Context, id string) error {
 	ctx, cancel := context.WithTimeout(ctx, s.settings.RequestTimeout.Duration)
 	defer cancel()
-	_, err := s.aws.CloseAccount(ctx, &organizations.CloseAccountInput{AccountId: &id})
+	_, err := s.aws.CloseAccount(ctx, &organizations.CloseAccountInput{AccountId: &id}, oneAttempt)
 	if is[*types.AccountAlreadyClosedException](err) || is[*types.AccountNotFoundException](err) {
 		return nil
 	}
@@ -116,20 +119,4 @@ func (s *shared) findRequest(ctx context.Context, name string) (*types.CreateAcc
 		}
 	}
 	return found, err
-}
-
-func is[E error](err error) bool {
-	_, ok := errors.AsType[E](err)
-	return ok
-}
-
-func violates(err error, reason types.ConstraintViolationExceptionReason) bool {
-	violation, ok := errors.AsType[*types.ConstraintViolationException](err)
-	return ok && violation.Reason == reason
-}
-
-// throttled reports a refusal that passes with time.
-func throttled(err error) bool {
-	return is[*types.TooManyRequestsException](err) || is[*types.ConcurrentModificationException](err) ||
-		violates(err, types.ConstraintViolationExceptionReasonAccountCreationRateLimitExceeded)
 }

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -19,9 +20,10 @@ import (
 const (
 	conditionBound = "Bound"
 
-	reasonBound     = "Bound"
-	reasonPoolEmpty = "PoolEmpty"
-	reasonLost      = "AccountLost"
+	reasonBound      = "Bound"
+	reasonPoolEmpty  = "PoolEmpty"
+	reasonLost       = "AccountLost"
+	reasonUnverified = "AWSUnavailable"
 )
 
 // claimReconciler binds a claim in two writes. The first, on the Account, is
@@ -62,6 +64,12 @@ func (r *claimReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl
 		find = r.held
 	}
 	account, err := find(ctx, claim)
+	if is[unverified](err) && !throttled(err) {
+		message := "cannot ask AWS whether the pool's accounts are still open: " + summary(err)
+		if err := r.store(ctx, claim, claim.Status.DeepCopy(), corev1.EventTypeWarning, reasonUnverified, message); err != nil {
+			return r.result(0, err)
+		}
+	}
 	if err != nil {
 		return r.result(0, err)
 	}
@@ -87,7 +95,7 @@ func (r *claimReconciler) held(ctx context.Context, claim *v1alpha1.AccountClaim
 // take returns the Account that is bound to a claim, and binds one if need be.
 // It returns nil if the pool has none.
 func (r *claimReconciler) take(ctx context.Context, claim *v1alpha1.AccountClaim) (*v1alpha1.Account, error) {
-	var free *v1alpha1.Account
+	var suitable []*v1alpha1.Account
 	// The cache says whether to bother the API server, which alone can say that
 	// the claim holds nothing yet.
 	for _, from := range []client.Reader{r.Client, r.live} {
@@ -98,11 +106,14 @@ func (r *claimReconciler) take(ctx context.Context, claim *v1alpha1.AccountClaim
 		if i := slices.IndexFunc(accounts, func(a *v1alpha1.Account) bool { return holds(claim, a) }); i >= 0 {
 			return accounts[i].DeepCopy(), nil
 		}
-		i := slices.IndexFunc(accounts, func(a *v1alpha1.Account) bool { return r.suits(a, claim) })
-		if i < 0 {
+		suitable = slices.DeleteFunc(accounts, func(a *v1alpha1.Account) bool { return !r.suits(a, claim) })
+		if len(suitable) == 0 {
 			return nil, nil
 		}
-		free = accounts[i].DeepCopy()
+	}
+	free, err := r.firstOpen(ctx, claim, suitable)
+	if free == nil {
+		return nil, err
 	}
 	free.Spec.Claim = &v1alpha1.AccountClaimReference{Name: claim.Name, UID: claim.UID}
 	// Deleting the pool must not take a claimed account with it.
@@ -111,6 +122,33 @@ func (r *claimReconciler) take(ctx context.Context, claim *v1alpha1.AccountClaim
 	})
 	return free, r.Client.Update(ctx, free)
 }
+
+// firstOpen returns a copy of the first Account that AWS does not list as closed
+// or suspended, or nil. The listing is recent and younger than the claim, so
+// claims that come in a rush share one.
+func (r *claimReconciler) firstOpen(ctx context.Context, claim *v1alpha1.AccountClaim, accounts []*v1alpha1.Account) (*v1alpha1.Account, error) {
+	since := r.clock.Now().Add(-r.settings.StatusInterval.Duration)
+	if created := claim.CreationTimestamp.Add(stampPrecision); created.After(since) {
+		since = created
+	}
+	listing, err := r.rosterSince(ctx, since)
+	if err != nil {
+		return nil, unverified{err}
+	}
+	for _, a := range accounts {
+		if retired, err := r.retire(ctx, a, listing); err != nil {
+			return nil, err
+		} else if !retired {
+			return a.DeepCopy(), nil
+		}
+	}
+	return nil, nil
+}
+
+// unverified is the error of a claim that waits because AWS could not be asked.
+type unverified struct{ error }
+
+func (u unverified) Unwrap() error { return u.error }
 
 func (r *claimReconciler) suits(a *v1alpha1.Account, claim *v1alpha1.AccountClaim) bool {
 	return a.Labels[v1alpha1.AccountPoolLabel] == claim.Spec.Pool &&
@@ -127,10 +165,17 @@ func (r *claimReconciler) report(ctx context.Context, claim *v1alpha1.AccountCla
 	if account != nil {
 		claim.Status.Account, claim.Status.AccountID = account.Name, account.Status.AccountID
 		reason, message = reasonBound, "holds Account "+account.Name
+		if ready := meta.FindStatusCondition(account.Status.Conditions, conditionReady); ready != nil && account.Status.State == v1alpha1.AccountFailed {
+			kind, reason, message = corev1.EventTypeWarning, ready.Reason, ready.Message
+		}
 	} else if claim.Status.Account != "" {
 		kind, reason, message = corev1.EventTypeWarning, reasonLost, "Account "+claim.Status.Account+" is gone, or no longer names this claim"
 	}
-	r.setCondition(&claim.Status.Conditions, claim, conditionBound, account != nil, reason, message)
+	return r.store(ctx, claim, stored, kind, reason, message)
+}
+
+func (r *claimReconciler) store(ctx context.Context, claim *v1alpha1.AccountClaim, stored *v1alpha1.AccountClaimStatus, kind, reason, message string) error {
+	r.setCondition(&claim.Status.Conditions, claim, conditionBound, reason == reasonBound, reason, message)
 	if equality.Semantic.DeepEqual(&claim.Status, stored) {
 		return nil
 	}

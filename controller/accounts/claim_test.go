@@ -88,6 +88,27 @@ var _ = Describe("A claim", func() {
 		Expect(reason()).To(Equal("PoolEmpty"))
 	})
 
+	It("waits, and says why, while AWS cannot tell whether an account is open", func() {
+		w.account("a", ready)
+		w.aws.outage = errDown
+		Expect(w.try(claim)).Error().To(MatchError(errDown))
+		Expect(reason()).To(Equal("AWSUnavailable"))
+		w.aws.outage = nil
+		w.step(claim)
+		Expect(reason()).To(Equal("Bound"))
+	})
+
+	It("shares one listing with the claims that came before it was made", func() {
+		second := newClaim("second")
+		w.account("a", ready)
+		w.account("b", ready)
+		w.clock.Add(2 * time.Second)
+		w.step(claim)
+		w.step(second)
+		Expect(fresh(w, second).Status.Account).To(Equal("b"))
+		Expect(w.aws.polls).To(Equal(1))
+	})
+
 	It("reports a lost Account once it is really gone, and takes no other", func() {
 		a, b := w.account("a", ready), w.account("b", ready)
 		w.step(claim)

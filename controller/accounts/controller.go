@@ -8,6 +8,7 @@ package accounts
 import (
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/benbjohnson/clock"
@@ -30,13 +31,15 @@ import (
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 // +kubebuilder:rbac:groups="",namespace=ctrlsim-system,resources=configmaps,resourceNames=account-limit,verbs=get
 
+const eventSource = "ctrlsim.dev/accounts"
+
 // Parts are the pieces that a scenario may replace with flawed ones.
 type Parts struct {
 	Rules  Rules
 	Client client.Client
 }
 
-// shared is what the three reconcilers have in common.
+// shared is what the reconcilers have in common.
 type shared struct {
 	Parts
 	settings Settings
@@ -45,9 +48,11 @@ type shared struct {
 	// live reads from the API server, past the cache.
 	live   client.Reader
 	events events.EventRecorder
+	// roster is the latest listing that any reconciler has made.
+	roster atomic.Pointer[roster]
 }
 
-// SetupWithManager adds the three reconcilers to a manager. A deployment passes no replace.
+// SetupWithManager adds the reconcilers to a manager. A deployment passes no replace.
 func SetupWithManager(mgr ctrl.Manager, settings Settings, clk clock.Clock, aws Organizations, replace ...func(*Parts)) error {
 	if err := settings.Validate(); err != nil {
 		return fmt.Errorf("accounts: %w", err)
@@ -55,12 +60,12 @@ func SetupWithManager(mgr ctrl.Manager, settings Settings, clk clock.Clock, aws 
 	s := &shared{
 		Parts:    Parts{Rules: rules{settings}, Client: mgr.GetClient()},
 		settings: settings, clock: clk, aws: aws,
-		live: mgr.GetAPIReader(), events: mgr.GetEventRecorder("ctrlsim.dev/accounts"),
+		live: mgr.GetAPIReader(), events: mgr.GetEventRecorder(eventSource),
 	}
 	for _, r := range replace {
 		r(&s.Parts)
 	}
-	claims := &claimReconciler{s}
+	claims, audits := &claimReconciler{s}, auditor{s}
 	return errors.Join(
 		ctrl.NewControllerManagedBy(mgr).For(&v1alpha1.Account{}).WithOptions(oneWorker()).
 			Complete(&accountReconciler{shared: s}),
@@ -71,6 +76,9 @@ func SetupWithManager(mgr ctrl.Manager, settings Settings, clk clock.Clock, aws 
 		ctrl.NewControllerManagedBy(mgr).For(&v1alpha1.AccountClaim{}).WithOptions(oneWorker()).
 			Watches(&v1alpha1.Account{}, handler.EnqueueRequestsFromMapFunc(claims.interestedIn)).
 			Complete(claims),
+		ctrl.NewControllerManagedBy(mgr).Named("account-audit").WithOptions(oneWorker()).
+			Watches(&v1alpha1.Account{}, handler.EnqueueRequestsFromMapFunc(audits.wake)).
+			Complete(audits),
 	)
 }
 

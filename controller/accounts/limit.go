@@ -27,43 +27,51 @@ type census struct {
 	total int
 	// begun has the AWS names of creations that total may not include.
 	begun sets.Set[string]
-	// quotaReached says that AWS itself has refused an account since the poll.
-	quotaReached bool
+	// refusal is set if AWS itself has refused an account since the poll.
+	refusal obstacle
 }
 
-// obstacle says why the limit leaves no room for the account of this AWS name.
-// It is empty if there is room.
-func (r *accountReconciler) obstacle(ctx context.Context, name string) (string, error) {
+// obstacle is what stands in an Account's way, as a condition's reason and
+// message. The zero value is nothing.
+type obstacle struct{ reason, message string }
+
+func limited(format string, args ...any) obstacle {
+	return obstacle{reasonBlocked, fmt.Sprintf(format, args...)}
+}
+
+func refusal(to string, err error) obstacle {
+	return obstacle{reasonRefused, "AWS refuses to " + to + ": " + summary(err)}
+}
+
+// obstacle says why the account of this AWS name may not be asked for now.
+func (r *accountReconciler) obstacle(ctx context.Context, name string) (obstacle, error) {
 	// The limit is read past the cache, so that lowering it takes effect at once.
 	key := client.ObjectKey{Namespace: r.settings.LimitNamespace, Name: r.settings.LimitConfigMap}
 	var source corev1.ConfigMap
 	if err := r.live.Get(ctx, key, &source); apierrors.IsNotFound(err) {
-		return fmt.Sprintf("the account limit is unknown: ConfigMap %s does not exist", key), nil
+		return limited("the account limit is unknown: ConfigMap %s does not exist", key), nil
 	} else if err != nil {
-		return "", fmt.Errorf("reading the account limit: %w", err)
+		return obstacle{}, fmt.Errorf("reading the account limit: %w", err)
 	}
 	limit, err := strconv.Atoi(strings.TrimSpace(source.Data[limitKey]))
 	if err != nil || limit < 0 {
-		return fmt.Sprintf("the account limit is unknown: key %q of ConfigMap %s must be a whole number, but is %.20q",
+		return limited("the account limit is unknown: key %q of ConfigMap %s must be a whole number, but is %.20q",
 			limitKey, key, source.Data[limitKey]), nil
 	}
 
 	if !r.clock.Now().Before(r.census.expires) {
 		if err := r.poll(ctx); err != nil {
-			return "", fmt.Errorf("counting the organization's accounts: %w", err)
+			return obstacle{}, fmt.Errorf("counting the organization's accounts: %w", err)
 		}
 	}
 	others := r.census.total + r.census.begun.Len()
 	if r.census.begun.Has(name) {
 		others--
 	}
-	switch {
-	case others >= limit:
-		return fmt.Sprintf("the account limit of %d, set in ConfigMap %s, is reached", limit, key), nil
-	case r.census.quotaReached:
-		return quotaMessage, nil
+	if others >= limit {
+		return limited("the account limit of %d, set in ConfigMap %s, is reached", limit, key), nil
 	}
-	return "", nil
+	return r.census.refusal, nil
 }
 
 // poll reads in the order in which a creation moves: intended, in progress,

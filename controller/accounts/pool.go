@@ -29,10 +29,8 @@ func poolOf(_ context.Context, account client.Object) []ctrl.Request {
 // mattersToPool passes over the writes that only record a creation's progress.
 func mattersToPool(e event.UpdateEvent) bool {
 	before, after := e.ObjectOld.(*v1alpha1.Account), e.ObjectNew.(*v1alpha1.Account)
-	blockedBefore, _ := blockedBy(before)
-	blockedAfter, _ := blockedBy(after)
 	return before.Generation != after.Generation || before.Status.State != after.Status.State ||
-		blockedBefore != blockedAfter || exists(before) != exists(after) || paused(before) != paused(after) ||
+		blockedBy(before) != blockedBy(after) || exists(before) != exists(after) || paused(before) != paused(after) ||
 		before.Labels[v1alpha1.AccountPoolLabel] != after.Labels[v1alpha1.AccountPoolLabel] ||
 		before.UID != after.UID || !before.DeletionTimestamp.Equal(after.DeletionTimestamp)
 }

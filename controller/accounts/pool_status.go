@@ -11,7 +11,7 @@ import (
 	"github.com/ctrlsim/ctrlsim/controller/api/v1alpha1"
 )
 
-// A pool's condition and its reasons, beside reasonBlocked.
+// A pool's condition and its reasons, beside those of an obstacle.
 const (
 	conditionSatisfied = "Satisfied"
 
@@ -29,25 +29,24 @@ func (r *poolReconciler) statusOf(pool *v1alpha1.AccountPool, stock *stock) *v1a
 	reason, message := reasonFilling, "accounts are being added"
 	if stock.shortfall() == 0 {
 		reason, message = reasonFull, "enough accounts are available or being created"
-	} else if obstacle, ok := poolBlockedBy(pool, stock); ok {
-		reason, message = reasonBlocked, obstacle
+	} else if by := poolBlockedBy(pool, stock); by != (obstacle{}) {
+		reason, message = by.reason, by.message
 	}
 	r.setCondition(&status.Conditions, pool, conditionSatisfied, reason == reasonFull, reason, message)
 	return status
 }
 
-func poolBlockedBy(pool *v1alpha1.AccountPool, stock *stock) (string, bool) {
+func poolBlockedBy(pool *v1alpha1.AccountPool, stock *stock) obstacle {
 	for _, a := range slices.Backward(stock.by[Waiting]) {
-		if obstacle, ok := blockedBy(a); ok {
-			return obstacle, true
+		if by := blockedBy(a); by != (obstacle{}) {
+			return by
 		}
 	}
-	// Between an Account's failure and its successor's first try, nothing has changed.
-	last := meta.FindStatusCondition(pool.Status.Conditions, conditionSatisfied)
-	if last != nil && last.Reason == reasonBlocked && len(stock.by[Progressing]) == 0 {
-		return last.Message, true
+	if len(stock.by[Progressing]) > 0 {
+		return obstacle{}
 	}
-	return "", false
+	// Between an Account's failure and its successor's first try, nothing has changed.
+	return obstacleIn(meta.FindStatusCondition(pool.Status.Conditions, conditionSatisfied))
 }
 
 func (r *poolReconciler) refusal(pool *v1alpha1.AccountPool) *v1alpha1.AccountPoolStatus {

@@ -26,7 +26,8 @@ type Settings struct {
 	// CreationMargin is added to the stored gap, for the time that creating an
 	// Account object takes. The default is 1s.
 	CreationMargin metav1.Duration `json:"creationMargin"`
-	// PollInterval is the age at which the organization is counted afresh. The default is 5m.
+	// PollInterval is the age at which the organization is counted afresh, and
+	// searched for closed accounts. The default is 5m.
 	PollInterval metav1.Duration `json:"pollInterval"`
 	// LimitRetry is how often a blocked Account tries again. The default is 5m.
 	LimitRetry metav1.Duration `json:"limitRetry"`

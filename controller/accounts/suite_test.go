@@ -10,6 +10,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -54,6 +55,7 @@ type world struct {
 func emptyStore() *fake.ClientBuilder {
 	scheme := runtime.NewScheme()
 	Expect(corev1.AddToScheme(scheme)).To(Succeed())
+	Expect(eventsv1.AddToScheme(scheme)).To(Succeed())
 	Expect(v1alpha1.AddToScheme(scheme)).To(Succeed())
 	return fake.NewClientBuilder().WithScheme(scheme).
 		WithObjectTracker(clienttesting.NewObjectTracker(scheme, nil)).
@@ -129,7 +131,10 @@ func (w *world) configure(change func(*Settings)) {
 }
 
 // restart forgets all that is held in memory.
-func (w *world) restart() { w.accounts = &accountReconciler{shared: w.shared} }
+func (w *world) restart() {
+	w.accounts = &accountReconciler{shared: w.shared}
+	w.roster.Store(nil)
+}
 
 // freeze makes the cache keep its present view of these objects, and of no others.
 func (w *world) freeze(objects ...client.Object) {

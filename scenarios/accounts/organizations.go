@@ -13,11 +13,13 @@ import (
 
 // The states of a request and of an account, as AWS spells them.
 const (
-	inProgress = "IN_PROGRESS"
-	succeeded  = "SUCCEEDED"
-	failed     = "FAILED"
-	active     = "ACTIVE"
-	closed     = "CLOSED"
+	inProgress     = "IN_PROGRESS"
+	succeeded      = "SUCCEEDED"
+	failed         = "FAILED"
+	active         = "ACTIVE"
+	suspended      = "SUSPENDED"
+	pendingClosure = "PENDING_CLOSURE"
+	closed         = "CLOSED"
 )
 
 // organizations models one organization, seen from its management account.
@@ -30,7 +32,11 @@ type organizations struct {
 	accounts []*account
 	requests []*request
 	// pending has the requests in progress, by the time at which they end.
-	pending     []*request
+	pending []*request
+	// closures has the accepted calls of CloseAccount that still use its quota.
+	closures []time.Time
+	// closing has the accounts that are PENDING_CLOSURE, by the time at which they close.
+	closing     []*account
 	accountByID map[string]*account
 	requestByID map[string]*request
 	emails      map[string]bool
@@ -45,7 +51,7 @@ type organizations struct {
 
 type account struct {
 	id, name, email, state string
-	joined                 time.Time
+	joined, closes         time.Time
 }
 
 type request struct {
@@ -61,9 +67,10 @@ type request struct {
 // so it also serves the real SDK from behind an HTTP server.
 //
 // Its state has these keys: accounts, which includes closed ones; inProgress;
-// created; closed; failed, the requests that failed; duplicates, the requests
-// accepted for a name that had been asked for before; and orphans, the created
-// accounts that nobody has learned of from DescribeCreateAccountStatus.
+// created; closed, whose closure has ended; failed,
+// the requests that failed; duplicates, the requests accepted for a name that
+// had been asked for before; and orphans, the created accounts that nobody has
+// learned of from DescribeCreateAccountStatus.
 func NewOrganizations() sim.Service {
 	o := &organizations{
 		accountByID: map[string]*account{},
@@ -90,15 +97,19 @@ func (o *organizations) State() map[string]float64 {
 	}
 }
 
-// NextChange returns the moment at which the next creation ends.
+// NextChange returns the moment at which the next creation or closure ends.
 func (o *organizations) NextChange() time.Time {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.advance()
-	if len(o.pending) == 0 {
-		return time.Time{}
+	var next time.Time
+	if len(o.pending) > 0 {
+		next = o.pending[0].ends
 	}
-	return o.pending[0].ends
+	if len(o.closing) > 0 && (next.IsZero() || o.closing[0].closes.Before(next)) {
+		next = o.closing[0].closes
+	}
+	return next
 }
 
 func (o *organizations) begin(name, email string) *request {
@@ -118,8 +129,11 @@ func (o *organizations) begin(name, email string) *request {
 	return r
 }
 
-// advance ends the creations whose time has come.
+// advance ends the creations and closures whose time has come.
 func (o *organizations) advance() {
+	for len(o.closing) > 0 && !time.Now().Before(o.closing[0].closes) {
+		o.setState(o.closing[0], closed)
+	}
 	for now := time.Now(); len(o.pending) > 0 && !now.Before(o.pending[0].ends); o.pending = o.pending[1:] {
 		r := o.pending[0]
 		switch {

@@ -20,6 +20,9 @@ type input struct {
 	States                 []string
 	MaxResults             *int
 	NextToken              string
+
+	// region is the one for which the request was signed.
+	region string
 }
 
 // exception is an error's body.
@@ -49,6 +52,10 @@ func (o *organizations) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "the model of AWS Organizations cannot take this "+name+": "+err.Error(), http.StatusNotImplemented)
 		return
 	}
+	// The credential's scope is key/date/region/service/aws4_request.
+	if scope := strings.Split(r.Header.Get("Authorization"), "/"); len(scope) > 2 {
+		in.region = scope[2]
+	}
 	out, refusal, allowed := o.call(name, in)
 	switch {
 	case !allowed:
@@ -67,8 +74,22 @@ func (o *organizations) call(name string, in input) (out *output, refusal *excep
 	if !o.buckets[name].Allow() {
 		return nil, nil, false
 	}
+	for _, action := range actionsOf(name) {
+		if o.settings.Allowed != nil && !slices.Contains(o.settings.Allowed, action) {
+			return nil, &exception{Type: "AccessDeniedException", Message: "The caller may not " + action + "."}, true
+		}
+	}
 	out, refusal = operations[name](o, in)
 	return out, refusal, true
+}
+
+// actionsOf returns the IAM actions that the caller of an operation needs.
+func actionsOf(operation string) []string {
+	actions := []string{"organizations:" + operation}
+	if operation == "CreateAccount" {
+		actions = append(actions, "iam:CreateServiceLinkedRole")
+	}
+	return actions
 }
 
 // WriteError gives no time to retry at, since the exception has no member for one.

@@ -54,6 +54,10 @@ func (r *request) wire() *wireStatus {
 
 func (o *organizations) createAccount(in input) (*output, *exception) {
 	switch {
+	case strings.HasPrefix(in.region, "us-gov-"):
+		return nil, &exception{Type: "UnsupportedAPIEndpointException", Message: "Accounts cannot be created from this region."}
+	case o.settings.Violation != "":
+		return nil, &exception{"ConstraintViolationException", "The organization may not create an account.", o.settings.Violation}
 	case in.AccountName == "" || len(in.AccountName) > 50:
 		return nil, &exception{"InvalidInputException", "The account name must have 1 to 50 characters.", "MAX_LENGTH_EXCEEDED"}
 	case len(in.Email) < 6 || len(in.Email) > 64 || strings.Count(in.Email, "@") != 1:
@@ -76,19 +80,6 @@ func (o *organizations) describeCreateAccountStatus(in input) (*output, *excepti
 		o.orphans--
 	}
 	return &output{CreateAccountStatus: r.wire()}, nil
-}
-
-func (o *organizations) closeAccount(in input) (*output, *exception) {
-	a := o.accountByID[in.AccountID]
-	switch {
-	case a == nil:
-		return nil, &exception{Type: "AccountNotFoundException", Message: "There is no such account."}
-	case a.state == closed:
-		return nil, &exception{Type: "AccountAlreadyClosedException", Message: "The account is closed."}
-	}
-	a.state = closed
-	o.closed++
-	return &output{}, nil
 }
 
 func (o *organizations) listAccounts(in input) (*output, *exception) {

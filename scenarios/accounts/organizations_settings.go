@@ -29,6 +29,18 @@ type organizationSettings struct {
 	RefuseAtOnce  bool            `json:"refuseAtOnce"`
 	CreationTime  metav1.Duration `json:"creationTime"`
 	MaxInProgress int             `json:"maxInProgress"`
+	// Violation, if set, is the reason of a ConstraintViolationException with
+	// which CreateAccount refuses every request.
+	Violation string `json:"violation"`
+	// Allowed has the IAM actions that the caller may take. Nil allows all.
+	Allowed []string `json:"allowed"`
+	// ClosureTime is how long an account is PENDING_CLOSURE, and MaxClosing how many may be.
+	ClosureTime metav1.Duration `json:"closureTime"`
+	MaxClosing  int             `json:"maxClosing"`
+	// CloseQuota is the closures in 30 days that an organization of any size is allowed.
+	CloseQuota int `json:"closeQuota"`
+	// States puts accounts, by ID, into a state, as their root users or AWS may.
+	States map[string]string `json:"states"`
 	// EmptyPages begins each list with an empty page that has a token.
 	EmptyPages bool              `json:"emptyPages"`
 	Rates      map[string]bucket `json:"rates"`
@@ -45,6 +57,9 @@ func defaultOrganizationSettings() organizationSettings {
 		Quota:         1000,
 		CreationTime:  metav1.Duration{Duration: 90 * time.Second},
 		MaxInProgress: 5,
+		ClosureTime:   metav1.Duration{Duration: 2 * time.Minute},
+		MaxClosing:    3,
+		CloseQuota:    250,
 		EmptyPages:    true,
 		Rates: map[string]bucket{
 			"CloseAccount":                {0.05, 1},
@@ -61,7 +76,7 @@ func (o *organizations) Configure(decode func(into any) error) error {
 	defer o.mu.Unlock()
 	o.advance()
 	next := o.settings
-	next.Rates = nil
+	next.Rates, next.States, next.Allowed = nil, nil, slices.Clone(next.Allowed)
 	if err := decode(&next); err != nil {
 		return err
 	}
@@ -73,13 +88,27 @@ func (o *organizations) Configure(decode func(into any) error) error {
 			return fmt.Errorf("rates: %s needs a perSecond and a burst above zero", operation)
 		}
 	}
+	for _, action := range next.Allowed {
+		if !slices.ContainsFunc(o.Operations(), func(operation string) bool { return slices.Contains(actionsOf(operation), action) }) {
+			return fmt.Errorf("allowed: none of the operations %v needs %q", o.Operations(), action)
+		}
+	}
+	states := []string{active, suspended, pendingClosure, closed}
+	for _, id := range slices.Sorted(maps.Keys(next.States)) {
+		if o.accountByID[id] == nil {
+			return fmt.Errorf("states: there is no account %q", id)
+		}
+		if !slices.Contains(states, next.States[id]) {
+			return fmt.Errorf("states: %q is not one of %v", next.States[id], states)
+		}
+	}
 	switch {
 	case next.OtherAccounts < o.foreign || next.OtherAccounts > maxOtherAccounts:
 		return fmt.Errorf("otherAccounts must be from %d, the number so far, to %d", o.foreign, maxOtherAccounts)
-	case next.Quota < 1 || next.MaxInProgress < 1:
-		return errors.New("quota and maxInProgress must be above zero")
-	case next.CreationTime.Duration < 0:
-		return errors.New("creationTime must not be negative")
+	case next.Quota < 1 || next.MaxInProgress < 1 || next.MaxClosing < 1 || next.CloseQuota < 1:
+		return errors.New("quota, maxInProgress, maxClosing and closeQuota must be above zero")
+	case next.CreationTime.Duration < 0 || next.ClosureTime.Duration < 0:
+		return errors.New("creationTime and closureTime must not be negative")
 	}
 	o.apply(next)
 	return nil
@@ -97,5 +126,8 @@ func (o *organizations) apply(s organizationSettings) {
 	for ; o.foreign < s.OtherAccounts; o.foreign++ {
 		name := fmt.Sprintf("other-%d", o.foreign)
 		o.add(name, name+"@example.com", time.Now())
+	}
+	for _, id := range slices.Sorted(maps.Keys(s.States)) {
+		o.setState(o.accountByID[id], s.States[id])
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/credentials"
 	sdk "github.com/aws/aws-sdk-go-v2/service/organizations"
 	"github.com/aws/aws-sdk-go-v2/service/organizations/types"
 	. "github.com/onsi/gomega"
@@ -142,6 +143,38 @@ func TestTheQuotaCountsClosedAccountsAndArrivesBothWays(t *testing.T) {
 	})
 }
 
+func TestClosuresTakeTimeAndHaveTwoLimits(t *testing.T) {
+	// A fifth of the twenty member accounts is more than closeQuota.
+	onVirtualTime(t, `"otherAccounts": 21, "closeQuota": 2, "rates": {"CloseAccount": {"perSecond": 100, "burst": 100}}`, func(o organization) {
+		shut := func(n int) error {
+			_, err := o.sdk.CloseAccount(o.t.Context(), &sdk.CloseAccountInput{AccountId: new(fmt.Sprintf("1%011d", n+1))})
+			return err
+		}
+		o.Expect(shut(0)).To(violation(types.ConstraintViolationExceptionReasonCannotCloseManagementAccount))
+		o.Expect([]error{shut(1), shut(2), shut(3)}).To(HaveEach(Succeed()))
+		o.Expect(shut(1)).To(MatchError(ContainSubstring("ConflictException")))
+		o.Expect(shut(4)).To(violation(types.ConstraintViolationExceptionReasonCloseAccountRequestsLimitExceeded))
+		o.Expect(o.model.State()["closed"]).To(BeZero())
+		o.Expect(o.model.(*organizations).NextChange()).To(BeTemporally("==", time.Now().Add(2*time.Minute)))
+		time.Sleep(2 * time.Minute)
+		o.Expect(o.model.State()["closed"]).To(Equal(3.0))
+		o.Expect(shut(4)).To(Succeed())
+		time.Sleep(closeWindow - 3*time.Minute)
+		o.Expect(shut(5)).To(violation(types.ConstraintViolationExceptionReasonCloseAccountQuotaExceeded))
+		time.Sleep(time.Minute)
+		o.Expect(shut(5)).To(Succeed())
+	})
+}
+
+func TestNoAccountIsCreatedFromGovCloud(t *testing.T) {
+	onVirtualTime(t, "", func(o organization) {
+		o.sdk = sdk.NewFromConfig(aws.Config{
+			Region: "us-gov-west-1", Credentials: credentials.NewStaticCredentialsProvider("id", "secret", ""), HTTPClient: inProcess{o.model},
+		})
+		o.Expect(o.create("a")).Error().To(MatchError(ContainSubstring("UnsupportedAPIEndpointException")))
+	})
+}
+
 func TestListsComeInPagesOfWhichOneIsEmpty(t *testing.T) {
 	onVirtualTime(t, `"otherAccounts": 44`, func(o organization) {
 		o.mustCreate("done")
@@ -182,6 +215,9 @@ func TestBadSettings(t *testing.T) {
 		`"rates": {"Create": {"perSecond": 1, "burst": 1}}`: `"Create" is not one of`,
 		`"rates": {"CreateAccount": {"perSecond": 1}}`:      "a burst above zero",
 		`"otherAccounts": 0`:                                "otherAccounts must be from 1",
+		`"states": {"7": "CLOSED"}`:                         `no account "7"`,
+		`"states": {"100000000001": "SHUT"}`:                `"SHUT" is not one of`,
+		`"allowed": ["CreateAccount"]`:                      `needs "CreateAccount"`,
 		`"quota": 0`:                                        "must be above zero",
 		`"creationTime": "-1s"`:                             "must not be negative",
 	} {

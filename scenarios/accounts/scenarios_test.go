@@ -3,6 +3,8 @@ package accounts
 import (
 	"bytes"
 	"encoding/json"
+	"os"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -75,7 +77,7 @@ func shortestGap(lives []*life) time.Duration {
 
 func TestEveryVariantFailsExactlyItsChecks(t *testing.T) {
 	all, err := System().Embedded()
-	NewWithT(t).Expect(all, err).To(HaveLen(4))
+	NewWithT(t).Expect(all, err).NotTo(BeEmpty())
 	more, err := sim.LoadAll("testdata")
 	NewWithT(t).Expect(more, err).NotTo(BeEmpty())
 	for _, scenario := range append(all, more...) {
@@ -129,4 +131,22 @@ func TestOneSeedGivesOneTrace(t *testing.T) {
 	first, _ := replay(t, embedded(t, "account-crash"), sim.WithSeed(7))
 	again, _ := replay(t, embedded(t, "account-crash"), sim.WithSeed(7))
 	NewWithT(t).Expect(again).To(Equal(first))
+}
+
+func TestTheManualsIAMActionsAreEnoughAndEachIsNeeded(t *testing.T) {
+	g := NewWithT(t)
+	page, err := os.ReadFile("../../docs/deploying.md")
+	g.Expect(err).NotTo(HaveOccurred())
+	actions := regexp.MustCompile(`\b(organizations|iam):[A-Z]\w+`).FindAllString(string(page), -1)
+	scenario, err := sim.Load("testdata/least-privilege.yaml")
+	g.Expect(err).NotTo(HaveOccurred())
+	passes := func(allowed []string) bool {
+		result, err := sim.Run(t.Context(), System(), scenario, sim.WithParam("allowed", "["+strings.Join(allowed, ", ")+"]"))
+		g.Expect(err).NotTo(HaveOccurred())
+		return result.Passed
+	}
+	g.Expect(passes(actions)).To(BeTrue(), "%v are not enough", actions)
+	for i, action := range actions {
+		g.Expect(passes(append(actions[:i:i], actions[i+1:]...))).To(BeFalse(), "%s is not needed", action)
+	}
 }

@@ -14,7 +14,8 @@ const (
 // +kubebuilder:validation:Enum=Creating;Ready;Failed
 type AccountState string
 
-// The states of an Account. Ready and Failed are final.
+// The states of an Account. Failed is final, and a Ready one fails only if its
+// AWS account is closed or suspended.
 const (
 	AccountCreating AccountState = "Creating"
 	AccountReady    AccountState = "Ready"
@@ -75,6 +76,7 @@ type AccountStatus struct {
 	// +optional
 	FailureTime *metav1.MicroTime `json:"failureTime,omitempty"`
 	// Conditions holds Ready, whose reason says what the Account waits for or why it failed.
+	// A deleted Account whose AWS account cannot be closed yet also has Closed.
 	// +listType=map
 	// +listMapKey=type
 	// +optional
