@@ -14,7 +14,10 @@ import (
 	"github.com/ctrlsim/ctrlsim/controller/reservations/internal/capacity"
 )
 
-const hostIndex = "host"
+const (
+	hostIndex     = "host"
+	instanceIndex = "instance"
+)
 
 // maxUnits caps one quantity at a pebibyte, so that a host's sums cannot overflow.
 const maxUnits = 1 << 50
@@ -35,6 +38,23 @@ func (s *system) slotsOn(ctx context.Context, host string) ([]v1alpha1.Reservati
 	}
 	slices.SortFunc(list.Items, func(a, b v1alpha1.Reservation) int { return cmp.Compare(a.Name, b.Name) })
 	return list.Items, nil
+}
+
+func instancesOf(host client.Object) []string { return host.(*v1alpha1.Hypervisor).Status.Instances }
+
+// homeOf returns the host that runs one of a slot's VMs, or "" if none does.
+func (s *system) homeOf(ctx context.Context, slot *v1alpha1.Reservation) (string, error) {
+	for _, vm := range slot.Spec.VMs {
+		var hosts v1alpha1.HypervisorList
+		if err := s.client.List(ctx, &hosts, client.MatchingFields{instanceIndex: vm.Name}); err != nil {
+			return "", fmt.Errorf("looking for the host of VM %s: %w", vm.Name, err)
+		}
+		hosts.Items = slices.DeleteFunc(hosts.Items, func(h v1alpha1.Hypervisor) bool { return slot.Spec.Zone != "" && h.Spec.Zone != slot.Spec.Zone })
+		if len(hosts.Items) > 0 {
+			return slices.MinFunc(hosts.Items, func(a, b v1alpha1.Hypervisor) int { return cmp.Compare(a.Name, b.Name) }).Name, nil
+		}
+	}
+	return "", nil
 }
 
 // load is how full a host is.

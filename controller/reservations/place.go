@@ -66,7 +66,11 @@ func (p *placer) Reconcile(ctx context.Context, req reconcile.Request) (reconcil
 
 // place chooses a target for a slot that has none.
 func (p *placer) place(ctx context.Context, slot *v1alpha1.Reservation) (reconcile.Result, error) {
-	host, found, err := p.room.claim(ctx, slot)
+	home, err := p.homeOf(ctx, slot)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	host, found, err := p.room.claim(ctx, slot, home)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
@@ -100,24 +104,28 @@ func (p *placer) confirm(ctx context.Context, slot *v1alpha1.Reservation, host s
 	if wait := ready.LastTransitionTime.Add(p.settings.Grace.Duration).Sub(p.clock.Now()); wait > 0 {
 		return reconcile.Result{RequeueAfter: wait}, nil
 	}
+	if slot.Status.Host == host {
+		return reconcile.Result{}, p.report(ctx, slot, "", reasonHostNotFound, ready.Message)
+	}
 	return reconcile.Result{}, p.clearTarget(ctx, slot)
 }
 
-// report stores where a slot is; with no host it is not Ready.
+// report stores where a slot is. It is Ready if the reason is reasonPlaced.
 func (p *placer) report(ctx context.Context, slot *v1alpha1.Reservation, host, reason, message string) error {
 	return p.store(ctx, slot, slot.DeepCopy(), host, reason, message)
 }
 
-// reportAnew is report for a slot without a host, with a new transition time.
+// reportAnew is report with a new transition time. The slot keeps its host,
+// which is the only record of where it is once its target has been dropped.
 func (p *placer) reportAnew(ctx context.Context, slot *v1alpha1.Reservation, reason, message string) error {
 	after := slot.DeepCopy()
 	meta.RemoveStatusCondition(&after.Status.Conditions, conditionReady)
-	return p.store(ctx, slot, after, "", reason, message)
+	return p.store(ctx, slot, after, slot.Status.Host, reason, message)
 }
 
 func (p *placer) store(ctx context.Context, before, after *v1alpha1.Reservation, host, reason, message string) error {
 	status, severity := metav1.ConditionTrue, corev1.EventTypeNormal
-	if host == "" {
+	if reason != reasonPlaced {
 		status, severity = metav1.ConditionFalse, corev1.EventTypeWarning
 	}
 	after.Status.Host = host
@@ -125,7 +133,9 @@ func (p *placer) store(ctx context.Context, before, after *v1alpha1.Reservation,
 	if err := write.Status(ctx, p.client, before, after); err != nil {
 		return err
 	}
-	if host != before.Status.Host || (news && host == "") {
+	arrived := reason == reasonPlaced && host != before.Status.Host
+	// Confirming a slot where it was from the start is no news.
+	if arrived || (news && (reason != reasonPlaced || len(before.Status.Conditions) > 0)) {
 		p.events.Eventf(after, nil, severity, reason, "Place", "%s", write.Note(message))
 	}
 	return nil

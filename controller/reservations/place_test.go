@@ -95,7 +95,7 @@ var _ = Describe("placement", func() {
 		}
 		Expect(place("empty")).To(Equal(reconcile.Result{RequeueAfter: 2 * time.Minute}))
 		cluster.Clock.Add(2 * time.Minute)
-		for _, name := range []string{"empty", "empty", "used"} {
+		for _, name := range []string{"empty", "empty", "empty", "used"} {
 			Expect(place(name)).To(BeZero())
 		}
 		Expect(slot("empty").Spec.TargetHost).To(Equal("a"))

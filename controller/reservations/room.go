@@ -70,8 +70,9 @@ func (r *room) withdraw(slot string) {
 	}
 }
 
-// claim finds a host for a slot and holds the space there.
-func (r *room) claim(ctx context.Context, slot *v1alpha1.Reservation) (string, bool, error) {
+// claim finds a host for a slot and holds the space there. A slot that has a
+// home goes there, room or not.
+func (r *room) claim(ctx context.Context, slot *v1alpha1.Reservation, home string) (string, bool, error) {
 	need, c := r.blockOf(slot, nil), r.claimed[slot.Name]
 	c.version = slot.ResourceVersion
 
@@ -79,6 +80,9 @@ func (r *room) claim(ctx context.Context, slot *v1alpha1.Reservation) (string, b
 	r.withdraw(slot.Name)
 	err := r.refresh(ctx)
 	host, found := r.ranking.Roomiest(slot.Spec.Zone, need)
+	if home != "" {
+		host, found = home, true
+	}
 	if found && !slices.Contains(c.hosts, host) {
 		c.hosts = append(c.hosts, host)
 	}

@@ -49,6 +49,9 @@ func SetupWithManager(mgr manager.Manager, settings Settings, clk clock.Clock, r
 	if err := mgr.GetFieldIndexer().IndexField(context.Background(), &v1alpha1.Reservation{}, hostIndex, hostsOf); err != nil {
 		return fmt.Errorf("indexing reservations by host: %w", err)
 	}
+	if err := mgr.GetFieldIndexer().IndexField(context.Background(), &v1alpha1.Hypervisor{}, instanceIndex, instancesOf); err != nil {
+		return fmt.Errorf("indexing hypervisors by instance: %w", err)
+	}
 	if err := mgr.Add(checker.metrics); err != nil {
 		return err
 	}

@@ -37,7 +37,9 @@ var _ = BeforeEach(func() {
 	restart()
 })
 
-func indexed(b *fake.ClientBuilder) { b.WithIndex(&v1alpha1.Reservation{}, hostIndex, hostsOf) }
+func indexed(b *fake.ClientBuilder) {
+	b.WithIndex(&v1alpha1.Reservation{}, hostIndex, hostsOf).WithIndex(&v1alpha1.Hypervisor{}, instanceIndex, instancesOf)
+}
 
 // restart begins a new process, with the present settings.
 func restart() {
