@@ -17,6 +17,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/cloud"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/resources/armresources/v3"
+	"github.com/benbjohnson/clock"
 
 	"github.com/ctrlsim/ctrlsim/controller/api/v1alpha1"
 )
@@ -29,13 +30,14 @@ const maxRetryAfter = time.Hour
 // azure asks Azure Resource Manager.
 type azure struct {
 	settings   Settings
+	clock      clock.Clock
 	credential azcore.TokenCredential
 	options    *arm.ClientOptions
 	// clients has an *armresources.ClientFactory for each subscription, which keeps its token.
 	clients sync.Map
 }
 
-func newAzure(settings Settings, credential azcore.TokenCredential, transport *http.Client) *azure {
+func newAzure(settings Settings, clk clock.Clock, credential azcore.TokenCredential, transport *http.Client) *azure {
 	options := &arm.ClientOptions{
 		ClientOptions: policy.ClientOptions{
 			Cloud: cloud.Configuration{Services: map[cloud.ServiceName]cloud.ServiceConfiguration{
@@ -52,7 +54,7 @@ func newAzure(settings Settings, credential azcore.TokenCredential, transport *h
 	if transport != nil {
 		options.Transport = transport
 	}
-	return &azure{settings: settings, credential: credential, options: options}
+	return &azure{settings: settings, clock: clk, credential: credential, options: options}
 }
 
 func (a *azure) client(subscription string) (*armresources.ClientFactory, error) {
@@ -80,7 +82,7 @@ func (a *azure) providersRegistered(ctx context.Context, cluster v1alpha1.Hosted
 			return a.noAnswer(err)
 		}
 		for _, p := range page.Value {
-			if p != nil && p.Namespace != nil && p.RegistrationState != nil && *p.RegistrationState == "Registered" {
+			if p != nil && p.Namespace != nil && p.RegistrationState != nil && usable(*p.RegistrationState) {
 				missing = slices.DeleteFunc(missing, func(name string) bool { return strings.EqualFold(name, *p.Namespace) })
 			}
 		}
@@ -90,6 +92,12 @@ func (a *azure) providersRegistered(ctx context.Context, cluster v1alpha1.Hosted
 		return failed("ProvidersNotRegistered", "These resource providers are not registered: "+strings.Join(missing, ", "), nil)
 	}
 	return passed("The required resource providers are registered")
+}
+
+// usable takes Registering too. That state lasts until Azure has been through
+// every region, and Microsoft advises against waiting for its end.
+func usable(registration string) bool {
+	return strings.EqualFold(registration, "Registered") || strings.EqualFold(registration, "Registering")
 }
 
 func (a *azure) groupExists(ctx context.Context, cluster v1alpha1.HostedClusterSpec) *Result {
@@ -160,8 +168,27 @@ func (a *azure) noAnswer(err error) *Result {
 	if reply.StatusCode == http.StatusTooManyRequests {
 		r.Reason, r.ReportError = "AzureThrottled", false
 	}
-	if seconds, err := strconv.ParseInt(reply.RawResponse.Header.Get("Retry-After"), 10, 32); err == nil {
-		r.RetryAfter = max(min(time.Duration(seconds)*time.Second, maxRetryAfter), a.settings.Cooldown.Duration)
+	if wait := retryAfter(reply.RawResponse.Header, a.clock.Now()); wait > 0 {
+		r.RetryAfter = max(wait, a.settings.Cooldown.Duration)
 	}
 	return r
+}
+
+// retryAfter reads the headers that the SDK's own retries would, in the same
+// order. It is zero or less if none asks for a wait.
+func retryAfter(header http.Header, now time.Time) time.Duration {
+	for _, h := range []struct {
+		name string
+		unit time.Duration
+	}{{"Retry-After-Ms", time.Millisecond}, {"X-Ms-Retry-After-Ms", time.Millisecond}, {"Retry-After", time.Second}} {
+		// A number that is too large comes back as the largest, and any other error as zero.
+		if n, _ := strconv.ParseInt(header.Get(h.name), 10, 64); n > 0 {
+			return time.Duration(min(n, int64(maxRetryAfter/h.unit))) * h.unit
+		}
+	}
+	date, err := http.ParseTime(header.Get("Retry-After"))
+	if err != nil {
+		return 0
+	}
+	return min(date.Sub(now), maxRetryAfter)
 }

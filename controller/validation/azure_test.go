@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/fake"
+	"github.com/benbjohnson/clock"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -57,12 +58,12 @@ var _ = Describe("the Azure validations", func() {
 		canned = &cannedAzure{replies: map[string]cannedReply{}}
 		settings := DefaultSettings()
 		settings.Endpoint = "https://arm.invalid"
-		a = newAzure(settings, &fake.TokenCredential{}, &http.Client{Transport: canned})
+		a = newAzure(settings, clock.NewMock(), &fake.TokenCredential{}, &http.Client{Transport: canned})
 	})
 
 	It("reads every page of providers, ignores case, and names those not registered", func() {
 		canned.replies["providers"] = cannedReply{status: 200, body: `{"nextLink": "https://arm.invalid/more", "value": [
-			{"namespace": "Microsoft.Storage", "registrationState": "Registering"}, {}]}`}
+			{"namespace": "Microsoft.Storage", "registrationState": "Unregistering"}, {}]}`}
 		canned.replies["more"] = cannedReply{status: 200, body: `{"value": [{"namespace": "microsoft.network", "registrationState": "Registered"}]}`}
 		Expect(a.providersRegistered(ctx, spec)).To(And(HaveField("Outcome", Failed),
 			HaveField("UserMessage", HaveSuffix(": Microsoft.Compute, Microsoft.Storage"))))
@@ -99,6 +100,9 @@ var _ = Describe("the Azure validations", func() {
 		Entry("throttled briefly", cannedReply{status: 429, retryAfter: "1"}, Unknown, false, time.Minute),
 		Entry("throttled for long", cannedReply{status: 429, retryAfter: "300"}, Unknown, false, 5*time.Minute),
 		Entry("throttled for a year", cannedReply{status: 429, retryAfter: "31536000"}, Unknown, false, time.Hour),
+		Entry("throttled for longer than a number holds", cannedReply{status: 429, retryAfter: "99999999999999999999"}, Unknown, false, time.Hour),
+		Entry("throttled until a date", cannedReply{status: 429, retryAfter: "Thu, 01 Jan 1970 00:07:00 GMT"}, Unknown, false, 7*time.Minute),
+		Entry("throttled until a date that is past", cannedReply{status: 429, retryAfter: "Wed, 31 Dec 1969 00:00:00 GMT"}, Unknown, false, time.Duration(0)),
 		Entry("an outage", cannedReply{status: 503, body: "secret"}, Unknown, true, time.Duration(0)),
 		Entry("forbidden", cannedReply{status: 403, body: "secret"}, Unknown, true, time.Duration(0)),
 		Entry("garbled", cannedReply{status: 200, body: "secret"}, Unknown, true, time.Duration(0)),

@@ -57,7 +57,7 @@ func SetupWithManager(mgr manager.Manager, settings Settings, clk clock.Clock,
 	}
 	s := &system{
 		client: mgr.GetClient(), clock: clk, events: mgr.GetEventRecorder("ctrlsim.dev/validation"), settings: settings,
-		parts: defaultParts(newAzure(settings, credential, transport), mgr.GetClient()),
+		parts: defaultParts(newAzure(settings, clk, credential, transport), mgr.GetClient()),
 	}
 	for _, r := range replace {
 		r(&s.parts)

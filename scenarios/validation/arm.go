@@ -26,9 +26,10 @@ const (
 
 // armSettings says what Azure holds. Whatever is not listed as missing exists.
 type armSettings struct {
-	// Providers are listed for every subscription, as registered unless they are in Unregistered.
+	// Providers are listed for every subscription, as registered unless they are in Unregistered or Registering.
 	Providers            []string `json:"providers"`
 	Unregistered         []string `json:"unregistered"`
+	Registering          []string `json:"registering"`
 	MissingSubscriptions []string `json:"missingSubscriptions"`
 	MissingGroups        []string `json:"missingGroups"`
 	MissingIdentities    []string `json:"missingIdentities"`
@@ -37,7 +38,13 @@ type armSettings struct {
 	// Each subscription has a bucket of reads.
 	Bucket          int     `json:"bucket"`
 	RefillPerSecond float64 `json:"refillPerSecond"`
+	// RetryAfterAs is one of retryAfterForms.
+	RetryAfterAs string `json:"retryAfterAs"`
 }
+
+// retryAfterForms are the ways in which a reply says when to come back:
+// Retry-After in seconds or as a date, or a header that holds milliseconds.
+var retryAfterForms = []string{"seconds", "date", "retry-after-ms", "x-ms-retry-after-ms"}
 
 // arm models the reads of Azure Resource Manager that the validations make.
 type arm struct {
@@ -52,7 +59,7 @@ type arm struct {
 func NewARM() sim.Service {
 	return &arm{buckets: map[string]*rate.Limiter{}, settings: armSettings{
 		Providers: []string{"Microsoft.Compute", "Microsoft.ManagedIdentity", "Microsoft.Network", "Microsoft.Storage"},
-		PageSize:  100, Bucket: 250, RefillPerSecond: 25,
+		PageSize:  100, Bucket: 250, RefillPerSecond: 25, RetryAfterAs: "seconds",
 	}}
 }
 
@@ -64,6 +71,9 @@ func (a *arm) Configure(decode func(into any) error) error {
 	}
 	if a.settings.PageSize < 1 || a.settings.Bucket < 1 || a.settings.RefillPerSecond <= 0 {
 		return errors.New("pageSize, bucket and refillPerSecond must be above zero")
+	}
+	if !slices.Contains(retryAfterForms, a.settings.RetryAfterAs) {
+		return fmt.Errorf("retryAfterAs: %q is not one of %v", a.settings.RetryAfterAs, retryAfterForms)
 	}
 	for _, bucket := range a.buckets {
 		bucket.SetBurst(a.settings.Bucket)
@@ -111,14 +121,14 @@ func (a *arm) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case req.operation == "":
 		http.Error(w, fmt.Sprintf("the Azure model does not have %s %s", r.Method, r.URL.Path), http.StatusNotImplemented)
 	case !strings.HasPrefix(r.Header.Get("Authorization"), "Bearer "):
-		a.WriteError(w, r, http.StatusUnauthorized, 0)
+		a.writeError(w, http.StatusUnauthorized, 0)
 	case r.URL.Query().Get("api-version") == "":
 		refuse(w, http.StatusBadRequest, "MissingApiVersionParameter", "the request has no api-version")
 	case listed(a.settings.MissingSubscriptions, req.subscription):
 		refuse(w, http.StatusNotFound, "SubscriptionNotFound", "no subscription "+req.subscription)
 	default:
 		if wait := a.take(req.subscription); wait > 0 {
-			a.WriteError(w, r, http.StatusTooManyRequests, wait)
+			a.writeError(w, http.StatusTooManyRequests, wait)
 		} else {
 			a.answer(w, r, req)
 		}
@@ -177,6 +187,8 @@ func (a *arm) providerPage(r *http.Request) providerPage {
 		p := provider{name, "Registered"}
 		if listed(a.settings.Unregistered, name) {
 			p.RegistrationState = "NotRegistered"
+		} else if listed(a.settings.Registering, name) {
+			p.RegistrationState = "Registering"
 		}
 		page.Value = append(page.Value, p)
 	}
@@ -194,9 +206,22 @@ func (a *arm) providerPage(r *http.Request) providerPage {
 	return page
 }
 
-func (*arm) WriteError(w http.ResponseWriter, _ *http.Request, status int, retryAfter time.Duration) {
-	if retryAfter > 0 {
+func (a *arm) WriteError(w http.ResponseWriter, _ *http.Request, status int, retryAfter time.Duration) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.writeError(w, status, retryAfter)
+}
+
+// writeError rounds the wait up, so that a caller who obeys it is never early.
+func (a *arm) writeError(w http.ResponseWriter, status int, retryAfter time.Duration) {
+	switch form := a.settings.RetryAfterAs; {
+	case retryAfter <= 0:
+	case form == "seconds":
 		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(retryAfter.Seconds()))))
+	case form == "date":
+		w.Header().Set("Retry-After", time.Now().Add(retryAfter+time.Second-1).UTC().Format(http.TimeFormat))
+	default:
+		w.Header().Set(form, strconv.FormatInt((retryAfter+time.Millisecond-1).Milliseconds(), 10))
 	}
 	code := strings.ReplaceAll(http.StatusText(status), " ", "")
 	switch status {
