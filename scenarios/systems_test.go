@@ -99,6 +99,7 @@ func TestTheControllersLeaveNothingToChance(t *testing.T) {
 		{reservations.System(), "host-flaky-api", nil},
 		{validation.System(), "validation-churn", []sim.Option{sim.WithParam("clusters", "20"), sim.WithParam("edits", "40")}},
 		{health.System(), "double-degradation", nil},
+		{health.System(), "health-flaky-api", nil},
 		{autoscaler.System(), "default-deleted", nil},
 	} {
 		first := mustPass(t, play(t, c.system, c.scenario, c.opts...))

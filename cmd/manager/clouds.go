@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
@@ -20,6 +22,15 @@ import (
 
 // commercialRegion is where Organizations is served outside GovCloud and China.
 const commercialRegion = "us-east-1"
+
+var errGovCloud = errors.New("AWS creates no accounts from a GovCloud region, and the accounts system does not call CreateGovCloudAccount")
+
+func checkRegion(region string) error {
+	if strings.HasPrefix(strings.ToLower(strings.TrimPrefix(region, "fips-")), "us-gov-") || strings.HasPrefix(region, "aws-us-gov") {
+		return fmt.Errorf("aws: the region is %q, but %w", region, errGovCloud)
+	}
+	return nil
+}
 
 func (c awsConfig) organizations(ctx context.Context) (accounts.Organizations, error) {
 	cfg := aws.Config{Region: os.Getenv("AWS_REGION")}
@@ -37,6 +48,10 @@ func (c awsConfig) organizations(ctx context.Context) (accounts.Organizations, e
 		}
 	}
 	cfg.Region = cmp.Or(c.Region, cfg.Region, commercialRegion)
+	// The SDK's own sources, such as a profile, may have named it.
+	if err := checkRegion(cfg.Region); err != nil {
+		return nil, err
+	}
 	if c.Endpoint != "" {
 		cfg.BaseEndpoint = &c.Endpoint
 	}

@@ -1,46 +1,39 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
-	"time"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ctrlsim/ctrlsim/controller/accounts"
 	"github.com/ctrlsim/ctrlsim/controller/autoscaler"
 	"github.com/ctrlsim/ctrlsim/controller/health"
+	"github.com/ctrlsim/ctrlsim/controller/options"
 	"github.com/ctrlsim/ctrlsim/controller/reservations"
 	"github.com/ctrlsim/ctrlsim/controller/validation"
 )
 
 // config is the configuration file. A flag wins over it.
 type config struct {
-	Systems        []string       `json:"systems"`
-	MetricsAddress string         `json:"metricsAddress"`
-	ProbeAddress   string         `json:"probeAddress"`
-	LogLevel       slog.Level     `json:"logLevel"`
-	LeaderElection leaderElection `json:"leaderElection"`
-	AWS            awsConfig      `json:"aws"`
-	Azure          azureConfig    `json:"azure"`
+	Systems        []string               `json:"systems"`
+	MetricsAddress string                 `json:"metricsAddress"`
+	ProbeAddress   string                 `json:"probeAddress"`
+	LogLevel       slog.Level             `json:"logLevel"`
+	LeaderElection options.LeaderElection `json:"leaderElection"`
+	AWS            awsConfig              `json:"aws"`
+	Azure          azureConfig            `json:"azure"`
 
 	Accounts     accounts.Settings     `json:"accounts"`
 	Reservations reservations.Settings `json:"reservations"`
 	Validation   validation.Settings   `json:"validation"`
 	Health       health.Settings       `json:"health"`
 	Autoscaler   autoscaler.Settings   `json:"autoscaler"`
-}
-
-type leaderElection struct {
-	Enabled       bool            `json:"enabled"`
-	Namespace     string          `json:"namespace"`
-	LeaseDuration metav1.Duration `json:"leaseDuration"`
-	RenewDeadline metav1.Duration `json:"renewDeadline"`
-	RetryPeriod   metav1.Duration `json:"retryPeriod"`
 }
 
 type awsConfig struct {
@@ -59,18 +52,12 @@ func defaultConfig() config {
 		Systems:        systemNames(),
 		MetricsAddress: ":8080",
 		ProbeAddress:   ":8081",
-		LeaderElection: leaderElection{
-			Enabled:       true,
-			Namespace:     "ctrlsim-system",
-			LeaseDuration: metav1.Duration{Duration: 15 * time.Second},
-			RenewDeadline: metav1.Duration{Duration: 10 * time.Second},
-			RetryPeriod:   metav1.Duration{Duration: 2 * time.Second},
-		},
-		Accounts:     accounts.DefaultSettings(),
-		Reservations: reservations.DefaultSettings(),
-		Validation:   validation.DefaultSettings(),
-		Health:       health.DefaultSettings(),
-		Autoscaler:   autoscaler.DefaultSettings(),
+		LeaderElection: options.DefaultLeaderElection(),
+		Accounts:       accounts.DefaultSettings(),
+		Reservations:   reservations.DefaultSettings(),
+		Validation:     validation.DefaultSettings(),
+		Health:         health.DefaultSettings(),
+		Autoscaler:     autoscaler.DefaultSettings(),
 	}
 }
 
@@ -89,8 +76,12 @@ func (c config) validate() error {
 			errs = append(errs, fmt.Errorf("%s: %w", s.name, err))
 		}
 	}
-	if e := c.LeaderElection; e.RetryPeriod.Duration <= 0 || e.RenewDeadline.Duration <= e.RetryPeriod.Duration || e.LeaseDuration.Duration <= e.RenewDeadline.Duration {
-		errs = append(errs, errors.New("leaderElection: leaseDuration must exceed renewDeadline, that retryPeriod, and that zero"))
+	if err := c.LeaderElection.Validate(); err != nil {
+		errs = append(errs, fmt.Errorf("leaderElection: %w", err))
+	}
+	errs = append(errs, checkAddress("metricsAddress", c.MetricsAddress), checkAddress("probeAddress", c.ProbeAddress))
+	if slices.Contains(c.Systems, "accounts") {
+		errs = append(errs, checkRegion(cmp.Or(c.AWS.Region, os.Getenv("AWS_REGION"))))
 	}
 	if c.AWS.Endpoint != "" {
 		if u, err := url.Parse(c.AWS.Endpoint); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
@@ -98,4 +89,19 @@ func (c config) validate() error {
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// checkAddress takes "0" and "", which controller-runtime reads as off or as its default.
+func checkAddress(setting, address string) error {
+	if address == "0" || address == "" {
+		return nil
+	}
+	_, port, err := net.SplitHostPort(address)
+	if err == nil {
+		_, err = net.LookupPort("tcp", port)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %q is not host:port, :port or 0", setting, address)
+	}
+	return nil
 }

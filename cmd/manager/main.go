@@ -49,6 +49,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	klog.SetLogger(log)
 	if err := serve(ctx, inv.config); err != nil {
 		log.Error(err, "The manager has failed")
+		if errors.Is(err, errGovCloud) {
+			return exitBadInput
+		}
 		return exitFailed
 	}
 	log.Info("The manager has shut down")

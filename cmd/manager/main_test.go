@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"flag"
 	"io"
 	"log/slog"
@@ -70,6 +71,12 @@ func TestBadInput(t *testing.T) {
 		"line 1: cannot unmarshal !!seq":                                {configFile(t, "[health]")},
 		"accounts: limitRetry must be above zero":                       {configFile(t, "accounts: {limitRetry: 0s}")},
 		"leaseDuration must exceed renewDeadline":                       {configFile(t, "leaderElection: {leaseDuration: 5s}")},
+		"renewDeadline must exceed 1.2 times retryPeriod":               {configFile(t, "leaderElection: {renewDeadline: 6s, retryPeriod: 5s}")},
+		"in the whole seconds that a Lease stores":                      {configFile(t, "leaderElection: {leaseDuration: 10900ms}")},
+		`leaderElection: namespace is "My_Space"`:                       {"--leader-election-namespace=My_Space"},
+		`metricsAddress: "8080" is not host:port`:                       {"--metrics-bind-address=8080"},
+		`probeAddress: ":99999" is not host:port`:                       {"--health-probe-bind-address=:99999"},
+		`the region is "us-gov-east-1", but AWS creates no accounts`:    {"--aws-region=us-gov-east-1"},
 		"no such file":                          {"--config=absent.yaml"},
 		`"acounts" is not one of accounts,`:     {"--systems=acounts"},
 		"none is switched on":                   {"--systems="},
@@ -84,6 +91,20 @@ func TestBadInput(t *testing.T) {
 			t.Errorf("%v: exit %d with %q, want %d with %q", args, code, &stderr, exitBadInput, want)
 		}
 	}
+}
+
+func TestGovCloudIsRefusedOnlyWhereAccountsAreCreated(t *testing.T) {
+	t.Setenv("AWS_REGION", "us-gov-west-1")
+	t.Setenv("AWS_ACCESS_KEY_ID", "test")
+	t.Setenv("AWS_SECRET_ACCESS_KEY", "test")
+	if _, err := parse(nil, io.Discard); !errors.Is(err, errGovCloud) {
+		t.Errorf("the environment's region gave %v", err)
+	}
+	if _, err := (awsConfig{StaticCredentials: true}).organizations(t.Context()); !errors.Is(err, errGovCloud) {
+		t.Errorf("the client's region gave %v", err)
+	}
+	mustParse(t, "--systems=health")
+	mustParse(t, "--aws-region=us-east-1")
 }
 
 func TestStaticCredentialsMustBeGiven(t *testing.T) {

@@ -6,19 +6,15 @@ import (
 	"fmt"
 	"net/http"
 
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
+	"github.com/prometheus/client_golang/prometheus"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	manifests "github.com/ctrlsim/ctrlsim/controller/config"
+	"github.com/ctrlsim/ctrlsim/controller/options"
 )
-
-// leaseName is the one Lease that the manager's role lets it renew.
-const leaseName = "ctrlsim-manager"
 
 // serve runs the systems until ctx ends, or the Lease is lost.
 func serve(ctx context.Context, c config) error {
@@ -35,6 +31,11 @@ func serve(ctx context.Context, c config) error {
 			return fmt.Errorf("setting up %s: %w", s.name, err)
 		}
 	}
+	if !c.LeaderElection.Enabled {
+		if err := metrics.Registry.Register(unelected()); err != nil {
+			return err
+		}
+	}
 	synced := func(r *http.Request) error {
 		if !mgr.GetCache().WaitForCacheSync(r.Context()) {
 			return errors.New("the cache has not synced")
@@ -49,32 +50,25 @@ func serve(ctx context.Context, c config) error {
 }
 
 func (c config) managerOptions() ctrl.Options {
-	options := ctrl.Options{
-		Scheme:                  manifests.Scheme(),
-		Metrics:                 metricsserver.Options{BindAddress: c.MetricsAddress},
-		HealthProbeBindAddress:  c.ProbeAddress,
-		LeaderElection:          c.LeaderElection.Enabled,
-		LeaderElectionID:        leaseName,
-		LeaderElectionNamespace: c.LeaderElection.Namespace,
-		LeaseDuration:           &c.LeaderElection.LeaseDuration.Duration,
-		RenewDeadline:           &c.LeaderElection.RenewDeadline.Duration,
-		RetryPeriod:             &c.LeaderElection.RetryPeriod.Duration,
-		// Safe, because the process ends as soon as the manager has stopped.
-		LeaderElectionReleaseOnCancel: true,
-	}
-	namespaces := map[string]cache.Config{}
+	var scopes []options.Scope
 	for _, s := range c.enabled() {
-		for _, namespace := range s.namespaces {
-			namespaces[namespace] = cache.Config{}
-		}
+		scopes = append(scopes, s.scopes...)
 	}
-	if len(namespaces) > 0 {
-		// A cluster may hold a great many of these, and the systems need a few.
-		options.Cache.ByObject = map[client.Object]cache.ByObject{
-			&corev1.ConfigMap{}:  {Namespaces: namespaces},
-			&corev1.Service{}:    {Namespaces: namespaces},
-			&appsv1.Deployment{}: {Namespaces: namespaces},
-		}
+	o := ctrl.Options{
+		Scheme:                 manifests.Scheme(),
+		Cache:                  options.Cache(scopes),
+		Metrics:                metricsserver.Options{BindAddress: c.MetricsAddress},
+		HealthProbeBindAddress: c.ProbeAddress,
 	}
-	return options
+	c.LeaderElection.Apply(&o)
+	return o
+}
+
+// unelected stands in for the leader's metric in the alerts, since
+// controller-runtime has that one only while there is an election.
+func unelected() prometheus.Collector {
+	return prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "ctrlsim_leader_election_disabled",
+		Help: "1 if this replica reconciles without holding the Lease; absent otherwise.",
+	}, func() float64 { return 1 })
 }

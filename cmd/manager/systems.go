@@ -10,6 +10,7 @@ import (
 	"github.com/ctrlsim/ctrlsim/controller/accounts"
 	"github.com/ctrlsim/ctrlsim/controller/autoscaler"
 	"github.com/ctrlsim/ctrlsim/controller/health"
+	"github.com/ctrlsim/ctrlsim/controller/options"
 	"github.com/ctrlsim/ctrlsim/controller/reservations"
 	"github.com/ctrlsim/ctrlsim/controller/validation"
 )
@@ -17,9 +18,8 @@ import (
 type system struct {
 	name     string
 	validate func() error
-	// namespaces are those whose ConfigMaps, Services and Deployments it caches.
-	namespaces []string
-	setup      func(context.Context, ctrl.Manager) error
+	scopes   []options.Scope
+	setup    func(context.Context, ctrl.Manager) error
 }
 
 func (c config) systems() []system {
@@ -49,13 +49,13 @@ func (c config) systems() []system {
 		},
 	}, {
 		name: "health", validate: c.Health.Validate,
-		namespaces: []string{c.Health.SourceNamespace, c.Health.OperandNamespace},
+		scopes: c.Health.Scopes(),
 		setup: func(_ context.Context, mgr ctrl.Manager) error {
 			return health.SetupWithManager(mgr, c.Health, clk)
 		},
 	}, {
 		name: "autoscaler", validate: c.Autoscaler.Validate,
-		namespaces: []string{c.Autoscaler.Namespace},
+		scopes: c.Autoscaler.Scopes(),
 		setup: func(_ context.Context, mgr ctrl.Manager) error {
 			return autoscaler.SetupWithManager(mgr, c.Autoscaler, clk)
 		},

@@ -46,7 +46,7 @@ func (s *system) startBootstrap(mgr manager.Manager, r reconcile.Reconciler) err
 	unrecorded := predicate.NewPredicateFuncs(func(obj client.Object) bool {
 		return client.ObjectKeyFromObject(obj) == key && controllerutil.ContainsFinalizer(obj, unrecordedFinalizer)
 	})
-	return builder.ControllerManagedBy(mgr).Named("autoscaler-bootstrap").
+	return builder.ControllerManagedBy(mgr).Named("autoscaler-bootstrap").WithOptions(write.Workers(1)).
 		For(&v1alpha1.Autoscaler{}, builder.WithPredicates(unrecorded)).Watches(&corev1.Namespace{}, arrival).
 		Complete(r)
 }

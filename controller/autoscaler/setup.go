@@ -16,22 +16,32 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/ctrlsim/ctrlsim/controller/api/v1alpha1"
+	"github.com/ctrlsim/ctrlsim/controller/internal/write"
+	"github.com/ctrlsim/ctrlsim/controller/options"
 )
 
 // A cached read needs list and watch, and no get. Where the server enforces
 // owner references, setting one needs update on the owner's finalizers, and
 // restoring one needs delete on the dependent.
 //
-// +kubebuilder:rbac:groups="",resources=namespaces;configmaps;services,verbs=list;watch
-// +kubebuilder:rbac:groups="",resources=namespaces,resourceNames=ctrlsim-system,verbs=get;patch
-// +kubebuilder:rbac:groups=apps,resources=deployments,verbs=list;watch
-// +kubebuilder:rbac:groups=ctrlsim.dev,resources=autoscalers,verbs=list;watch
-// +kubebuilder:rbac:groups=ctrlsim.dev,resources=autoscalers,namespace=ctrlsim-system,verbs=get;create;patch
+// +kubebuilder:rbac:groups="",resources=namespaces,resourceNames=ctrlsim-system,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=ctrlsim.dev,resources=autoscalers,namespace=ctrlsim-system,verbs=get;list;watch;create;patch
 // +kubebuilder:rbac:groups=ctrlsim.dev,resources=autoscalers/status,namespace=ctrlsim-system,verbs=patch
 // +kubebuilder:rbac:groups=ctrlsim.dev,resources=autoscalers/finalizers,namespace=ctrlsim-system,verbs=update
-// +kubebuilder:rbac:groups="",resources=configmaps;services,namespace=ctrlsim-system,verbs=create;update;delete
-// +kubebuilder:rbac:groups=apps,resources=deployments,namespace=ctrlsim-system,verbs=create;update;delete
+// +kubebuilder:rbac:groups="",resources=configmaps;services,namespace=ctrlsim-system,verbs=list;watch;create;update;delete
+// +kubebuilder:rbac:groups=apps,resources=deployments,namespace=ctrlsim-system,verbs=list;watch;create;update;delete
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,namespace=ctrlsim-system,verbs=create;patch
+
+// Scopes returns what the system reads. Its roles allow no more, so the manager's cache must be confined to them.
+func (s Settings) Scopes() []options.Scope {
+	return []options.Scope{
+		{Kind: &corev1.Namespace{}, Name: s.Namespace},
+		{Kind: &v1alpha1.Autoscaler{}, Namespace: s.Namespace},
+		{Kind: &appsv1.Deployment{}, Namespace: s.Namespace},
+		{Kind: &corev1.Service{}, Namespace: s.Namespace},
+		{Kind: &corev1.ConfigMap{}, Namespace: s.Namespace},
+	}
+}
 
 // system is what the two reconcilers share.
 type system struct {
@@ -70,7 +80,7 @@ func SetupWithManager(mgr manager.Manager, settings Settings, clk clock.Clock, r
 	if err := s.parts.Start(mgr, &bootstrap{s}); err != nil {
 		return err
 	}
-	return builder.ControllerManagedBy(mgr).Named("autoscaler").
+	return builder.ControllerManagedBy(mgr).Named("autoscaler").WithOptions(write.Workers(1)).
 		For(&v1alpha1.Autoscaler{}).Owns(&appsv1.Deployment{}).Owns(&corev1.Service{}).Owns(&corev1.ConfigMap{}).
 		WithEventFilter(predicate.NewPredicateFuncs(func(obj client.Object) bool { return obj.GetNamespace() == settings.Namespace })).
 		Complete(&installer{s})

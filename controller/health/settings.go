@@ -11,7 +11,8 @@ import (
 
 // Settings tunes the system. Start from DefaultSettings.
 type Settings struct {
-	// SourceNamespace holds the ConfigMaps that the admin writes. Default ctrlsim-system.
+	// SourceNamespace holds the ConfigMaps that the admin writes. The system's
+	// Role to read them must be there too. Default ctrlsim-system.
 	SourceNamespace string `json:"sourceNamespace"`
 	// OperandNamespace holds their copies and the operand. The system's Role
 	// must be there too. Default ctrlsim-operand.

@@ -24,15 +24,27 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/ctrlsim/ctrlsim/controller/api/v1alpha1"
+	"github.com/ctrlsim/ctrlsim/controller/options"
 )
 
 // +kubebuilder:rbac:groups=ctrlsim.dev,resources=operatorstatuses,verbs=list;watch;create
 // +kubebuilder:rbac:groups=ctrlsim.dev,resources=operatorstatuses/status,resourceNames=cluster,verbs=patch
-// +kubebuilder:rbac:groups="",resources=configmaps,verbs=list;watch
-// +kubebuilder:rbac:groups="",resources=configmaps,namespace=ctrlsim-operand,verbs=create;update
-// +kubebuilder:rbac:groups=apps,resources=deployments,verbs=list;watch
-// +kubebuilder:rbac:groups=apps,resources=deployments,namespace=ctrlsim-operand,verbs=create;update
-// +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
+// +kubebuilder:rbac:groups="",resources=configmaps,namespace=ctrlsim-system,verbs=list;watch
+// +kubebuilder:rbac:groups="",resources=configmaps,namespace=ctrlsim-operand,verbs=list;watch;create;update
+// +kubebuilder:rbac:groups=apps,resources=deployments,namespace=ctrlsim-operand,verbs=list;watch;create;update
+//
+// The Events of a cluster-scoped object go to the namespace default.
+//
+// +kubebuilder:rbac:groups=events.k8s.io,resources=events,namespace=default,verbs=create;patch
+
+// Scopes returns what the system reads. Its roles allow no more, so the manager's cache must be confined to them.
+func (s Settings) Scopes() []options.Scope {
+	return []options.Scope{
+		{Kind: &corev1.ConfigMap{}, Namespace: s.SourceNamespace},
+		{Kind: &corev1.ConfigMap{}, Namespace: s.OperandNamespace},
+		{Kind: &appsv1.Deployment{}, Namespace: s.OperandNamespace},
+	}
+}
 
 const operandName = "cloud-controller"
 

@@ -11,7 +11,6 @@ import (
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -19,12 +18,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/ctrlsim/ctrlsim/controller/api/v1alpha1"
+	"github.com/ctrlsim/ctrlsim/controller/internal/write"
 )
 
 // +kubebuilder:rbac:groups=ctrlsim.dev,resources=hypervisors,verbs=list;watch
 // +kubebuilder:rbac:groups=ctrlsim.dev,resources=reservations,verbs=list;watch;patch
 // +kubebuilder:rbac:groups=ctrlsim.dev,resources=hypervisors/status;reservations/status,verbs=patch
-// +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
+//
+// The Events of a cluster-scoped object go to the namespace default.
+//
+// +kubebuilder:rbac:groups=events.k8s.io,resources=events,namespace=default,verbs=create;patch
 
 // system is what the two reconcilers share.
 type system struct {
@@ -57,8 +60,7 @@ func SetupWithManager(mgr manager.Manager, settings Settings, clk clock.Clock, r
 	}
 
 	// Each controller has one worker, which alone touches its memory.
-	oneWorker := controller.Options{MaxConcurrentReconciles: 1}
-	err := builder.ControllerManagedBy(mgr).Named("host-overload").WithOptions(oneWorker).
+	err := builder.ControllerManagedBy(mgr).Named("host-overload").WithOptions(write.Workers(1)).
 		For(&v1alpha1.Hypervisor{}, builder.WithPredicates(predicate.Funcs{UpdateFunc: hostChanged})).
 		Watches(&v1alpha1.Reservation{}, handler.EnqueueRequestsFromMapFunc(hostRequests)).
 		Complete(checker)
@@ -66,7 +68,7 @@ func SetupWithManager(mgr manager.Manager, settings Settings, clk clock.Clock, r
 		return err
 	}
 	placer := newPlacer(s)
-	return builder.ControllerManagedBy(mgr).Named("reservation-placement").WithOptions(oneWorker).
+	return builder.ControllerManagedBy(mgr).Named("reservation-placement").WithOptions(write.Workers(1)).
 		For(&v1alpha1.Reservation{}, builder.WithPredicates(placer.reservationEvents())).
 		Watches(&v1alpha1.Hypervisor{}, handler.EnqueueRequestsFromMapFunc(placer.slotRequests),
 			builder.WithPredicates(placer.hostEvents())).

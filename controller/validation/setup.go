@@ -14,10 +14,10 @@ import (
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/ctrlsim/ctrlsim/controller/api/v1alpha1"
+	"github.com/ctrlsim/ctrlsim/controller/internal/write"
 )
 
 // +kubebuilder:rbac:groups=ctrlsim.dev,resources=hostedclusters;nodepools,verbs=list;watch
@@ -62,13 +62,12 @@ func SetupWithManager(mgr manager.Manager, settings Settings, clk clock.Clock,
 	for _, r := range replace {
 		r(&s.parts)
 	}
-	workers := controller.Options{MaxConcurrentReconciles: settings.Workers}
-	err := builder.ControllerManagedBy(mgr).Named("cluster-validation").WithOptions(workers).
+	err := builder.ControllerManagedBy(mgr).Named("cluster-validation").WithOptions(write.Workers(settings.Workers)).
 		For(&v1alpha1.HostedCluster{}).Complete(s.clusterReconciler())
 	if err != nil {
 		return err
 	}
-	return builder.ControllerManagedBy(mgr).Named("nodepool-validation").WithOptions(workers).
+	return builder.ControllerManagedBy(mgr).Named("nodepool-validation").WithOptions(write.Workers(settings.Workers)).
 		For(&v1alpha1.NodePool{}).Complete(s.poolReconciler())
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/controller/accounts"
 	"github.com/ctrlsim/ctrlsim/controller/config"
+	"github.com/ctrlsim/ctrlsim/scenarios/internal/deployed"
 	"github.com/ctrlsim/ctrlsim/scenarios/internal/design"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
@@ -32,19 +33,28 @@ func System() sim.System {
 		RBAC:      config.RBAC("accounts"),
 		Scenarios: scenarios,
 		Services:  map[string]func() sim.Service{"aws": NewOrganizations},
+		Options:   deployed.Options(readSettings),
 		Setup:     setup,
 	}
 }
 
+type settings struct {
+	accounts.Settings
+	deployed.Common
+}
+
+func readSettings(env *sim.Env) (settings, error) {
+	cfg := settings{accounts.DefaultSettings(), deployed.Defaults()}
+	err := env.Config(&cfg)
+	return cfg, err
+}
+
 func setup(_ context.Context, mgr manager.Manager, env *sim.Env) error {
-	given := struct {
-		accounts.Settings
-		Design string `json:"design"`
-	}{Settings: accounts.DefaultSettings()}
-	if err := env.Config(&given); err != nil {
+	cfg, err := readSettings(env)
+	if err != nil {
 		return err
 	}
-	replace, err := design.Choose(given.Design, designs(given.Settings), given.Validate())
+	replace, err := design.Choose(cfg.Design, designs(cfg.Settings))
 	if err != nil {
 		return err
 	}
@@ -53,5 +63,5 @@ func setup(_ context.Context, mgr manager.Manager, env *sim.Env) error {
 		Credentials: credentials.NewStaticCredentialsProvider("simulated", "simulated", ""),
 		HTTPClient:  env.HTTPClient("aws"),
 	}, func() float64 { return env.Jitter("aws") })
-	return accounts.SetupWithManager(mgr, given.Settings, clock.New(), organizations, replace)
+	return accounts.SetupWithManager(mgr, cfg.Settings, clock.New(), organizations, replace)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/controller/autoscaler"
 	"github.com/ctrlsim/ctrlsim/controller/config"
+	"github.com/ctrlsim/ctrlsim/scenarios/internal/deployed"
 	"github.com/ctrlsim/ctrlsim/scenarios/internal/design"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
@@ -27,19 +28,28 @@ func System() sim.System {
 		CRDs:      config.CRDs("autoscaler"),
 		RBAC:      config.RBAC("autoscaler"),
 		Scenarios: files,
+		Options:   deployed.Options(readSettings),
 		Setup:     setup,
 	}
 }
 
+type settings struct {
+	autoscaler.Settings
+	deployed.Common
+}
+
+func readSettings(env *sim.Env) (settings, error) {
+	cfg := settings{autoscaler.DefaultSettings(), deployed.Defaults()}
+	err := env.Config(&cfg)
+	return cfg, err
+}
+
 func setup(_ context.Context, mgr manager.Manager, env *sim.Env) error {
-	cfg := struct {
-		autoscaler.Settings
-		Design string `json:"design"`
-	}{Settings: autoscaler.DefaultSettings()}
-	if err := env.Config(&cfg); err != nil {
+	cfg, err := readSettings(env)
+	if err != nil {
 		return err
 	}
-	replace, err := design.Choose(cfg.Design, designs(cfg.Namespace), cfg.Validate())
+	replace, err := design.Choose(cfg.Design, designs(cfg.Namespace))
 	if err != nil {
 		return err
 	}

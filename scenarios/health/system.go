@@ -7,10 +7,12 @@ import (
 	"embed"
 
 	"github.com/benbjohnson/clock"
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/ctrlsim/ctrlsim/controller/config"
 	"github.com/ctrlsim/ctrlsim/controller/health"
+	"github.com/ctrlsim/ctrlsim/scenarios/internal/deployed"
 	"github.com/ctrlsim/ctrlsim/scenarios/internal/design"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
@@ -27,20 +29,34 @@ func System() sim.System {
 		CRDs:      config.CRDs("health"),
 		RBAC:      config.RBAC("health"),
 		Scenarios: files,
+		Options:   deployed.Options(readSettings),
 		Setup:     setup,
 	}
 }
 
-func setup(_ context.Context, mgr manager.Manager, env *sim.Env) error {
-	cfg := struct {
-		health.Settings
-		Design string `json:"design"`
-	}{Settings: health.DefaultSettings()}
-	if err := env.Config(&cfg); err != nil {
+type settings struct {
+	health.Settings
+	deployed.Common
+}
+
+func readSettings(env *sim.Env) (settings, error) {
+	cfg := settings{health.DefaultSettings(), deployed.Defaults()}
+	err := env.Config(&cfg)
+	return cfg, err
+}
+
+func setup(ctx context.Context, mgr manager.Manager, env *sim.Env) error {
+	cfg, err := readSettings(env)
+	if err != nil {
 		return err
 	}
-	replace, err := design.Choose(cfg.Design, designs, cfg.Validate())
+	replace, err := design.Choose(cfg.Design, designs)
 	if err != nil {
+		return err
+	}
+	// A cache that is running starts a kind's informers one namespace after another,
+	// in the order of a Go map. Asked for beforehand, they start together, and the run repeats.
+	if _, err := mgr.GetCache().GetInformer(ctx, &corev1.ConfigMap{}); err != nil {
 		return err
 	}
 	return health.SetupWithManager(mgr, cfg.Settings, clock.New(), replace)

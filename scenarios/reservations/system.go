@@ -11,6 +11,7 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/controller/config"
 	"github.com/ctrlsim/ctrlsim/controller/reservations"
+	"github.com/ctrlsim/ctrlsim/scenarios/internal/deployed"
 	"github.com/ctrlsim/ctrlsim/scenarios/internal/design"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
@@ -28,19 +29,28 @@ func System() sim.System {
 		RBAC:      config.RBAC("reservations"),
 		Scenarios: files,
 		Measures:  map[string]func() sim.Measure{"overloadedHosts": newOverloadedHosts, "strandedSeconds": newStrandedSeconds},
+		Options:   deployed.Options(readSettings),
 		Setup:     setup,
 	}
 }
 
+type settings struct {
+	reservations.Settings
+	deployed.Common
+}
+
+func readSettings(env *sim.Env) (settings, error) {
+	cfg := settings{reservations.DefaultSettings(), deployed.Defaults()}
+	err := env.Config(&cfg)
+	return cfg, err
+}
+
 func setup(_ context.Context, mgr manager.Manager, env *sim.Env) error {
-	cfg := struct {
-		reservations.Settings
-		Design string `json:"design"`
-	}{Settings: reservations.DefaultSettings()}
-	if err := env.Config(&cfg); err != nil {
+	cfg, err := readSettings(env)
+	if err != nil {
 		return err
 	}
-	replace, err := design.Choose(cfg.Design, designs(mgr.GetClient()), cfg.Validate())
+	replace, err := design.Choose(cfg.Design, designs(mgr.GetClient()))
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/controller/config"
 	"github.com/ctrlsim/ctrlsim/controller/validation"
+	"github.com/ctrlsim/ctrlsim/scenarios/internal/deployed"
 	"github.com/ctrlsim/ctrlsim/scenarios/internal/design"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
@@ -31,19 +32,28 @@ func System() sim.System {
 		RBAC:      config.RBAC("validation"),
 		Scenarios: files,
 		Services:  map[string]func() sim.Service{"azure": NewARM},
+		Options:   deployed.Options(readSettings),
 		Setup:     setup,
 	}
 }
 
+type settings struct {
+	validation.Settings
+	deployed.Common
+}
+
+func readSettings(env *sim.Env) (settings, error) {
+	cfg := settings{validation.DefaultSettings(), deployed.Defaults()}
+	err := env.Config(&cfg)
+	return cfg, err
+}
+
 func setup(_ context.Context, mgr manager.Manager, env *sim.Env) error {
-	cfg := struct {
-		validation.Settings
-		Design string `json:"design"`
-	}{Settings: validation.DefaultSettings()}
-	if err := env.Config(&cfg); err != nil {
+	cfg, err := readSettings(env)
+	if err != nil {
 		return err
 	}
-	replace, err := design.Choose(cfg.Design, designs, cfg.Validate())
+	replace, err := design.Choose(cfg.Design, designs)
 	if err != nil {
 		return err
 	}

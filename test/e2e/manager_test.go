@@ -13,6 +13,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ctrlsim/ctrlsim/controller/api/v1alpha1"
@@ -97,6 +98,7 @@ var _ = Describe("The deployed controller", Ordered, func() {
 			Eventually(fetch).WithArguments(r.probes, container.ReadinessProbe.HTTPGet.Path).Should(Equal("ok"))
 		}
 		Eventually(second.scrape).ShouldNot(leading())
+		Expect(second.scrape()).NotTo(ContainSubstring("ctrlsim_leader_election_disabled"))
 	})
 
 	It("fills a pool once the limit allows, and binds a claim", func() {
@@ -151,6 +153,23 @@ var _ = Describe("The deployed controller", Ordered, func() {
 		c.kubectl("delete", "autoscaler/default", "-n", systemNamespace, "--timeout=3m")
 	})
 
+	It("may not touch its own Deployment or the account limit, nor read other namespaces", func() {
+		cfg := rest.CopyConfig(c.env.Config)
+		cfg.Impersonate.UserName = "system:serviceaccount:" + systemNamespace + ":" + deployment.Spec.Template.Spec.ServiceAccountName
+		manager, err := client.New(cfg, client.Options{Scheme: c.Scheme(), DryRun: new(true)})
+		Expect(err).NotTo(HaveOccurred())
+		named := func(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Namespace: systemNamespace, Name: name} }
+		byPolicy := MatchError(ContainSubstring("only the autoscaler's operands"))
+		Expect(manager.Update(ctx, deployment.DeepCopy())).To(byPolicy)
+		Expect(manager.Update(ctx, &corev1.ConfigMap{ObjectMeta: named("account-limit")})).To(byPolicy)
+		Expect(manager.Delete(ctx, &corev1.ConfigMap{ObjectMeta: named("account-limit")})).To(byPolicy)
+		Expect(manager.Create(ctx, &corev1.ConfigMap{ObjectMeta: named("other")})).To(byPolicy)
+		Expect(manager.Create(ctx, &corev1.ConfigMap{ObjectMeta: named("autoscaler-other")})).To(Succeed())
+		for _, list := range []client.ObjectList{&corev1.ConfigMapList{}, &corev1.ServiceList{}, &appsv1.DeploymentList{}} {
+			Expect(manager.List(ctx, list, client.InNamespace("kube-system"))).To(MatchError(ContainSubstring("cannot list")))
+		}
+	})
+
 	It("carries on when the leader is killed in the midst of CreateAccount, and makes no account twice", func() {
 		aws.victim.Store(first)
 		patch(`{"spec": {"size": 5}}`, "accountpool/main")
@@ -174,11 +193,15 @@ var _ = Describe("The deployed controller", Ordered, func() {
 		Expect(c.get("{.spec.leaseDurationSeconds}:{.spec.holderIdentity}", "lease/ctrlsim-manager", "-n", systemNamespace)()).To(Equal("1:"))
 	})
 
-	It("runs one system alone, with no other's role", func() {
+	It("runs one system alone, with no other's role and no election", func() {
 		c.kubectl("delete", "clusterrolebindings", "ctrlsim-reservations", "ctrlsim-validation", "ctrlsim-health", "ctrlsim-autoscaler")
-		alone := start("--systems=accounts")
+		c.kubectl("delete", "rolebindings", "-n", systemNamespace, "ctrlsim-health", "ctrlsim-autoscaler", "ctrlsim-leader-election")
+		alone := start("--systems=accounts", "--leader-elect=false")
+		Eventually(alone.scrape).Should(ContainSubstring("\nctrlsim_leader_election_disabled 1"))
 		patch(`{"spec": {"size": 6}}`, "accountpool/main")
 		Eventually(c.get("{.status.available}", "accountpool/main")).Should(Equal("6"))
+		c.kubectl("delete", "account/"+c.get("{.status.account}", "accountclaim/team-a")(), "--timeout=3m")
+		Expect(c.get("{.items[*].message}", "events", "--field-selector=reason=LeftOpen")()).To(MatchRegexp(`^AWS account \d{12} stays in the organization$`))
 		Eventually(alone.Terminate()).Should(gexec.Exit(0))
 	})
 

@@ -94,8 +94,9 @@ spec:
                 description: AccountID is the AWS account's number.
                 type: string
               conditions:
-                description: Conditions holds Ready, whose reason says what the Account
-                  waits for or why it failed.
+                description: |-
+                  Conditions holds Ready, whose reason says what the Account waits for or why it failed.
+                  A deleted Account whose AWS account cannot be closed yet also has Closed.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

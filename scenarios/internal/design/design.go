@@ -11,12 +11,9 @@ import (
 )
 
 // Choose returns the design of that name; with no name, one that replaces
-// nothing. An unknown name is bad input, and so is invalid, the verdict on the
-// settings that came with it.
-func Choose[Parts any](name string, designs map[string]func(*Parts), invalid error) (func(*Parts), error) {
+// nothing. An unknown name is bad input.
+func Choose[Parts any](name string, designs map[string]func(*Parts)) (func(*Parts), error) {
 	switch {
-	case invalid != nil:
-		return nil, fmt.Errorf("%w: config: %w", sim.ErrBadInput, invalid)
 	case name == "":
 		return func(*Parts) {}, nil
 	case designs[name] == nil:

@@ -6,35 +6,14 @@ metadata:
 rules:
 - apiGroups:
   - ""
-  resources:
-  - configmaps
-  - namespaces
-  - services
-  verbs:
-  - list
-  - watch
-- apiGroups:
-  - ""
   resourceNames:
   - ctrlsim-system
   resources:
   - namespaces
   verbs:
   - get
+  - list
   - patch
-- apiGroups:
-  - apps
-  resources:
-  - deployments
-  verbs:
-  - list
-  - watch
-- apiGroups:
-  - ctrlsim.dev
-  resources:
-  - autoscalers
-  verbs:
-  - list
   - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -51,7 +30,9 @@ rules:
   verbs:
   - create
   - delete
+  - list
   - update
+  - watch
 - apiGroups:
   - apps
   resources:
@@ -59,7 +40,9 @@ rules:
   verbs:
   - create
   - delete
+  - list
   - update
+  - watch
 - apiGroups:
   - ctrlsim.dev
   resources:
@@ -67,7 +50,9 @@ rules:
   verbs:
   - create
   - get
+  - list
   - patch
+  - watch
 - apiGroups:
   - ctrlsim.dev
   resources:

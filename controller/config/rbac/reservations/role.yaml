@@ -26,6 +26,13 @@ rules:
   - list
   - patch
   - watch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: ctrlsim-reservations
+  namespace: default
+rules:
 - apiGroups:
   - events.k8s.io
   resources:

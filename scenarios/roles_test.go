@@ -11,13 +11,18 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/ctrlsim/ctrlsim/scenarios/autoscaler"
+	"github.com/ctrlsim/ctrlsim/scenarios/health"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 
-// Each verb on each resource is taken away in turn, and must be missed.
-func TestAutoscalerRolesGrantNoMoreThanItUses(t *testing.T) {
-	const roleFile = "rbac/autoscaler/role.yaml"
-	system := autoscaler.System()
+func TestRolesGrantNoMoreThanIsUsed(t *testing.T) {
+	t.Run("autoscaler", func(t *testing.T) { missEachGrant(t, autoscaler.System(), "default-deleted") })
+	t.Run("health", func(t *testing.T) { missEachGrant(t, health.System(), "double-degradation") })
+}
+
+// missEachGrant takes each verb on each resource away in turn, and the scenario must miss it.
+func missEachGrant(t *testing.T, system sim.System, scenario string) {
+	roleFile := "rbac/" + system.Name + "/role.yaml"
 	files := fstest.MapFS{}
 	names, err := fs.Glob(system.RBAC, "rbac/*/*.yaml")
 	if err != nil {
@@ -36,13 +41,16 @@ func TestAutoscalerRolesGrantNoMoreThanItUses(t *testing.T) {
 	for _, role := range roles {
 		all := role.Rules
 		for i, rule := range all {
+			if role.Kind == "ClusterRole" && rule.ResourceNames == nil && rule.Resources[0] != "operatorstatuses" {
+				t.Errorf("%s on %s is granted everywhere", rule.Verbs[0], rule.Resources[0])
+			}
 			// A cache lists only where the server cannot stream, and an Event is patched only if it repeats.
 			if rule.Verbs[0] == "list" || (rule.Resources[0] == "events" && rule.Verbs[0] == "patch") {
 				continue
 			}
 			role.Rules = slices.Delete(slices.Clone(all), i, i+1)
 			files[roleFile].Data = joinRoles(t, roles)
-			result := play(t, system, "default-deleted")
+			result := play(t, system, scenario)
 			if !slices.ContainsFunc(result.Findings, func(f sim.Finding) bool { return f.Kind == "forbidden" }) {
 				t.Errorf("nothing was forbidden without %s on %s", rule.Verbs[0], rule.Resources[0])
 			}
