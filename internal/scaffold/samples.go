@@ -123,7 +123,9 @@ func (p *project) checkManifests(ctx context.Context) error {
 
 // try applies samples to a simulated cluster that has the project's CRDs and no controller.
 func (p *project) try(ctx context.Context, samples []string) error {
-	system := sim.System{Name: "init", Setup: func(context.Context, manager.Manager, *sim.Env) error { return nil }}
+	system := sim.System{Name: "init", Setup: func(_ context.Context, mgr manager.Manager, _ *sim.Env) error {
+		return mgr.Add(manager.RunnableFunc(func(context.Context) error { return nil })) // an empty manager is refused
+	}}
 	for _, m := range p.Manifests {
 		folder, err := fs.Sub(p.fsys, path.Join(configFolder, m.Folder))
 		if err != nil {
