@@ -77,9 +77,9 @@ func (s *survey) faultAt(p point, random *rand.Rand) fault {
 	case roll == 8:
 		return s.outage(p, 2*delay)
 	case roll == 7:
-		return fault{trouble: crashBefore, target: p.target, skip: p.nth, times: 1, delay: delay}
+		return p.strike(crashBefore, delay)
 	}
-	f := fault{trouble: pick(random, p.target.troubles()), target: p.target, skip: p.nth, times: 1, delay: delay}
+	f := p.strike(pick(random, p.troubles()), delay)
 	if f.trouble != crashAfter && f.trouble != slowCall {
 		f.times, f.delay = pick(random, bursts), 0
 	}

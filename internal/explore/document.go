@@ -18,7 +18,7 @@ import (
 // document is the scenario that candidates are made from: one variant, with its
 // params overridden.
 type document struct {
-	// written is that variant whole. Root lacks its `fails`, and fails on more findings.
+	// written is that variant whole. Root lacks its `fails`, and fails on a lost wake-up.
 	written, root *yamldoc.Node
 	variant       string
 	scripted      []scripted
@@ -42,8 +42,8 @@ func (s scripted) String() string {
 	return fmt.Sprintf("the scenario's own %s at %s", verb, s.step.Pos)
 }
 
-// failingFindings are bugs whatever the scenario checks, unless it says otherwise.
-var failingFindings = []string{"lost-wakeup", "panic"}
+// lostWakeup is a finding that `run` does not look for. Here it fails, unless the scenario says otherwise.
+const lostWakeup = "lost-wakeup"
 
 func newDocument(job supervise.Job, outline runopts.Outline) (*document, error) {
 	roots, err := yamldoc.Parse(job.Source.File, job.Source.Data)
@@ -73,10 +73,8 @@ func newDocument(job supervise.Job, outline runopts.Outline) (*document, error) 
 	}
 	d := &document{written: root, variant: job.Variant, duration: outline.Duration, times: outline.Steps}
 	root = inVariant(root, func(variant *yamldoc.Node) *yamldoc.Node { return without(variant, "fails") })
-	for _, kind := range failingFindings {
-		if root.Get("findings").Get(kind) == nil {
-			root = with(root, "findings", with(root.Get("findings"), kind, plain("fail")))
-		}
+	if root.Get("findings").Get(lostWakeup) == nil {
+		root = with(root, "findings", with(root.Get("findings"), lostWakeup, plain("fail")))
 	}
 	d.root = root
 	for _, step := range slices.Concat(items(root.Get("timeline")), items(root.Get("reactions"))) {
@@ -114,6 +112,10 @@ func (d *document) checked() bool {
 }
 
 func (d *document) isInvariant(check string) bool { return d.root.Get("invariants").Get(check) != nil }
+
+func (d *document) isLasting(check string) bool {
+	return slices.ContainsFunc(d.lasting, func(e runopts.Expectation) bool { return e.Name == check })
+}
 
 // asWritten reports whether a candidate differs from the scenario in its seed
 // at most. Every check then counts, as under `run`.
@@ -164,11 +166,24 @@ func (d *document) delay(c candidate, i int) (delay time.Duration) {
 	return delay
 }
 
-func (d *document) render(c candidate) *yamldoc.Node {
-	timeline := d.own("timeline", c)
-	for _, f := range c.faults {
-		timeline = append(timeline, f.step(d.duration))
+// addedAt gives the place of a candidate's faults among its own steps. They are
+// armed before any of the scenario's, which would else hide calls from their count.
+func (d *document) addedAt(c candidate) int {
+	kept := d.kept("timeline", c)
+	for place, i := range kept {
+		if step := d.root.Get("timeline").Items[i]; step.Get("fault") != nil && step.Get("at") != nil && d.times[i] == 0 {
+			return place
+		}
 	}
+	return len(kept)
+}
+
+func (d *document) render(c candidate) *yamldoc.Node {
+	var added []*yamldoc.Node
+	for _, f := range c.faults {
+		added = append(added, f.step(d.duration))
+	}
+	timeline := slices.Insert(d.own("timeline", c), d.addedAt(c), added...)
 	root := with(d.root, "timeline", list(timeline...))
 	if root.Get("reactions") != nil {
 		root = with(root, "reactions", list(d.own("reactions", c)...))
@@ -205,8 +220,8 @@ func (d *document) withLasting(root *yamldoc.Node) *yamldoc.Node {
 func (d *document) keepsake(c candidate) *yamldoc.Node {
 	root := d.render(c)
 	if d.variant != "default" {
-		steps := root.Get("timeline").Items
-		for i := len(steps) - len(c.faults); i < len(steps); i++ {
+		steps := root.Get("timeline").Items[d.addedAt(c):]
+		for i := range c.faults {
 			steps[i] = with(steps[i], "optional", plain("true"))
 		}
 	}

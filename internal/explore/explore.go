@@ -8,7 +8,7 @@ package explore
 import (
 	"context"
 	"fmt"
-	"slices"
+	"sync"
 	"time"
 
 	"github.com/ctrlsim/ctrlsim/internal/runopts"
@@ -89,35 +89,42 @@ func Explore(ctx context.Context, s Search) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	x.omitByControl(ctx, written, plain)
+	if !doc.asWritten(plain) {
+		for _, name := range x.brokenBy(survey.trial, written) {
+			x.omit(name, "it needs the scenario's own faults")
+		}
+	}
+	x.outgrown = sync.OnceValue(func() []string {
+		longer := plain
+		longer.heal = s.Heal
+		return x.brokenBy(x.run(ctx, longer, ""), written)
+	})
 	singles := survey.singles()
 	report := &Report{Coverage: newCoverage(singles), Checked: doc.checked()}
 
 	first := survey.trial
 	if !doc.asWritten(plain) && first.symptom != "" {
-		first = x.try(ctx, plain) // the controls may have left out what failed
+		first = x.try(ctx, plain) // it may heal, or have failed what is now left out
 	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
 	report.add(first)
-	found, passing := first, first.passing
+	found, excused := first, first.excused
 	if first.symptom == "" {
 		for t := range supervise.InOrder(budget, s.Parallel, candidates(plain, survey, singles, s.Runs), x.try) {
 			if t.cut {
 				break
 			}
 			report.add(t)
-			passing = append(passing, t.passing...)
+			excused = append(excused, t.excused...)
 			s.Progress(fmt.Sprintf("explored %d runs", report.Runs))
 			if found = t; t.symptom != "" {
 				break
 			}
 		}
 	}
-	for _, step := range slices.Compact(slices.Sorted(slices.Values(passing))) {
-		x.omit(stepName(step), "in some runs it came too early or too late for its target, and it cannot be put off")
-	}
+	x.omitExcused(excused)
 	report.Omitted = grouped(x.omitted)
 	if found.symptom != "" {
 		report.Find = x.shrink(ctx, found)
@@ -137,6 +144,8 @@ type explorer struct {
 	Search
 	doc     *document
 	omitted []Omission
+	// outgrown names the expectations that the time to heal breaks by itself.
+	outgrown func() []string
 }
 
 // Find is a failure, with the fewest faults that still show it.

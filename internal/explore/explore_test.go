@@ -1,10 +1,12 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
+	"net/http"
 	"os"
 	"reflect"
 	"slices"
@@ -37,7 +39,7 @@ expect: {one: pods == 1, quick: convergence < duration('1s')}
 `
 
 // search explores a stand-in for the simulator, whose controller creates three
-// Pods and calls a service. Fails names the checks that fail for a scenario's text.
+// Pods, after one refusal, and calls a service. Fails names the checks that fail for a scenario's text.
 func search(t *testing.T, parallel, runs int, fails func(text string) []string) *Report {
 	t.Helper()
 	run := func(_ context.Context, job supervise.Job) supervise.Outcome {
@@ -51,7 +53,7 @@ func search(t *testing.T, parallel, runs int, fails func(text string) []string) 
 		}
 		text := string(job.Source.Data)
 		failed := fails(text)
-		result := &sim.Result{Seed: job.Seed, Passed: len(failed) == 0}
+		result := &sim.Result{Seed: job.Seed, Passed: len(failed) == 0, Metrics: map[string]float64{"errors": 1}}
 		for _, name := range failed {
 			result.Checks = append(result.Checks, sim.Check{Name: name})
 		}
@@ -82,11 +84,12 @@ func writeSurvey(path string) error {
 	w := trace.NewWriter(f)
 	w.Write(&trace.Event{Type: trace.TypeRun, Run: &trace.Run{APIVersion: trace.APIVersion, Duration: time.Minute}})
 	call := func(kind string, c trace.Call) {
-		c.Began = time.Second
+		c.Began, c.Status = time.Second, cmp.Or(c.Status, http.StatusOK)
 		w.Write(&trace.Event{Type: trace.TypeCall, Object: trace.Ref{Kind: kind}, Call: &c})
 	}
 	call("Pod", trace.Call{Operation: "watch"})
 	call("Event", trace.Call{Operation: "create"})
+	call("Pod", trace.Call{Operation: "create", Status: http.StatusConflict})
 	for range 3 {
 		call("Pod", trace.Call{Operation: "create"})
 	}
@@ -112,6 +115,18 @@ func TestEveryPointIsTriedAlone(t *testing.T) {
 	for _, trouble := range report.Troubles {
 		if trouble.Alone != trouble.Points {
 			t.Errorf("got %+v", trouble)
+		}
+	}
+}
+
+func TestAFaultCountsOnlyTheCallsThatItCanStrike(t *testing.T) {
+	for fault, want := range map[string]bool{
+		"crash: after, down: 10s, skip: 2,": true, "crash: after, down: 10s, skip: 3,": false,
+		"lostReply: true, skip: 3,": false, "error: 500, skip: 3,": true,
+	} {
+		find := search(t, 2, 40, func(text string) []string { return when(strings.Contains(text, fault), "safe") }).Find
+		if (find != nil) != want {
+			t.Errorf("%s: found %+v", fault, find)
 		}
 	}
 }
@@ -173,12 +188,15 @@ func TestWhatIsAFind(t *testing.T) {
 		"no convergence, with a passing target": {func(text string) []string {
 			return slices.Concat(when(crashes(text), "converged"), when(crashes(text) || putOff(text), "timeline[1]"))
 		}, "converged"},
+		"reconciles that fail on after an outage": {func(text string) []string {
+			return when(strings.Contains(text, "error: 500, for:") && healing(text), "failing")
+		}, "failing"},
 		"a fact about the end":            {func(text string) []string { return when(crashes(text) && strings.Contains(text, "pods == 1"), "one") }, "one"},
 		"a deadline, without faults":      {func(text string) []string { return when(strings.Contains(text, "quick"), "quick") }, "quick"},
 		"a late end, without faults":      {func(text string) []string { return when(!healing(text), "converged") }, "converged"},
 		"an idle scripted fault, as well": {func(text string) []string { return when(!strings.Contains(text, "optional"), "timeline[0]") }, "timeline[0]"},
 	} {
-		find := search(t, 2, 10, c.fails).Find
+		find := search(t, 2, 40, c.fails).Find
 		if find == nil || find.Result.Checks[0].Name != c.want || find.Result.Checks[0].Passed {
 			t.Errorf("%s: found %+v", name, find)
 		}
@@ -198,13 +216,13 @@ func TestScatterKeepsEveryPoint(t *testing.T) {
 	for n := range 20 {
 		var points []point
 		for i := range n {
-			points = append(points, point{nth: i})
+			points = append(points, point{index: i})
 		}
 		got := slices.Clone(scatter(points))
-		if n > 2 && (got[1].nth != n-1 || got[2].nth != (n-1)/2) {
+		if n > 2 && (got[1].index != n-1 || got[2].index != (n-1)/2) {
 			t.Errorf("%d points begin with %v", n, got[:3])
 		}
-		if slices.SortFunc(got, func(a, b point) int { return a.nth - b.nth }); !slices.Equal(got, points) {
+		if slices.SortFunc(got, func(a, b point) int { return a.index - b.index }); !slices.Equal(got, points) {
 			t.Errorf("%d points became %v", n, got)
 		}
 	}

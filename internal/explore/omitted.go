@@ -1,7 +1,6 @@
 package explore
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -61,25 +60,22 @@ func (x *explorer) omitByText() error {
 	return nil
 }
 
-// omitByControl leaves out the expectations that hold in the scenario as it is
-// written, but not under the changes that the search makes besides its faults.
-func (x *explorer) omitByControl(ctx context.Context, written *sim.Result, plain candidate) {
-	control := func(c candidate, reason string) {
-		if len(x.doc.lasting) == 0 {
-			return
+// brokenBy gives the expectations that hold in the scenario as it is written,
+// but not in a run that the search has changed without adding a fault.
+func (x *explorer) brokenBy(control trial, written *sim.Result) []string {
+	return slices.DeleteFunc(slices.Clone(control.symptoms), func(name string) bool {
+		return !x.doc.isLasting(name) || !slices.ContainsFunc(written.Checks, func(c sim.Check) bool { return c.Name == name && c.Passed })
+	})
+}
+
+// omitExcused leaves out what has been excused in a run.
+func (x *explorer) omitExcused(excused []string) {
+	for _, check := range slices.Compact(slices.Sorted(slices.Values(excused))) {
+		if _, isStep := stepOf(check); isStep {
+			x.omit(check, "in some runs it missed its target, and it cannot be put off")
+		} else {
+			x.omit(check, "even without a fault, it does not hold in a longer run")
 		}
-		for _, name := range x.run(ctx, c, "").symptoms {
-			if slices.ContainsFunc(x.doc.lasting, func(e runopts.Expectation) bool { return e.Name == name }) &&
-				slices.ContainsFunc(written.Checks, func(c sim.Check) bool { return c.Name == name && c.Passed }) {
-				x.omit(name, reason)
-			}
-		}
-	}
-	if !x.doc.asWritten(plain) {
-		control(plain, "it needs the scenario's own faults")
-	}
-	if plain.heal = x.Heal; x.Heal > 0 {
-		control(plain, "even without a fault, it no longer holds after the time of --heal")
 	}
 }
 

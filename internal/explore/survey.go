@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"maps"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -30,13 +31,50 @@ type survey struct {
 	watched []target
 }
 
-// point is one call: the nth of its target, from 0.
+// point is one call.
 type point struct {
 	target target
-	nth    int
-	at     time.Duration
+	// before counts the earlier calls of its target, and self this one.
+	before, self tally
+	at           time.Duration
 	// index is its place in survey.points.
 	index int
+}
+
+// tally counts calls by how far they came. A fault strikes, and its `skip`
+// counts, only those on which it can have its effect.
+type tally struct{ sent, arrived, succeeded int }
+
+func (t tally) and(c *trace.Call) tally {
+	t.sent++
+	if c.Status != 0 {
+		t.arrived++
+	}
+	if c.Status != 0 && c.Status < http.StatusBadRequest {
+		t.succeeded++
+	}
+	return t
+}
+
+func (t tally) openTo(trouble trouble) int {
+	switch trouble {
+	case slowCall:
+		return t.sent
+	case crashAfter, lostReply:
+		return t.succeeded
+	default:
+		return t.arrived
+	}
+}
+
+// troubles gives what can strike the call.
+func (p point) troubles() []trouble {
+	return slices.DeleteFunc(p.target.troubles(), func(t trouble) bool { return p.self.openTo(t) == 0 })
+}
+
+// strike gives the fault that hits this call and no other.
+func (p point) strike(t trouble, delay time.Duration) fault {
+	return fault{trouble: t, target: p.target, skip: p.before.openTo(t), times: 1, delay: delay}
 }
 
 // site stands for a place in the controller's code. Calls from one place are
@@ -65,7 +103,7 @@ func (x *explorer) survey(ctx context.Context, plain candidate) (*survey, error)
 }
 
 func (s *survey) read(r io.Reader) error {
-	counts, sites := map[target]int{}, map[site]int{}
+	counts, sites := map[target]tally{}, map[site]int{}
 	previous, changed := map[int64]target{}, map[int64]string{}
 	for e, err := range trace.Read(r) {
 		switch {
@@ -92,10 +130,10 @@ func (s *survey) read(r io.Reader) error {
 				i, sites[key], s.sites = len(s.sites), len(s.sites), append(s.sites, nil)
 			}
 			if len(s.sites[i]) < maxPointsPerSite {
-				p := point{t, counts[t], e.Call.Began, len(s.points)}
+				p := point{t, counts[t], tally{}.and(e.Call), e.Call.Began, len(s.points)}
 				s.sites[i], s.points = append(s.sites[i], p), append(s.points, p)
 			}
-			if counts[t]++; e.Reconcile != 0 {
+			if counts[t] = counts[t].and(e.Call); e.Reconcile != 0 {
 				previous[e.Reconcile] = t
 			}
 		}
@@ -139,12 +177,11 @@ func (s *survey) singles() []fault {
 	}
 	for _, points := range s.sites {
 		for round, p := range scatter(points) {
-			for order, trouble := range p.target.troubles() {
+			for order, trouble := range p.troubles() {
 				if !p.target.writes() {
 					order += 3
 				}
-				f := fault{trouble: trouble, target: p.target, skip: p.nth, times: 1, delay: usualDelays[trouble]}
-				all = append(all, ranked{f, (round + 1) * (order + 1)})
+				all = append(all, ranked{p.strike(trouble, usualDelays[trouble]), (round + 1) * (order + 1)})
 			}
 		}
 		if p := points[0]; p.target.writes() {

@@ -37,8 +37,10 @@ type trial struct {
 	// fired says, for each of the candidate's faults, whether it hit anything.
 	fired []bool
 	// missed has the scenario's own steps that had no effect, the earliest first.
-	// Passing has those that do not count, as their target is there only for a while.
-	missed, passing []int
+	missed []int
+	// excused names the failed checks that say nothing of the controller: steps whose
+	// target is there only for a while, and expectations that a longer run outgrows.
+	excused []string
 	// hidden names the failed checks that are no part of the failure.
 	hidden []string
 	// symptoms are the failed checks that count, or the kind of error. A step
@@ -46,45 +48,6 @@ type trial struct {
 	symptoms []string
 	// symptom is the first of them, or empty if the run shows no failure.
 	symptom string
-}
-
-// try runs a candidate for the scenario's own duration, which is enough for
-// nearly all, and gives only a failing one the time to heal.
-func (x *explorer) try(ctx context.Context, c candidate) trial {
-	t := x.run(ctx, c, "")
-	if t.symptom == "" || t.cut || x.Heal == 0 || x.doc.asWritten(c) {
-		return t
-	}
-	c.heal = x.Heal
-	return x.awaitTargets(ctx, x.run(ctx, c, ""))
-}
-
-// awaitTargets tells a controller that was late for a step from one that has
-// lost the step's target, by putting the step off until the faults are over.
-func (x *explorer) awaitTargets(ctx context.Context, t trial) trial {
-	// Putting steps off must not hide an invariant that has been broken.
-	for len(t.missed) > 0 && !slices.ContainsFunc(t.symptoms, x.doc.isInvariant) {
-		step := t.missed[0]
-		if slices.ContainsFunc(t.putOff, func(earlier int) bool { return x.doc.follows(earlier, step) }) {
-			break
-		}
-		later := t.candidate
-		later.putOff = append(slices.Clone(later.putOff), step)
-		control := later
-		control.faults = nil
-		passing := t.passing
-		if x.run(ctx, control, "").symptom == "" {
-			t = x.run(ctx, later, "")
-		} else {
-			// The scenario needs the step at its time. All its other checks still count.
-			passing = append(passing, step)
-		}
-		if t.passing = passing; t.Err == nil {
-			t.judge(x.doc)
-		}
-	}
-	t.cut = t.cut || ctx.Err() != nil
-	return t
 }
 
 func (x *explorer) run(ctx context.Context, c candidate, traceFile string) trial {
@@ -111,20 +74,23 @@ func (x *explorer) run(ctx context.Context, c candidate, traceFile string) trial
 
 var digits = regexp.MustCompile(`\d+`)
 
-// judge reads a result. The candidate's faults follow the scenario's own steps in the timeline.
+// judge reads a result.
 func (t *trial) judge(d *document) {
-	own := d.kept("timeline", t.candidate)
+	added := d.addedAt(t.candidate)
+	own := slices.Insert(d.kept("timeline", t.candidate), added, slices.Repeat([]int{-1}, len(t.faults))...)
 	t.fired = slices.Repeat([]bool{true}, len(t.faults))
 	t.symptom, t.symptoms, t.missed, t.hidden = "", nil, nil, nil
 	for _, check := range t.Result.Checks {
 		step, isStep := stepOf(check.Name)
 		switch {
 		case check.Passed:
+		case !isStep && slices.Contains(t.excused, check.Name):
+			t.hidden = append(t.hidden, check.Name)
 		case !isStep:
 			t.symptoms = append(t.symptoms, check.Name)
-		case step >= len(own):
-			t.fired[step-len(own)], t.hidden = false, append(t.hidden, check.Name)
-		case slices.Contains(t.passing, own[step]):
+		case own[step] < 0:
+			t.fired[step-added], t.hidden = false, append(t.hidden, check.Name)
+		case slices.Contains(t.excused, stepName(own[step])):
 			t.hidden = append(t.hidden, check.Name)
 		default:
 			t.symptoms, t.missed = append(t.symptoms, stepName(own[step])), append(t.missed, own[step])
