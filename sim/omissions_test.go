@@ -6,11 +6,14 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 func TestReadingWhatNoActorMakesStopsTheRun(t *testing.T) {
-	world := oneWidget + applyStep("1m", "{apiVersion: v1, kind: Service, metadata: {name: shop}, spec: {selector: {app: shop}, ports: [{port: 80}]}}",
+	const aggregated = "apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: whole}, aggregationRule: {clusterRoleSelectors: [{matchLabels: {a: b}}]}"
+	world := oneWidget + applyStep("1m", "{"+aggregated+"}",
+		"{apiVersion: v1, kind: Service, metadata: {name: shop}, spec: {selector: {app: shop}, ports: [{port: 80}]}}",
 		"{apiVersion: v1, kind: Pod, metadata: {name: shop}, spec: {"+shopContainers+"}}")
 	play(t, idle(), world).wantFailed()
 	for words, test := range map[string]struct {
@@ -19,6 +22,9 @@ func TestReadingWhatNoActorMakesStopsTheRun(t *testing.T) {
 	}{
 		"EndpointSlices of the Service default/shop": {
 			&discoveryv1.EndpointSliceList{}, "{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, metadata: {name: a, labels: {kubernetes.io/service-name: shop}}, addressType: IPv4}",
+		},
+		"aggregated ClusterRole whole": {
+			&rbacv1.ClusterRoleList{}, "{" + aggregated + ", rules: [{verbs: [get], nonResourceURLs: [/a]}]}",
 		},
 		"Events about pods": {&corev1.EventList{}, "{apiVersion: v1, kind: Event, metadata: {name: a}, involvedObject: {kind: Pod, namespace: default, name: shop}}"},
 	} {

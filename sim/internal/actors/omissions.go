@@ -24,7 +24,7 @@ type omission struct {
 	owed, supplied set[name]
 }
 
-// startOmissions goes with the kubelet: where pods do not run, nobody expects what follows from them.
+// startOmissions goes with the kubelet: without it a cluster is bare on purpose, and nobody expects the rest of one.
 func startOmissions(a *actor) {
 	track := func(what string, kinds ...schema.GroupResource) *omission {
 		o := &omission{what: what, owed: set[name]{}, supplied: set[name]{}}
@@ -52,6 +52,19 @@ func startOmissions(a *actor) {
 	onCreate(endpointsKind, func(e *unstructured.Unstructured) { endpoints.supplied[nameOf(e)] = struct{}{} })
 	onCreate(sliceKind, func(slice *unstructured.Unstructured) {
 		slices.supplied[name{slice.GetNamespace(), slice.GetLabels()[discoveryv1.LabelServiceName]}] = struct{}{}
+	})
+	rules := track("the rules of the aggregated ClusterRole %s", clusterRoleKind.GroupResource())
+	a.on(clusterRoleKind, func(change apiserver.Change) {
+		// Every cluster has admin, edit and view, so they say nothing of what a controller looks for.
+		if change.New["aggregationRule"] == nil || changed(change).GetLabels()["kubernetes.io/bootstrapping"] != "" {
+			return
+		}
+		role := nameOf(changed(change))
+		if given, _ := change.New["rules"].([]any); len(given) > 0 {
+			rules.supplied[role] = struct{}{}
+		} else {
+			rules.owed[role] = struct{}{}
+		}
 	})
 	// One Event about any pod shows that the scenario plays this part.
 	onCreate(podKind, func(pod *unstructured.Unstructured) {

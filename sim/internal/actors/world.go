@@ -17,6 +17,7 @@ var (
 	budgetKind      = builtinKind("PodDisruptionBudget")
 	claimKind       = builtinKind("PersistentVolumeClaim")
 	classKind       = builtinKind("StorageClass")
+	clusterRoleKind = builtinKind("ClusterRole")
 	configMapKind   = builtinKind("ConfigMap")
 	controllerKind  = builtinKind("ReplicationController")
 	cronJobKind     = builtinKind("CronJob")

@@ -79,3 +79,16 @@ func init() {
 		c.do(200, "MERGE", pods+"/a", "{spec: {nodeSelector: {d: e}, schedulingGates: null}}")
 	})
 }
+
+func init() {
+	add("kinds: PodTemplate is validated in its network, users, hooks and files", func(c *pair) {
+		for _, spec := range append(
+			framed("containers: [{name: c, image: i}], %", "securityContext: {runAsUser: -1, fsGroup: -1, fsGroupChangePolicy: Other, seccompProfile: {type: Localhost}}",
+				"hostAliases: [{ip: words, hostnames: [A_b]}]", "dnsPolicy: None, dnsConfig: {}", "dnsConfig: {nameservers: [words]}", "readinessGates: [{conditionType: 'a b'}]",
+				"schedulingGates: [{name: a}, {name: a}]", "volumes: [{name: v, configMap: {name: a, items: [{path: /a}, {key: a, path: ../a}]}}]", "volumes: [{name: v, ephemeral: {}}]"),
+			framed("hostNetwork: true, containers: [{name: c, image: i, %}]", "ports: [{containerPort: 1, hostPort: 2}]", "ports: [{containerPort: 1, hostPort: 1}, {containerPort: 1, hostPort: 1}]",
+				"terminationMessagePolicy: Other", "securityContext: {runAsGroup: -1, seccompProfile: {}}", "lifecycle: {preStop: {}, postStart: {exec: {}}}")...) {
+			c.do(422, "POST", namespace+"/podtemplates", "{metadata: {name: a}, template: {spec: {"+spec+"}}}")
+		}
+	})
+}

@@ -71,6 +71,9 @@ func init() {
 	add("kinds: Deployment with a dot in its name", func(c *pair) {
 		c.do(201, "POST", deployments, "{metadata: {name: a.b}, spec: {"+webPods+"}}")
 	}).differs = "Both take it. The simulator sends no warnings about the contents of built-in kinds."
+	add("kinds: StatefulSet loses its maxUnavailable", func(c *pair) {
+		c.do(201, "POST", inNamespace("apps/v1", "statefulsets"), "{metadata: {name: a}, spec: {updateStrategy: {rollingUpdate: {partition: 0, maxUnavailable: 2}}, "+webPods+"}}")
+	})
 	add("kinds: Job is called complete with no times and no earlier condition", func(c *pair) {
 		jobs := inNamespace("batch/v1", "jobs")
 		c.do(201, "POST", jobs, "{metadata: {name: a}, spec: {"+taskPods+"}}")

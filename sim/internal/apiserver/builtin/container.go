@@ -51,6 +51,7 @@ func (f *faults) container(p *field.Path, c *corev1.Container, volumes map[strin
 	if s := c.SecurityContext; s != nil && s.AllowPrivilegeEscalation != nil && s.Privileged != nil {
 		f.invalidIf(*s.Privileged && !*s.AllowPrivilegeEscalation, p.Child("securityContext"), s, "cannot set `allowPrivilegeEscalation` to false and `privileged` to true")
 	}
+	f.containerEnvironment(p, c)
 	f.probe(p.Child("livenessProbe"), c.LivenessProbe, true)
 	f.probe(p.Child("readinessProbe"), c.ReadinessProbe, false)
 	f.probe(p.Child("startupProbe"), c.StartupProbe, true)

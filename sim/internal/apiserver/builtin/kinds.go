@@ -26,6 +26,12 @@ func For(gk schema.GroupKind) Rules {
 	if r.Name == nil {
 		r.Name = validation.NameIsDNSSubdomain
 	}
+	if own := r.Default; own != nil {
+		r.Default = func(obj runtime.Object) {
+			dropNewerFields(obj)
+			own(obj)
+		}
+	}
 	if own := r.Validate; !slices.Contains(laxFinalizers, gk.String()) {
 		r.Validate = func(obj, old runtime.Object) field.ErrorList {
 			errs := checkFinalizers(obj.(metav1.Object))
@@ -59,7 +65,7 @@ var kinds = map[string]Rules{
 	"DaemonSet.apps":          with(generation, defaulted(defaultDaemonSet), prepared(prepareDaemonSet), validated(validateDaemonSet)),
 	"Deployment.apps":         with(0, generated(deploymentChanged), defaulted(defaultDeployment), validated(validateDeployment), statusValidated(validateDeploymentStatus)),
 	"ReplicaSet.apps":         with(generation, defaulted(defaultReplicaSet), validated(validateReplicaSet), statusValidated(validateReplicaSetStatus), selectable(replicaFields)),
-	"StatefulSet.apps":        with(generation, named(validation.NameIsDNSLabel), defaulted(defaultStatefulSet), validated(validateStatefulSet), statusValidated(validateStatefulSetStatus)),
+	"StatefulSet.apps":        with(generation, named(validation.NameIsDNSLabel), defaulted(defaultStatefulSet), prepared(prepareStatefulSet), validated(validateStatefulSet), statusValidated(validateStatefulSetStatus)),
 	"CronJob.batch":           with(generation, defaulted(defaultCronJob), validated(validateCronJob)),
 	"Job.batch":               with(generation, defaulted(defaultJob), prepared(prepareJob), validated(validateJob), statusValidated(validateJobStatus), selectable(jobFields), progressValidated(validateJobProgress)),
 

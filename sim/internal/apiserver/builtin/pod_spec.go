@@ -64,6 +64,7 @@ func (f *faults) podSpec(p *field.Path, spec *corev1.PodSpec, claims []string) {
 	if d := spec.ActiveDeadlineSeconds; d != nil {
 		f.invalidIf(*d < 1 || *d > math.MaxInt32, p.Child("activeDeadlineSeconds"), *d, utilvalidation.InclusiveRangeError(1, math.MaxInt32))
 	}
+	f.podEnvironment(p, spec)
 	f.placement(p, spec)
 }
 
@@ -79,9 +80,11 @@ func (f *faults) volumes(p *field.Path, volumes []corev1.Volume) map[string]bool
 		case v.Secret != nil:
 			f.require(v.Secret.SecretName != "", at.Child("secret", "secretName"))
 			f.fileMode(at.Child("secret", "defaultMode"), v.Secret.DefaultMode)
+			f.items(at.Child("secret", "items"), v.Secret.Items)
 		case v.ConfigMap != nil:
 			f.require(v.ConfigMap.Name != "", at.Child("configMap", "name"))
 			f.fileMode(at.Child("configMap", "defaultMode"), v.ConfigMap.DefaultMode)
+			f.items(at.Child("configMap", "items"), v.ConfigMap.Items)
 		case v.PersistentVolumeClaim != nil:
 			f.require(v.PersistentVolumeClaim.ClaimName != "", at.Child("persistentVolumeClaim", "claimName"))
 		case v.Ephemeral != nil:

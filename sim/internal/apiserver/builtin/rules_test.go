@@ -113,6 +113,20 @@ func TestEveryStoredKindIsValidatedOrRefused(t *testing.T) {
 	}
 }
 
+func TestFieldsOfLaterVersionsAreDropped(t *testing.T) {
+	for of, names := range newerFields {
+		for _, name := range names {
+			if _, has := of.FieldByName(name); !has {
+				t.Errorf("%s has no field %s", of, name)
+			}
+		}
+	}
+	pod := mustCreate[*corev1.Pod](t, newFakeWorld(), "Pod", "{metadata: {name: p}, spec: {containers: [{name: c, image: i}], volumes: [{name: v, emptyDir: {medium: Memory, mode: 448}}]}}")
+	if got := *pod.Spec.Volumes[0].EmptyDir; got.Mode != nil || got.Medium != corev1.StorageMediumMemory {
+		t.Errorf("the volume is %+v", got)
+	}
+}
+
 // Whatever a client sends, the rules answer without a panic, and the same each time.
 func TestRulesTakeAnyObject(t *testing.T) {
 	for _, kind := range catalog.Builtin() {

@@ -76,6 +76,7 @@ func validateService(f *faults, svc, old *corev1.Service) {
 		f.add(utilvalidation.IsValidIP(ips.Index(0), spec.ClusterIP)...)
 	}
 	f.servicePorts(spec)
+	f.serviceTraffic(spec)
 	f.labels(specPath.Child("selector"), spec.Selector)
 	oneOf(f, specPath.Child("sessionAffinity"), spec.SessionAffinity, corev1.ServiceAffinityClientIP, corev1.ServiceAffinityNone)
 	oneOf(f, specPath.Child("type"), spec.Type, corev1.ServiceTypeClusterIP, corev1.ServiceTypeExternalName, corev1.ServiceTypeLoadBalancer, corev1.ServiceTypeNodePort)
@@ -87,6 +88,25 @@ func validateService(f *faults, svc, old *corev1.Service) {
 		f.invalidIf(!same(spec.LoadBalancerClass, old.Spec.LoadBalancerClass), specPath.Child("loadBalancerClass"), spec.LoadBalancerClass, "may not change once set")
 	}
 	f.invalidIf(!isExternal(spec) && spec.ExternalTrafficPolicy != "", specPath.Child("externalTrafficPolicy"), spec.ExternalTrafficPolicy, "may only be set for externally-accessible services")
+}
+
+func (f *faults) serviceTraffic(spec *corev1.ServiceSpec) {
+	for i, ip := range spec.ExternalIPs {
+		f.endpointIP(specPath.Child("externalIPs").Index(i), ip)
+	}
+	for i, cidr := range spec.LoadBalancerSourceRanges {
+		f.add(utilvalidation.IsValidCIDRForLegacyField(specPath.Child("LoadBalancerSourceRanges").Index(i), strings.TrimSpace(cidr), false, nil)...)
+	}
+	if isExternal(spec) {
+		oneOf(f, specPath.Child("externalTrafficPolicy"), spec.ExternalTrafficPolicy, corev1.ServiceExternalTrafficPolicyCluster, corev1.ServiceExternalTrafficPolicyLocal)
+	}
+	if policy := spec.InternalTrafficPolicy; policy != nil {
+		oneOf(f, specPath.Child("internalTrafficPolicy"), *policy, corev1.ServiceInternalTrafficPolicyCluster, corev1.ServiceInternalTrafficPolicyLocal)
+	}
+	if config := spec.SessionAffinityConfig; config != nil {
+		seconds := *config.ClientIP.TimeoutSeconds
+		f.invalidIf(seconds <= 0 || seconds > 86400, specPath.Child("sessionAffinityConfig", "clientIP", "timeoutSeconds"), seconds, "must be greater than 0 and less than 86400")
+	}
 }
 
 func (f *faults) servicePorts(spec *corev1.ServiceSpec) {

@@ -28,6 +28,14 @@ func defaultStatefulSet(set *appsv1.StatefulSet) {
 	}
 }
 
+// prepareStatefulSet drops maxUnavailable, whose feature gate is off in the version that the server reports.
+func prepareStatefulSet(set, _ *appsv1.StatefulSet, _ World) error {
+	if rolling := set.Spec.UpdateStrategy.RollingUpdate; rolling != nil {
+		rolling.MaxUnavailable = nil
+	}
+	return nil
+}
+
 func validateStatefulSet(f *faults, set, old *appsv1.StatefulSet) {
 	spec := &set.Spec
 	f.invalidIf(spec.PodManagementPolicy != appsv1.OrderedReadyPodManagement && spec.PodManagementPolicy != appsv1.ParallelPodManagement,
