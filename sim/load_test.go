@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"testing/fstest"
 
@@ -56,5 +57,31 @@ func TestAMistypedScenarioInAFolderIsNotPassedOver(t *testing.T) {
 	system := sim.System{Scenarios: fstest.MapFS{"a.yaml": {Data: []byte("apiVersion: ctrlsim.dev/v1alpha1\nkind: Scenaro\nname: a\n")}}}
 	if _, err := system.Embedded(); !errors.Is(err, sim.ErrBadInput) {
 		t.Errorf("Embedded gave %v", err)
+	}
+}
+
+func TestLoadRefusesAScenarioThatExpandsTooFar(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, fstest.MapFS{
+		"s.yaml":   scenarioFile("s", "timeline: [{at: 0s, repeat: {count: 100000}, apply: {file: big.yaml}}]"),
+		"big.yaml": {Data: []byte("{apiVersion: v1, kind: ConfigMap, metadata: {generateName: m}, data: {a: " + strings.Repeat("x", 500_000) + "}}")},
+	}); err != nil {
+		t.Fatal(err)
+	}
+	_, err := sim.Load(filepath.Join(dir, "s.yaml"))
+	if !errors.Is(err, sim.ErrBadInput) {
+		t.Fatalf("got %v", err)
+	}
+	mustSay(t, err.Error(), "s.yaml:6", "limit of 30000000 values")
+}
+
+func TestAFailedCheckQuotesLittle(t *testing.T) {
+	long := strings.Repeat("a b ", 20_000)
+	result, err := sim.Run(t.Context(), idle(), parse(t, "duration: 1m\ninvariants: {short: \"size('"+long+"') == 1\"}\n"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if check := result.Checks[0]; check.Passed || len(check.Expected) > 1000 || !strings.HasSuffix(check.Expected, "== 1") {
+		t.Errorf("got %.2000v", check)
 	}
 }

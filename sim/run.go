@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/patched"
 	"github.com/ctrlsim/ctrlsim/internal/runopts"
 	"github.com/ctrlsim/ctrlsim/sim/internal/engine"
@@ -71,6 +72,7 @@ func newResult(options runopts.Options, spec *engine.Spec, outcome *engine.Outco
 		result.Better[m.Name] = m.Better
 	}
 	for i, check := range outcome.Checks {
+		check.Expected, check.Message = input.ShortLines(check.Expected), input.ShortLines(check.Message)
 		result.Checks[i] = Check(check)
 	}
 	for i, f := range outcome.Findings {

@@ -62,6 +62,16 @@ func (c *copier) value(value ref.Val) (any, error) {
 
 func (c *copier) object(m traits.Mapper) (map[string]any, error) {
 	result := map[string]any{}
+	// The keys of a param or an object are strings already, and sorting them as CEL values is slow.
+	if plain, ok := m.Value().(map[string]any); ok {
+		for name, value := range plain {
+			var err error
+			if result[name], err = c.value(types.DefaultTypeAdapter.NativeToValue(value)); err != nil {
+				return nil, err
+			}
+		}
+		return result, nil
+	}
 	for _, key := range sortedKeys(m) {
 		name, ok := key.(types.String)
 		if !ok {
