@@ -4,16 +4,17 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/ctrlsim/ctrlsim/sim/internal/engine"
+	"github.com/ctrlsim/ctrlsim/sim/internal/run"
+	"github.com/ctrlsim/ctrlsim/sim/internal/services"
 )
 
 // ErrLostReply matches, by errors.Is, the error of a Call that reached the
 // service though its caller sees a timeout. A fake should then do its work, and
 // return the error all the same.
-var ErrLostReply = engine.ErrLostReply
+var ErrLostReply = services.ErrLostReply
 
 // Env is one manager's view of the run. When that manager is killed, its calls fail.
-type Env struct{ env *engine.Env }
+type Env struct{ env *run.Env }
 
 // Config fills into from the scenario's `config`, by its JSON names, and leaves
 // fields that are not given as they were. A time.Duration or metav1.Duration

@@ -10,15 +10,15 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/runopts"
-	"github.com/ctrlsim/ctrlsim/sim/internal/engine"
 	"github.com/ctrlsim/ctrlsim/sim/internal/install"
 	"github.com/ctrlsim/ctrlsim/sim/internal/judge"
+	"github.com/ctrlsim/ctrlsim/sim/internal/run"
 	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
-	"github.com/ctrlsim/ctrlsim/sim/internal/service"
+	"github.com/ctrlsim/ctrlsim/sim/internal/services"
 )
 
 // prepare reads the system's files and plans the chosen variant.
-func prepare(system System, s *Scenario, opts []Option) (*engine.Spec, error) {
+func prepare(system System, s *Scenario, opts []Option) (*run.Spec, error) {
 	switch {
 	case s == nil || s.file == nil:
 		return nil, input.Errorf("no scenario was given; read one with sim.Load")
@@ -50,28 +50,28 @@ func prepare(system System, s *Scenario, opts []Option) (*engine.Spec, error) {
 			return nil, err
 		}
 	}
-	return &engine.Spec{System: system.forEngine(), Files: files, Plan: plan, Options: options}, nil
+	return &run.Spec{System: system.forRun(), Files: files, Plan: plan, Options: options}, nil
 }
 
-func (s System) forEngine() engine.System {
-	system := engine.System{
+func (s System) forRun() run.System {
+	system := run.System{
 		Name:     s.Name,
 		Scheme:   s.Scheme,
 		Init:     s.Init,
-		Models:   map[string]func() service.Model{},
+		Models:   map[string]func() services.Model{},
 		Measures: map[string]func() judge.GoMeasure{},
-		Options: func(options *manager.Options, config *rest.Config, env *engine.Env) error {
+		Options: func(options *manager.Options, config *rest.Config, env *run.Env) error {
 			if s.Options == nil {
 				return nil
 			}
 			return s.Options(options, config, &Env{env})
 		},
-		Setup: func(ctx context.Context, mgr manager.Manager, env *engine.Env) error {
+		Setup: func(ctx context.Context, mgr manager.Manager, env *run.Env) error {
 			return s.Setup(ctx, mgr, &Env{env})
 		},
 	}
 	for name, newService := range s.Services {
-		system.Models[name] = func() service.Model { return newService() }
+		system.Models[name] = func() services.Model { return newService() }
 	}
 	for name, newMeasure := range s.Measures {
 		system.Measures[name] = func() judge.GoMeasure { return newMeasure() }

@@ -7,7 +7,7 @@ import (
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/patched"
 	"github.com/ctrlsim/ctrlsim/internal/runopts"
-	"github.com/ctrlsim/ctrlsim/sim/internal/engine"
+	"github.com/ctrlsim/ctrlsim/sim/internal/run"
 )
 
 // Validate checks one variant of a scenario against a system without running
@@ -17,7 +17,7 @@ func Validate(system System, scenario *Scenario, opts ...Option) error {
 	if err != nil {
 		return err
 	}
-	return engine.Validate(spec)
+	return run.Validate(spec)
 }
 
 // Run replays one variant of a scenario against a system, in this process. A
@@ -33,14 +33,14 @@ func Run(ctx context.Context, system System, scenario *Scenario, opts ...Option)
 	if err != nil {
 		return nil, err
 	}
-	outcome, err := engine.Run(ctx, spec)
+	outcome, err := run.Run(ctx, spec)
 	if err != nil {
 		return nil, err
 	}
 	return newResult(spec.Options, spec, outcome), nil
 }
 
-func newResult(options runopts.Options, spec *engine.Spec, outcome *engine.Outcome) *Result {
+func newResult(options runopts.Options, spec *run.Spec, outcome *run.Outcome) *Result {
 	result := &Result{
 		Scenario:           spec.Plan.Name,
 		Variant:            spec.Plan.Variant,

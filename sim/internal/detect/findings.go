@@ -9,18 +9,8 @@ import (
 	"github.com/ctrlsim/ctrlsim/internal/trace"
 )
 
-// Finding is a fault that no check asked about.
-type Finding struct {
-	Kind       string
-	Message    string
-	Controller string
-	Object     string
-	AtSeconds  float64
-	Evidence   []string
-	// Broken says that a right controller cannot give this finding, so that it
-	// fails a run unless the scenario says otherwise.
-	Broken bool
-}
+// Finding is what a detector reports.
+type Finding = trace.Finding
 
 const (
 	// maxPerKind bounds the findings of one kind: nobody reads more.

@@ -7,16 +7,8 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 )
 
-// Trigger is a step whose `when` came to hold, or a reaction and the object
-// that came to match it. Self is shared with the store.
-type Trigger struct {
-	Step     *scenario.Step
-	Reaction *scenario.Reaction
-	Self     map[string]any
-}
-
 // Due takes the triggers since the last call, in the order in which they arose.
-func (j *Judge) Due() []Trigger {
+func (j *Judge) Due() []scenario.Trigger {
 	due := j.due
 	j.due = nil
 	return due
@@ -46,7 +38,7 @@ func (j *Judge) addTriggers(scope expr.Scope) error {
 		c.onVerdict = func(holds bool, _ *trace.Event) bool {
 			// At the very end it is too late for the step to run.
 			if holds && !j.over {
-				j.due = append(j.due, Trigger{Step: step})
+				j.due = append(j.due, scenario.Trigger{Step: step})
 				return false
 			}
 			return true
@@ -80,7 +72,7 @@ func (j *Judge) react(e *trace.Event) error {
 			delete(r.matching, e.Object)
 		case !r.matching[e.Object]:
 			r.matching[e.Object] = true
-			j.due = append(j.due, Trigger{Reaction: r.spec, Self: e.Change.New})
+			j.due = append(j.due, scenario.Trigger{Reaction: r.spec, Self: e.Change.New})
 		}
 	}
 	return nil

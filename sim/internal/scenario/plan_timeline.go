@@ -36,6 +36,14 @@ type Reaction struct {
 	Action func(self map[string]any) (Action, error)
 }
 
+// Trigger is a step whose `when` came to hold, or a reaction and the object
+// that came to match it. Self is shared with the store.
+type Trigger struct {
+	Step     *Step
+	Reaction *Reaction
+	Self     map[string]any
+}
+
 // Action is a verb: *Apply, *Patch, *Delete, *Set, *Restart or *Fault.
 type Action interface{ Verb() string }
 

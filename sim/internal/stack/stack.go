@@ -73,27 +73,6 @@ func All() []Goroutine {
 	return all
 }
 
-// Shown returns the frames that tell a controller's author something: not the
-// simulator's, and none below the reconciler, runnable or handler that it called.
-func (g Goroutine) Shown() []string {
-	var shown []string
-	for _, frame := range g.Frames {
-		switch {
-		case strings.Contains(frame, "/sim/internal/replica.guard"):
-			return shown
-		case strings.Contains(frame, "ctrlsim/sim/internal/"), strings.HasPrefix(frame, "runtime/debug."), strings.HasPrefix(frame, "internal/"):
-		default:
-			shown = append(shown, frame)
-		}
-	}
-	return shown
-}
-
-// Has reports whether a frame's text holds part.
-func (g Goroutine) Has(part string) bool {
-	return slices.ContainsFunc(g.Frames, func(frame string) bool { return strings.Contains(frame, part) })
-}
-
 // Indent sets frames out under a message.
 func Indent(frames []string) string { return "\n    " + strings.Join(frames, "\n    ") }
 
@@ -119,7 +98,7 @@ func parse(text string) Goroutine {
 			continue
 		}
 		if arguments := strings.LastIndexByte(function, '('); arguments > 0 {
-			if strings.HasSuffix(function[:arguments], "/stack.Marked") {
+			if strings.HasSuffix(function[:arguments], markedFrame) {
 				first, _, _ := strings.Cut(function[arguments+1:], ",")
 				g.Mark, _ = strconv.ParseInt(first, 0, 64)
 			}

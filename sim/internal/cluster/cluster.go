@@ -1,0 +1,204 @@
+// Package cluster owns the objects of a run and the rules that they follow: an API
+// server, and the actors that stand for the cluster's own controllers.
+//
+// Everyone writes through [Cluster.Serve]. The actors and the scenario's steps call it
+// from a task, at no cost in time. A process reaches it over the network, where the
+// Cluster is a host, and so meets latency and faults. Each change of the store goes into
+// the event stream, to the actors, and after a lag to each watch that wants it.
+//
+// The API server is the model in package apiserver or, under the envtest backend, a
+// real one behind package realcluster.
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/ctrlsim/ctrlsim/internal/trace"
+	"github.com/ctrlsim/ctrlsim/sim/internal/actors"
+	"github.com/ctrlsim/ctrlsim/sim/internal/apiserver"
+	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
+	"github.com/ctrlsim/ctrlsim/sim/internal/kernel"
+	"github.com/ctrlsim/ctrlsim/sim/internal/network"
+	"github.com/ctrlsim/ctrlsim/sim/internal/realcluster"
+	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
+)
+
+// Store reads the cluster's objects.
+type Store interface {
+	Kind(schema.GroupVersionResource) *catalog.Kind
+	Kinds() []*catalog.Kind
+	Get(gr schema.GroupResource, namespace, name string) apiserver.Object
+	List(gr schema.GroupResource, namespace string) []apiserver.Object
+}
+
+// server is an API server, simulated or real.
+type server interface {
+	Store
+	Serve(context.Context, *apiserver.Request) *apiserver.Response
+	Compact()
+}
+
+// Config is what a cluster is made of.
+type Config struct {
+	scenario.Cluster
+	Kernel  *kernel.Kernel
+	Network *network.Network
+	Emit    func(*trace.Event)
+	CRDs    []*apiextensionsv1.CustomResourceDefinition
+	// Manager is the name of the user from whom Deny takes verbs.
+	Manager string
+	Webhook func(ctx context.Context, path string, body []byte) (status int, reply []byte, err error)
+	// TraceCRDs says that the CRDs of the start are events too. They are large.
+	TraceCRDs bool
+	// Real, if set, takes the place of the simulated API server.
+	Real *realcluster.Cluster
+}
+
+// Cluster is the cluster of one run. Its methods are for tasks.
+type Cluster struct {
+	Store
+	Actors *actors.Actors
+
+	config   Config
+	server   server
+	endpoint *endpoint
+}
+
+// Open returns a cluster that holds what a new one holds, and puts it on the network.
+func Open(config Config) (*Cluster, error) {
+	c := &Cluster{config: config}
+	c.endpoint = &endpoint{Cluster: c, eventNames: map[string]int{}}
+	if err := c.openServer(); err != nil {
+		return nil, err
+	}
+	settings := map[string]actors.Settings{}
+	for name, actor := range config.Actors {
+		settings[name] = actors.Settings(actor)
+	}
+	c.Store = c.server
+	c.Actors = actors.New(&actorView{Store: c.server, cluster: c}, config.Kernel.Seed.With("actors"), settings)
+	// The store is not empty to begin with, and measures know only of what they are told.
+	for _, kind := range c.Kinds() {
+		if kind.Group != apiextensionsv1.GroupName || config.TraceCRDs {
+			for _, object := range c.List(kind.GroupResource(), "") {
+				c.changed(context.Background(), apiserver.Change{Kind: kind, New: object})
+			}
+		}
+	}
+	if config.Real != nil {
+		config.Real.Begin()
+	}
+	config.Network.Register(HostName, c.endpoint)
+	return c, nil
+}
+
+func (c *Cluster) openServer() error {
+	k := c.config.Kernel
+	if real := c.config.Real; real != nil {
+		real.Post, real.OnChange = func(task func()) { k.Post("", task) }, c.changed
+		c.server, c.endpoint.discover = real, real.Discover
+		return nil
+	}
+	options := apiserver.Options{
+		Key: k.Seed.With("server"), CRDs: c.config.CRDs, OnChange: c.changed, Webhook: c.config.Webhook,
+		EnforceOwnerReferences: c.config.EnforceOwnerReferences,
+	}
+	if len(c.config.Deny) > 0 {
+		options.Deny = c.denies
+	}
+	simulated, err := apiserver.New(options)
+	if err == nil {
+		c.server, c.endpoint.discover = simulated, simulated.Serve
+	}
+	return err
+}
+
+// denies applies `cluster.rbac.deny`.
+func (c *Cluster) denies(who apiserver.User, request *apiserver.Request) bool {
+	return who.Name == c.config.Manager && slices.ContainsFunc(c.config.Deny, func(deny scenario.Deny) bool {
+		return deny.Kind.GroupResource() == request.Resource.GroupResource() && deny.Subresource == request.Subresource &&
+			(slices.Contains(deny.Verbs, request.Verb) || slices.Contains(deny.Verbs, "*"))
+	})
+}
+
+// Writer is whom a change is put down to.
+type Writer struct {
+	Actor     string
+	Reconcile *network.Reconcile
+	// Changes, if set, counts the changes that the request makes.
+	Changes *int
+}
+
+type writerKey struct{}
+
+// Serve answers a request at once, and stops the run if it is not modelled.
+func (c *Cluster) Serve(w Writer, request *apiserver.Request) *apiserver.Response {
+	request.FromScenario = w.Actor == trace.ScenarioActor
+	if request.User.Name != apiserver.Admin.Name {
+		c.Actors.NoteRequest(request)
+	}
+	response := c.server.Serve(context.WithValue(context.Background(), writerKey{}, w), request)
+	if response.Unmodelled != "" {
+		_ = c.config.Kernel.Unmodelled(response.Unmodelled)
+	}
+	return response
+}
+
+// changed takes each change of the store.
+func (c *Cluster) changed(ctx context.Context, change apiserver.Change) {
+	w, _ := ctx.Value(writerKey{}).(Writer)
+	e := &trace.Event{
+		Type: trace.TypeChange, Actor: cmp.Or(w.Actor, "cluster"), Object: RefOf(change.Kind, change.New),
+		Change: &trace.Change{Op: "updated", Subresource: change.Subresource, Old: change.Old, New: change.New},
+	}
+	switch {
+	case change.Old == nil:
+		e.Change.Op = "created"
+	case change.New == nil:
+		e.Change.Op, e.Object = "deleted", RefOf(change.Kind, change.Old)
+	}
+	if w.Reconcile != nil {
+		e.Controller, e.Reconcile = w.Reconcile.Controller, w.Reconcile.ID
+	}
+	if w.Changes != nil {
+		*w.Changes++
+	}
+	c.config.Emit(e)
+	c.Actors.Observe(change)
+}
+
+// RefOf names an object. Both arguments may be nil.
+func RefOf(kind *catalog.Kind, object apiserver.Object) trace.Ref {
+	var ref trace.Ref
+	if kind != nil {
+		ref.Group, ref.Kind = kind.Group, kind.Kind
+	}
+	metadata, _ := object["metadata"].(map[string]any)
+	ref.Namespace, _ = metadata["namespace"].(string)
+	ref.Name, _ = metadata["name"].(string)
+	return ref
+}
+
+// actorView is the cluster as its own actors see it.
+type actorView struct {
+	Store
+	cluster *Cluster
+	serial  kernel.Serial
+}
+
+func (v *actorView) Serve(actor string, request *apiserver.Request) *apiserver.Response {
+	request.User = apiserver.Admin
+	return v.cluster.Serve(Writer{Actor: actor}, request)
+}
+
+func (v *actorView) After(d time.Duration, fn func()) {
+	v.cluster.config.Kernel.After(d, func() { v.serial.Do(fn) })
+}
+
+func (v *actorView) Unmodelled(what string) { _ = v.cluster.config.Kernel.Unmodelled(what) }

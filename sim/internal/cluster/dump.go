@@ -1,0 +1,39 @@
+package cluster
+
+import (
+	"fmt"
+	"io"
+	"maps"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/ctrlsim/ctrlsim/internal/trace"
+)
+
+// Dump writes the cluster's objects as kubectl shows them: without managedFields.
+func (c *Cluster) Dump(w io.Writer) error {
+	for _, kind := range c.Kinds() {
+		if kind.Alias() || kind.Group == "apiextensions.k8s.io" {
+			continue // the first repeats the core Events, and the second the system's own files
+		}
+		for _, object := range c.List(kind.GroupResource(), "") {
+			if kind.Group == "" && kind.Kind == "Secret" {
+				object = trace.HideSecret(object)
+			}
+			object = maps.Clone(object)
+			metadata, _ := object["metadata"].(map[string]any)
+			metadata = maps.Clone(metadata)
+			delete(metadata, "managedFields")
+			object["metadata"] = metadata
+			c.config.Kernel.Progress.Add(1)
+			text, err := yaml.Marshal(object)
+			if err == nil {
+				_, err = fmt.Fprintf(w, "---\n%s", text)
+			}
+			if err != nil {
+				return fmt.Errorf("writing the dump: %w", err)
+			}
+		}
+	}
+	return nil
+}

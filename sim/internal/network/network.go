@@ -1,0 +1,86 @@
+// Package network owns how the processes of a run reach the cluster and the world
+// outside: which host answers to a name, who is still alive to call, how long a call
+// takes, and what the faults do to it. It knows nothing of what a request means.
+//
+// A process is a [Peer]. The API server and each service are a [Host], which turns a
+// request into an [Exchange] and has the peer send it. The call then takes three steps,
+// each a task of the kernel:
+//
+//	depart   its latency is drawn, and latency faults add to it
+//	arrive   after half of that, a fault may decide it; else the host serves it,
+//	         and the call goes into the trace
+//	reply    after the rest, the caller's goroutine wakes
+//
+// So a watch event can overtake the reply to the write that caused it. Each latency
+// is drawn by what the call is and how many like it came before, so that one more
+// request leaves all others as they were.
+package network
+
+import (
+	"net"
+	"net/http"
+	"path"
+	"strings"
+	"sync"
+
+	"github.com/ctrlsim/ctrlsim/internal/trace"
+	"github.com/ctrlsim/ctrlsim/sim/internal/chance"
+	"github.com/ctrlsim/ctrlsim/sim/internal/kernel"
+)
+
+// Host answers HTTP requests. RoundTrip is called on the caller's goroutine, and blocks it.
+type Host interface {
+	RoundTrip(from *Peer, request *http.Request) (*http.Response, error)
+}
+
+// Network joins the peers and the hosts of one run. Any goroutine may call its methods.
+type Network struct {
+	// Faults is for tasks.
+	Faults Faults
+
+	kernel *kernel.Kernel
+	emit   func(*trace.Event)
+	// attempts counts the calls of each kind, so that each has its own draw.
+	attempts map[chance.Key]int64
+	// owners has each Peer, by the address of its goroutines' labels.
+	owners sync.Map
+
+	mutex  sync.Mutex
+	routes []route
+	peers  []*Peer
+}
+
+type route struct {
+	pattern string
+	host    Host
+}
+
+// New returns a network with nobody on it.
+func New(k *kernel.Kernel, emit func(*trace.Event)) *Network {
+	return &Network{kernel: k, emit: emit, attempts: map[chance.Key]int64{}}
+}
+
+// Register has a host answer to a name, a path.Match pattern of names, or a name
+// with its port. The first that fits answers.
+func (n *Network) Register(pattern string, host Host) {
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	n.routes = append(n.routes, route{strings.ToLower(pattern), host})
+}
+
+// Lookup returns the host that answers to an address, which may have a port, or nil.
+func (n *Network) Lookup(address string) Host {
+	address = strings.ToLower(address)
+	name, _, err := net.SplitHostPort(address)
+	if err != nil {
+		name = address
+	}
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	for _, r := range n.routes {
+		if matches, _ := path.Match(r.pattern, name); matches || r.pattern == address {
+			return r.host
+		}
+	}
+	return nil
+}

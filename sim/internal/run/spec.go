@@ -1,0 +1,42 @@
+// Package run makes one run: it builds the parts from a plan, wires them together,
+// runs the kernel, and returns the judge's verdict. It knows how none of them works.
+package run
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/ctrlsim/ctrlsim/internal/runopts"
+	"github.com/ctrlsim/ctrlsim/sim/internal/install"
+	"github.com/ctrlsim/ctrlsim/sim/internal/judge"
+	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
+	"github.com/ctrlsim/ctrlsim/sim/internal/services"
+)
+
+// System is the code of a sim.System. Only Scheme and Init may be nil.
+type System struct {
+	Name     string
+	Scheme   *runtime.Scheme
+	Models   map[string]func() services.Model
+	Measures map[string]func() judge.GoMeasure
+	Init     func() error
+	Options  func(*manager.Options, *rest.Config, *Env) error
+	Setup    func(context.Context, manager.Manager, *Env) error
+}
+
+// Spec is all that decides a run.
+type Spec struct {
+	System  System
+	Files   *install.Files
+	Plan    *scenario.Plan
+	Options runopts.Options
+}
+
+// Outcome is what a run gives.
+type Outcome struct {
+	*judge.Verdict
+	TraceHash string
+}

@@ -1,0 +1,68 @@
+package run
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"sync"
+
+	"github.com/ctrlsim/ctrlsim/internal/input"
+	"github.com/ctrlsim/ctrlsim/internal/runopts"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster"
+	"github.com/ctrlsim/ctrlsim/sim/internal/kernel"
+	"github.com/ctrlsim/ctrlsim/sim/internal/process/replica"
+	"github.com/ctrlsim/ctrlsim/sim/internal/sandbox"
+)
+
+// Validate finds the mistakes in a spec that can be found without running it.
+func Validate(spec *Spec) error { return (&run{Spec: spec}).compile() }
+
+// Run plays a spec.
+func Run(ctx context.Context, spec *Spec) (*Outcome, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	switch spec.Options.Backend {
+	case "":
+	case runopts.Envtest:
+		return runOnRealCluster(ctx, spec)
+	default:
+		return nil, input.Errorf("%s", input.Unknown("backend", spec.Options.Backend, []string{runopts.Envtest}))
+	}
+	box, err := enterSandbox(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	defer box.Leave()
+	r := &run{Spec: spec, box: box}
+	if err := kernel.InVirtualTime(ctx, spec.Options.Seed, spec.Plan.Start, r.play); err != nil {
+		return nil, err
+	}
+	return r.outcome, nil
+}
+
+func enterSandbox(ctx context.Context, spec *Spec) (*sandbox.Sandbox, error) {
+	box, err := sandbox.Enter(ctx, sandbox.Settings{
+		Env: spec.Plan.Env, Server: cluster.URL, Namespace: spec.Files.ServiceAccount.Namespace, Throttled: replica.Throttling{},
+		Virtual: spec.Options.Backend == "",
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := initOnce(spec.System); err != nil {
+		box.Leave()
+		return nil, fmt.Errorf("System.Init: %w", err)
+	}
+	return box, nil
+}
+
+// inits has, for each system of this process, its Init behind a sync.OnceValue.
+var inits sync.Map
+
+func initOnce(system System) error {
+	if system.Init == nil {
+		return nil
+	}
+	once, _ := inits.LoadOrStore(fmt.Sprint(system.Name, reflect.ValueOf(system.Init).Pointer()), sync.OnceValue(system.Init))
+	return once.(func() error)()
+}

@@ -1,0 +1,54 @@
+package timeline
+
+import (
+	"slices"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/network"
+	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
+)
+
+func (e *entry) hadEffect() bool {
+	return e.changed || slices.ContainsFunc(e.faults, func(f *network.Fault) bool { return f.Fired > 0 })
+}
+
+// Unfinished reports whether a step has yet to run, or a fault or a reaction to have its effect.
+func (t *Timeline) Unfinished() bool {
+	return t.scheduled > 0 ||
+		slices.ContainsFunc(t.Plan.Timeline, func(step scenario.Step) bool {
+			e := t.entries[step.Name]
+			return !step.Optional && step.Count > 0 && (e.verb == "" || len(e.faults) > 0 && !e.hadEffect())
+		}) ||
+		slices.ContainsFunc(t.Plan.Reactions, func(r scenario.Reaction) bool { return !r.Optional && !t.entries[r.Name].hadEffect() })
+}
+
+// RequireEffects fails each step and reaction that never had an effect. A step may
+// apply or delete again what is so already.
+func (t *Timeline) RequireEffects() {
+	for _, step := range t.Plan.Timeline {
+		if e := t.entries[step.Name]; !step.Optional && e.verb != "" && e.verb != "apply" && e.verb != "delete" {
+			e.requireEffect()
+		}
+	}
+	for _, reaction := range t.Plan.Reactions {
+		if !reaction.Optional {
+			t.entries[reaction.Name].requireEffect()
+		}
+	}
+}
+
+func (e *entry) requireEffect() {
+	switch {
+	case e.hadEffect():
+	case e.verb == "" && !e.triggered:
+		e.Fail(e.name, "the reaction happens", "the reaction never happened: no object came to match its `when`")
+	case e.verb == "":
+		e.Fail(e.name, "the reaction happens", "the reaction never happened: the run ended before its delay did")
+	case len(e.faults) > 0:
+		e.Fail(e.name, "the fault fires", "the fault never fired: no call met "+network.DescribeFault(e.faults[0].Fault)+
+			", or something else had already decided each that did")
+	case e.verb == "restart":
+		e.Fail(e.name, "the restart stops a manager", "no manager was running, and none stayed down for longer")
+	default:
+		e.Fail(e.name, "the "+e.verb+" changes something", "the "+e.verb+" left every object as it was")
+	}
+}
