@@ -20,7 +20,7 @@ test: $(ENVTEST) ## Run the tests, with the comparison against a real API server
 
 .PHONY: test-race
 test-race: ## Run the engine's tests, and the reference controller's, under the race detector
-	go test -timeout 30m -race -vet=off ./sim ./sim/simtest ./sim/internal/scheduler ./controller/...
+	go test -timeout 30m -race -vet=off ./sim ./sim/simtest ./sim/internal/kernel ./controller/...
 
 # The linter's cache holds absolute paths, so one that checkouts share reports on another's files.
 .PHONY: lint

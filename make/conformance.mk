@@ -7,4 +7,4 @@ $(CURRENT_ETCD):
 .PHONY: conformance
 conformance: $(ENVTEST) $(CURRENT_ETCD) ## Compare 10,000 random requests, and watch lists, with a real API server
 	KUBEBUILDER_ASSETS=$(ENVTEST) TEST_ASSET_ETCD=$(CURRENT_ETCD) go test -vet=off -count=1 -timeout 60m -tags envtest,slow \
-		./sim/internal/conformance -v -run 'TestRandom|TestWatchList' -requests 10000
+		./sim/internal/cluster/conformance -v -run 'TestRandom|TestWatchList' -requests 10000

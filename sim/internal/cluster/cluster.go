@@ -20,12 +20,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/ctrlsim/ctrlsim/internal/trace"
-	"github.com/ctrlsim/ctrlsim/sim/internal/actors"
-	"github.com/ctrlsim/ctrlsim/sim/internal/apiserver"
 	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/actors"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/realcluster"
 	"github.com/ctrlsim/ctrlsim/sim/internal/kernel"
 	"github.com/ctrlsim/ctrlsim/sim/internal/network"
-	"github.com/ctrlsim/ctrlsim/sim/internal/realcluster"
 	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 )
 

@@ -15,8 +15,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/ctrlsim/ctrlsim/internal/trace"
-	"github.com/ctrlsim/ctrlsim/sim/internal/apiserver"
 	"github.com/ctrlsim/ctrlsim/sim/internal/chance"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
 	"github.com/ctrlsim/ctrlsim/sim/internal/network"
 	"github.com/ctrlsim/ctrlsim/sim/internal/wire"
 )

@@ -3,7 +3,7 @@ package cluster
 import (
 	"testing"
 
-	"github.com/ctrlsim/ctrlsim/sim/internal/apiserver"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
 	"github.com/ctrlsim/ctrlsim/sim/internal/kernel"
 )
 

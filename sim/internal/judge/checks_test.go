@@ -10,7 +10,7 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/trace"
-	"github.com/ctrlsim/ctrlsim/sim/internal/measure"
+	"github.com/ctrlsim/ctrlsim/sim/internal/judge/measure"
 )
 
 const countPods = "measures: {pods: {count: {kind: Pod}}}\n"

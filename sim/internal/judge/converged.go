@@ -5,7 +5,7 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/internal/trace"
 	"github.com/ctrlsim/ctrlsim/sim/internal/expr"
-	"github.com/ctrlsim/ctrlsim/sim/internal/measure"
+	"github.com/ctrlsim/ctrlsim/sim/internal/judge/measure"
 	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 )
 

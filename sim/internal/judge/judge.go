@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"github.com/ctrlsim/ctrlsim/internal/trace"
-	"github.com/ctrlsim/ctrlsim/sim/internal/detect"
 	"github.com/ctrlsim/ctrlsim/sim/internal/expr"
-	"github.com/ctrlsim/ctrlsim/sim/internal/measure"
+	"github.com/ctrlsim/ctrlsim/sim/internal/judge/detect"
+	"github.com/ctrlsim/ctrlsim/sim/internal/judge/measure"
 	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 )
 

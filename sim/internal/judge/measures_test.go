@@ -12,7 +12,7 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/trace"
-	"github.com/ctrlsim/ctrlsim/sim/internal/measure"
+	"github.com/ctrlsim/ctrlsim/sim/internal/judge/measure"
 )
 
 func TestObjectMeasures(t *testing.T) {

@@ -3,7 +3,7 @@ package judge
 import (
 	"github.com/ctrlsim/ctrlsim/internal/trace"
 	"github.com/ctrlsim/ctrlsim/sim/internal/expr"
-	"github.com/ctrlsim/ctrlsim/sim/internal/measure"
+	"github.com/ctrlsim/ctrlsim/sim/internal/judge/measure"
 	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 )
 

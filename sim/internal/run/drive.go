@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/ctrlsim/ctrlsim/internal/trace"
-	"github.com/ctrlsim/ctrlsim/sim/internal/apiserver"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
 	"github.com/ctrlsim/ctrlsim/sim/internal/network"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/trace"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/realcluster"
 	"github.com/ctrlsim/ctrlsim/sim/internal/kernel"
-	"github.com/ctrlsim/ctrlsim/sim/internal/realcluster"
 )
 
 // longestRealRun is the limit of a run that has to wait out its duration.

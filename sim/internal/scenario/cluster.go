@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ctrlsim/ctrlsim/sim/internal/actors"
 	"github.com/ctrlsim/ctrlsim/sim/internal/chance"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/actors"
 )
 
 var clusterShape = structOf(

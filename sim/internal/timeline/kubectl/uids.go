@@ -8,9 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/ctrlsim/ctrlsim/internal/trace"
-	"github.com/ctrlsim/ctrlsim/sim/internal/apiserver"
 	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
 	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 )
 

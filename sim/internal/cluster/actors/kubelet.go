@@ -1,0 +1,181 @@
+package actors
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
+)
+
+// A container that has ended is restarted as the real kubelet does it.
+const (
+	firstRestart = 10 * time.Second
+	lastRestart  = 5 * time.Minute
+)
+
+// exitTerminated is the exit code of a process that SIGTERM has ended.
+const exitTerminated = 143
+
+// agent plays the kubelet of every node. A pod's containers act as one.
+type agent struct {
+	*actor
+	queue *queue[name]
+	lives map[name]*life
+	// waiting holds the pods that lack a ConfigMap or a Secret.
+	waiting   index[objectID, name]
+	addresses uint32
+}
+
+// life is how far one pod has come.
+type life struct {
+	// since is when the containers began to wait, or to run if running.
+	since    time.Time
+	running  bool
+	restarts int32
+	// last is how they ended before, if they have.
+	last *corev1.ContainerStateTerminated
+	// stopping is when the kubelet learned of the pod's deletion.
+	stopping time.Time
+}
+
+func startKubelet(a *actor) {
+	startOmissions(a)
+	k := &agent{actor: a, lives: map[name]*life{}, waiting: index[objectID, name]{}}
+	k.queue = newQueue(a, present(a.pods, k.sync))
+	a.pods.watch(func(old, pod *corev1.Pod) {
+		if pod == nil {
+			delete(k.lives, nameOf(old))
+		} else if pod.Spec.NodeName != "" && (a.writing != idOf(podKind, nameOf(pod)) || old == nil || old.Spec.NodeName == "" || pod.DeletionTimestamp != nil) {
+			k.queue.add(nameOf(pod))
+		}
+	})
+	a.nodes.watch(func(old, node *corev1.Node) {
+		if down(old) != down(node) && node != nil {
+			k.queue.add(a.podsOnNode[node.Name].sorted()...)
+		}
+	})
+	for _, kind := range []*catalog.Kind{configMapKind, secretKind} {
+		a.on(kind, func(change apiserver.Change) {
+			if len(k.waiting) > 0 {
+				k.queue.add(k.waiting.take(idOf(kind, nameOf(changed(change))))...)
+			}
+		})
+	}
+}
+
+func (k *agent) sync(pod *corev1.Pod) error {
+	n := nameOf(pod)
+	if pod.Spec.NodeName == "" {
+		return nil
+	}
+	if k.lives[n] == nil {
+		k.lives[n] = &life{since: time.Now()}
+	}
+	s, err := k.scriptOf(pod, k.lives[n].restarts)
+	if err != nil {
+		k.cluster.Unmodelled(err.Error())
+		return nil
+	}
+	next, stopped := pod.DeepCopy(), false
+	switch {
+	case down(k.nodeOf(pod)):
+		if ready(pod) && !k.scripted[n] {
+			setPodCondition(next, corev1.PodReady, false, "", "")
+		}
+	case pod.DeletionTimestamp != nil:
+		stopped = k.stop(next, k.lives[n], s)
+	case !ended(pod) && !k.scripted[n]:
+		k.run(next, k.lives[n], s)
+	}
+	if !same(next.Status, pod.Status) {
+		if err := k.update(podKind, next, "status"); err != nil {
+			return err
+		}
+	}
+	if !stopped || *pod.DeletionGracePeriodSeconds == 0 {
+		return nil
+	}
+	return k.removeWith(podKind, pod, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))})
+}
+
+// stop says whether a deleted pod has ended, and writes that into its status.
+func (k *agent) stop(pod *corev1.Pod, l *life, s script) bool {
+	if ended(pod) {
+		return true
+	}
+	if l.stopping.IsZero() {
+		l.stopping = time.Now()
+	}
+	if !k.queue.due(nameOf(pod), l.stopping.Add(min(s.stop, seconds(*pod.DeletionGracePeriodSeconds)))) {
+		return false
+	}
+	// A server that is asked to stop has done its job; a task has not.
+	if pod.Spec.RestartPolicy == corev1.RestartPolicyAlways && pod.Status.Phase == corev1.PodRunning {
+		showEnded(pod, l, 0)
+	} else {
+		showEnded(pod, l, exitTerminated)
+	}
+	return true
+}
+
+// run takes a pod one step on, and writes where it stands into its status.
+func (k *agent) run(pod *corev1.Pod, l *life, s script) {
+	n := nameOf(pod)
+	after := func(d time.Duration) bool { return d != never && k.queue.due(n, l.since.Add(d)) }
+	if pod.Status.StartTime == nil {
+		pod.Status.StartTime = new(now())
+	}
+	if limit := pod.Spec.ActiveDeadlineSeconds; limit != nil && k.queue.due(n, pod.Status.StartTime.Add(seconds(*limit))) {
+		showEnded(pod, l, exitTerminated)
+		pod.Status.Reason, pod.Status.Message = "DeadlineExceeded", "Pod was active on the node longer than the specified deadline"
+		return
+	}
+	if l.running && imageChanged(pod) {
+		l.last, l.since, l.restarts = l.termination(0), time.Now(), l.restarts+1
+	}
+	if l.running && after(s.run) {
+		if policy := pod.Spec.RestartPolicy; policy == corev1.RestartPolicyNever || policy == corev1.RestartPolicyOnFailure && s.exitCode == 0 {
+			showEnded(pod, l, s.exitCode)
+			return
+		}
+		l.last, l.since, l.running = l.termination(s.exitCode), time.Now(), false
+	}
+	switch {
+	case l.running:
+	case l.last != nil:
+		if !after(backoff(firstRestart, lastRestart, int(l.restarts)+1)) {
+			showWaiting(pod, l, "CrashLoopBackOff", "")
+			return
+		}
+		l.since, l.running, l.restarts = time.Now(), true, l.restarts+1
+	default:
+		if missing, message := k.missingInput(pod); message != "" {
+			k.waiting.add(missing, n)
+			showWaiting(pod, l, "CreateContainerConfigError", message)
+			return
+		}
+		if !after(s.start) {
+			showWaiting(pod, l, "ContainerCreating", "")
+			return
+		}
+		k.addresses++
+		l.since, l.running = time.Now(), true
+		showAddress(pod, k.addresses)
+	}
+	if after(s.run) {
+		k.queue.add(n) // containers that end at once are still seen to run
+	}
+	showRunning(pod, l, after(s.ready))
+}
+
+func imageChanged(pod *corev1.Pod) bool {
+	for i, status := range pod.Status.ContainerStatuses {
+		if status.Image != pod.Spec.Containers[i].Image {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,84 @@
+package actors
+
+import (
+	"errors"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
+)
+
+// maxPods bounds the pods that one workload may ask for. It is the most that
+// Kubernetes supports in a cluster, and a mistyped count must not exhaust memory.
+const maxPods = 150_000
+
+// replicator keeps each ReplicaSet's pods at their number.
+type replicator struct {
+	*actor
+	queue *queue[name]
+}
+
+func startReplicaSets(a *actor) {
+	r := &replicator{actor: a}
+	r.queue = newQueue(a, present(a.replicaSets, r.sync))
+	followOwners(r.queue, a.replicaSets, a.pods, func(rs *appsv1.ReplicaSet) *metav1.LabelSelector { return rs.Spec.Selector })
+	a.on(controllerKind, func(change apiserver.Change) {
+		if change.Old == nil {
+			a.cluster.After(0, func() { a.refuse("the pods of the ReplicationController %s", nameOf(changed(change))) })
+		}
+	})
+}
+
+// tooMany refuses a workload that is past maxPods.
+func (a *actor) tooMany(owner metav1.Object, pods int32) bool {
+	if pods > maxPods {
+		a.refuse("%d pods for %s: the limit is %d", pods, nameOf(owner), maxPods)
+	}
+	return pods > maxPods
+}
+
+func (r *replicator) sync(rs *appsv1.ReplicaSet) error {
+	pods, err := claim(r.actor, replicaSetKind, rs, rs.Spec.Selector, r.pods)
+	if err != nil || r.tooMany(rs, *rs.Spec.Replicas) {
+		return err
+	}
+	pods = filter(pods, active)
+	next := rs.DeepCopy()
+	next.Status = appsv1.ReplicaSetStatus{Replicas: int32(len(pods)), ObservedGeneration: rs.Generation}
+	labeled := labels.SelectorFromValidatedSet(rs.Spec.Template.Labels)
+	next.Status.FullyLabeledReplicas = int32(count(pods, func(pod *corev1.Pod) bool { return labeled.Matches(labels.Set(pod.Labels)) }))
+	next.Status.ReadyReplicas = int32(count(pods, ready))
+	next.Status.AvailableReplicas = int32(count(pods, func(pod *corev1.Pod) bool { return available(r.queue, rs, pod, rs.Spec.MinReadySeconds) }))
+
+	reason, failure := r.resize(rs, pods)
+	if failure != nil {
+		// The first failure stands: each has a new text, which would sync the set at once.
+		if next.Status.Conditions = rs.Status.Conditions; len(rs.Status.Conditions) == 0 {
+			next.Status.Conditions = []appsv1.ReplicaSetCondition{{
+				Type: appsv1.ReplicaSetReplicaFailure, Status: corev1.ConditionTrue, LastTransitionTime: now(), Reason: reason, Message: failure.Error(),
+			}}
+		}
+	}
+	if !same(next.Status, rs.Status) {
+		err = r.update(replicaSetKind, next, "status")
+	}
+	return errors.Join(failure, err)
+}
+
+func (r *replicator) resize(rs *appsv1.ReplicaSet, pods []*corev1.Pod) (reason string, err error) {
+	surplus := len(pods) - int(*rs.Spec.Replicas)
+	switch {
+	case rs.DeletionTimestamp != nil:
+		return "", nil
+	case surplus > 0:
+		leastUsefulFirst(pods)
+		return "FailedDelete", r.removePods(pods[:surplus]...)
+	}
+	for ; surplus < 0 && err == nil; surplus++ {
+		err = r.create(podKind, newPod(replicaSetKind, rs, &rs.Spec.Template))
+	}
+	return "FailedCreate", err
+}

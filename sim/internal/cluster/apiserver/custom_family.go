@@ -1,0 +1,137 @@
+package apiserver
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	crdvalidation "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
+	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+	"k8s.io/utils/lru"
+	"k8s.io/utils/ptr"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver/builtin"
+)
+
+// customFamilies saves each run of a process from compiling the same CRDs again.
+var customFamilies = lru.New(1024)
+
+// customFamily returns the kind that a CRD defines. Equal keys must mean equal CRDs.
+func customFamily(key any, crd *apiextensionsv1.CustomResourceDefinition) *family {
+	if known, ok := customFamilies.Get(key); ok {
+		return known.(*family)
+	}
+	f := &family{resource: schema.GroupResource{Group: crd.Spec.Group, Resource: crd.Spec.Names.Plural}, crd: crd}
+	for _, kind := range catalog.KindsOf(crd) {
+		f.served = append(f.served, f.newCustom(kind))
+	}
+	for _, v := range crd.Spec.Versions {
+		if v.Storage || f.storage == nil {
+			f.storage = f.customVersion(v)
+		}
+	}
+	f.compile = sync.OnceValue(f.compileCustom)
+	f.types = sync.OnceValues(f.customTypes)
+	customFamilies.Add(key, f)
+	return f
+}
+
+// customVersion returns a version's form, which for one that is not served is new.
+func (f *family) customVersion(v apiextensionsv1.CustomResourceDefinitionVersion) *form {
+	if served := f.version(schema.GroupVersion{Group: f.resource.Group, Version: v.Name}); served != nil {
+		return served
+	}
+	alone := *f.crd
+	v.Served = true
+	alone.Spec.Versions = []apiextensionsv1.CustomResourceDefinitionVersion{v}
+	return f.newCustom(catalog.KindsOf(&alone)[0])
+}
+
+func (f *family) newCustom(kind *catalog.Kind) *form {
+	versions := f.crd.Spec.Versions
+	version := &versions[slices.IndexFunc(versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Name == kind.Version })]
+	added := &form{Kind: kind, family: f, rules: builtin.Rules{Name: apivalidation.NameIsDNSSubdomain}}
+	added.model = &customModel{form: added, version: version}
+	added.rules.Fields = func(obj Object) fields.Set {
+		set := fields.Set{}
+		for _, selectable := range version.SelectableFields {
+			name := strings.TrimPrefix(selectable.JSONPath, ".")
+			set[name] = ""
+			if value, _, _ := unstructured.NestedFieldNoCopy(obj, splitPath(name)...); value != nil {
+				set[name] = fmt.Sprint(value)
+			}
+		}
+		return set
+	}
+	return added
+}
+
+// splitPath splits one of a CRD's simple JSON paths, such as ".spec.replicas".
+func splitPath(path string) []string { return strings.Split(strings.TrimPrefix(path, "."), ".") }
+
+// forms returns the served forms and the stored one.
+func (f *family) forms() []*form {
+	if slices.Contains(f.served, f.storage) {
+		return f.served
+	}
+	return append(slices.Clone(f.served), f.storage)
+}
+
+func (f *family) compileCustom() error {
+	// A CRD given at the start has passed no server, and a run against one that
+	// no cluster would take proves nothing.
+	if f.crd.UID == "" {
+		crd := internalDefinition(f.crd)
+		crd.Status = apiextensions.CustomResourceDefinitionStatus{StoredVersions: []string{f.storage.Version}}
+		if errs := crdvalidation.ValidateCustomResourceDefinition(context.Background(), crd); len(errs) > 0 {
+			return unmodelled("the CRD %s, which a real server refuses: %v", f.crd.Name, sorted(errs).ToAggregate())
+		}
+	}
+	for _, version := range f.forms() {
+		if err := version.model.(*customModel).compile(); err != nil {
+			return unmodelled("the schema of the CRD %s: %v", f.crd.Name, err)
+		}
+	}
+	return nil
+}
+
+func (m *customModel) compile() (err error) {
+	var props apiextensions.JSONSchemaProps
+	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(m.version.Schema.OpenAPIV3Schema, &props, nil); err != nil {
+		return err
+	}
+	if m.structural, err = structuralschema.NewStructural(&props); err != nil {
+		return err
+	}
+	if err := defaulting.PruneDefaults(m.structural); err != nil {
+		return err
+	}
+	(&structuralschema.Visitor{Structural: func(s *structuralschema.Structural) (changed bool) {
+		m.hasDefaults = m.hasDefaults || s.Default.Object != nil
+		m.hasEmbedded = m.hasEmbedded || s.XEmbeddedResource
+		m.hasKeyedLists = m.hasKeyedLists || ptr.Deref(s.XListType, "atomic") != "atomic"
+		return false
+	}}).Visit(m.structural)
+	if m.validator, err = newSchemaValidator(&props); err != nil {
+		return err
+	}
+	if status, ok := props.Properties["status"]; ok {
+		if m.statusValidator, err = newSchemaValidator(&status); err != nil {
+			return err
+		}
+	}
+	m.celValidator = cel.NewValidator(m.structural, true, celconfig.PerCallLimit)
+	return nil
+}

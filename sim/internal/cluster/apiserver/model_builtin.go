@@ -1,0 +1,164 @@
+package apiserver
+
+import (
+	"bytes"
+	"context"
+	"reflect"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	kjson "sigs.k8s.io/json"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver/builtin"
+	"github.com/ctrlsim/ctrlsim/sim/internal/wire"
+)
+
+// builtinModel works on a built-in kind's Go type.
+type builtinModel struct{ *form }
+
+// message is the generated protobuf code that every built-in type has.
+type message interface {
+	Size() int
+	Marshal() ([]byte, error)
+	Unmarshal([]byte) error
+}
+
+func newBuiltinFamily(kind *catalog.Kind) *family {
+	f := &family{resource: kind.GroupResource(), compile: func() error { return nil }}
+	f.storage = f.addBuiltin(kind)
+	f.types = sync.OnceValues(f.builtinTypes)
+	return f
+}
+
+func (f *family) addBuiltin(kind *catalog.Kind) *form {
+	added := &form{Kind: kind, family: f, rules: builtin.For(kind.GroupKind())}
+	if kind.GroupResource() == definitions {
+		added.rules = definitionRules()
+	}
+	added.model = builtinModel{added}
+	f.served = append(f.served, added)
+	return added
+}
+
+// payloadForm is for a kind that is only ever the body of a subresource.
+func payloadForm(apiVersion, kind string) func() *form {
+	return sync.OnceValue(func() *form {
+		return newBuiltinFamily(&catalog.Kind{GroupVersionKind: schema.FromAPIVersionAndKind(apiVersion, kind), Namespaced: true}).storage
+	})
+}
+
+func (m builtinModel) empty() object {
+	obj, err := catalog.Scheme().New(m.GroupVersionKind)
+	utilruntime.Must(err)
+	obj.GetObjectKind().SetGroupVersionKind(m.GroupVersionKind)
+	return obj.(object)
+}
+
+func (m builtinModel) decode(data []byte) (object, []error, error) {
+	if obj := reflect.New(catalog.Scheme().AllKnownTypes()[m.GroupVersionKind]).Interface().(object); wire.Fill(data, obj) &&
+		obj.GetObjectKind().GroupVersionKind() == m.GroupVersionKind {
+		return obj, nil, nil
+	}
+	obj := m.empty()
+	strict, err := kjson.UnmarshalStrict(data, obj)
+	return obj, strict, err
+}
+
+func (m builtinModel) fromMap(fields Object) (object, error) {
+	obj := m.empty()
+	err := runtime.DefaultUnstructuredConverter.FromUnstructured(fields, obj)
+	obj.GetObjectKind().SetGroupVersionKind(m.GroupVersionKind)
+	return obj, err
+}
+
+func (m builtinModel) setDefaults(obj object) {
+	if m.rules.Default != nil {
+		m.rules.Default(obj)
+	}
+}
+
+func (m builtinModel) prepare(obj, old object, subresource string, w builtin.World) error {
+	switch subresource {
+	case "status":
+		if keepSpec(obj, old); m.rules.PrepareStatus != nil {
+			m.rules.PrepareStatus(obj, old)
+		}
+		return nil
+	case "finalize":
+		keep(obj, old, "Status")
+		return nil
+	}
+	if m.Status && old != nil {
+		keep(obj, deepCopy(old), "Status")
+	} else if _, node := obj.(*corev1.Node); m.Status && !node { // a kubelet registers its Node with a status
+		keep(obj, m.empty(), "Status")
+	}
+	if m.rules.Prepare != nil {
+		if err := m.rules.Prepare(obj, old, w); err != nil {
+			return err
+		}
+	}
+	if m.rules.Generation != nil && old == nil {
+		obj.SetGeneration(1)
+	} else if m.rules.Generation != nil && m.rules.Generation(obj, old) {
+		obj.SetGeneration(old.GetGeneration() + 1)
+	}
+	return nil
+}
+
+// keep sets one top-level field of obj to what it is in from.
+func keep(obj, from object, name string) {
+	reflect.ValueOf(obj).Elem().FieldByName(name).Set(reflect.ValueOf(from).Elem().FieldByName(name))
+}
+
+// keepSpec undoes what a write to the status may not change. Unlike a custom
+// resource, most built-in kinds let it change their labels and annotations.
+func keepSpec(obj, old object) {
+	keep(obj, old, "Spec")
+	switch obj.GetObjectKind().GroupVersionKind().Kind {
+	case "Deployment":
+		obj.SetLabels(old.GetLabels())
+	case "Pod":
+		obj.SetDeletionTimestamp(nil)
+		obj.SetOwnerReferences(old.GetOwnerReferences())
+		if pod := obj.(*corev1.Pod); pod.Status.QOSClass == "" {
+			pod.Status.QOSClass = old.(*corev1.Pod).Status.QOSClass
+		}
+	}
+}
+
+func (m builtinModel) validate(_ context.Context, obj, old object, subresource string, errs field.ErrorList) field.ErrorList {
+	check := m.rules.Validate
+	switch subresource {
+	case "status":
+		check = m.rules.ValidateStatus
+	case "finalize":
+		check = nil
+	}
+	if check == nil {
+		return errs
+	}
+	return append(errs, check(obj, old)...)
+}
+
+// settle goes through protobuf, as real storage does: times lose their
+// fractions, empty maps and lists vanish, and defaults apply once more.
+func (m builtinModel) settle(obj object) (object, string) {
+	settled := m.empty()
+	utilruntime.Must(settled.(message).Unmarshal(toProtobuf(obj)))
+	m.setDefaults(settled)
+	return settled, ""
+}
+
+func (builtinModel) same(a, b object) bool { return bytes.Equal(toProtobuf(a), toProtobuf(b)) }
+
+func toProtobuf(obj runtime.Object) []byte {
+	data, err := obj.(message).Marshal()
+	utilruntime.Must(err)
+	return data
+}
