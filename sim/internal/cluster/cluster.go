@@ -24,8 +24,10 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/actors"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/realcluster"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cri"
 	"github.com/ctrlsim/ctrlsim/sim/internal/kernel"
 	"github.com/ctrlsim/ctrlsim/sim/internal/network"
+	"github.com/ctrlsim/ctrlsim/sim/internal/pki"
 	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 )
 
@@ -54,6 +56,11 @@ type Config struct {
 	// Manager is the name of the user from whom Deny takes verbs.
 	Manager string
 	Webhook func(ctx context.Context, path string, body []byte) (status int, reply []byte, err error)
+	// Runtime is nil unless the scenario has programs. Then Authority is set too.
+	Runtime   cri.Runtime
+	Authority *pki.Authority
+	// ServesWebhook reports whether Webhook answers on a path. Where there are programs, other calls go over the network.
+	ServesWebhook func(path string) bool
 	// TraceCRDs says that the CRDs of the start are events too. They are large.
 	TraceCRDs bool
 	// Real, if set, takes the place of the simulated API server.

@@ -19,6 +19,7 @@ package network
 import (
 	"net"
 	"net/http"
+	"net/netip"
 	"path"
 	"strings"
 	"sync"
@@ -41,7 +42,11 @@ type Network struct {
 	kernel *kernel.Kernel
 	emit   func(*trace.Event)
 	// attempts counts the calls of each kind, so that each has its own draw.
-	attempts map[chance.Key]int64
+	attempts  map[chance.Key]int64
+	listeners map[netip.AddrPort]func(*Socket)
+	// sockets and reconciles count those that there have been.
+	sockets    int
+	reconciles int64
 	// owners has each Peer, by the address of its goroutines' labels.
 	owners sync.Map
 
@@ -57,7 +62,7 @@ type route struct {
 
 // New returns a network with nobody on it.
 func New(k *kernel.Kernel, emit func(*trace.Event)) *Network {
-	return &Network{kernel: k, emit: emit, attempts: map[chance.Key]int64{}}
+	return &Network{kernel: k, emit: emit, attempts: map[chance.Key]int64{}, listeners: map[netip.AddrPort]func(*Socket){}}
 }
 
 // Register has a host answer to a name, a path.Match pattern of names, or a name

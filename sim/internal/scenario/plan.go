@@ -27,6 +27,7 @@ type Plan struct {
 	// Catalog has the system's kinds and those of the CRDs that the timeline applies.
 	Catalog *catalog.Catalog
 
+	Programs []Program
 	Config   Settings
 	Env      map[string]string
 	Cluster  Cluster
@@ -141,4 +142,18 @@ type Objects struct {
 	Name      string
 	Selector  labels.Selector
 	Where     Expr
+}
+
+// Program is one entry of `programs`.
+type Program struct {
+	Pos  input.Pos
+	Name string
+	// Package is a main package, and Dir the absolute path of the folder in which it is built.
+	Package, Dir string
+	Tags         []string
+	LDFlags      string
+	// Image is empty for a program that runs outside the cluster.
+	Image string
+	Args  []string
+	Env   map[string]string
 }
