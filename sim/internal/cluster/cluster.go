@@ -53,7 +53,7 @@ type Config struct {
 	CRDs    []*apiextensionsv1.CustomResourceDefinition
 	// Manager is the name of the user from whom Deny takes verbs.
 	Manager string
-	Webhook func(ctx context.Context, path string, body []byte) (status int, reply []byte, err error)
+	Webhook func(ctx context.Context, call apiserver.WebhookCall) (status int, reply []byte, err error)
 	// TraceCRDs says that the CRDs of the start are events too. They are large.
 	TraceCRDs bool
 	// Real, if set, takes the place of the simulated API server.

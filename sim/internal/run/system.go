@@ -20,6 +20,7 @@ import (
 	"github.com/ctrlsim/ctrlsim/internal/patched"
 	"github.com/ctrlsim/ctrlsim/internal/trace"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
 	"github.com/ctrlsim/ctrlsim/sim/internal/network"
 	"github.com/ctrlsim/ctrlsim/sim/internal/process"
 	"github.com/ctrlsim/ctrlsim/sim/internal/process/replica"
@@ -108,14 +109,14 @@ func (s *system) route(ctx context.Context, protocol, address string) (http.Roun
 }
 
 // review is the API server's way to the system's webhooks.
-func (s *system) review(ctx context.Context, path string, body []byte) (status int, reply []byte, err error) {
+func (s *system) review(ctx context.Context, call apiserver.WebhookCall) (status int, reply []byte, err error) {
 	s.processes.Prepare()
 	up := s.processes.Up()
 	if len(up) == 0 {
 		return 0, nil, errors.New("no endpoints available for the webhook's service")
 	}
-	origin := fmt.Sprint("webhook ", path, s.run.kernel.Seed.With(string(body)))
-	s.run.kernel.Await(origin, func() { status, reply, err = up[0].(*replica.Replica).Review(ctx, origin, path, body) })
+	origin := fmt.Sprint("webhook ", call.Path, s.run.kernel.Seed.With(string(call.Body)))
+	s.run.kernel.Await(origin, func() { status, reply, err = up[0].(*replica.Replica).Review(ctx, origin, call.Path, call.Body) })
 	return status, reply, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -31,11 +32,11 @@ func (c *call) askConversion(f *form, entries []*entry) ([]object, error) {
 		request.Objects = append(request.Objects, runtime.RawExtension{Raw: e.json()})
 	}
 	hook := f.CRD.Spec.Conversion.Webhook
-	var path *string
-	if hook.ClientConfig.Service != nil {
-		path = hook.ClientConfig.Service.Path
-	}
-	reply, err := c.post(webhookPath(path, hook.ClientConfig.URL), conversionTimeout, &apiextensionsv1.ConversionReview{
+	to := callTo(admissionregistrationv1.WebhookClientConfig{
+		URL: hook.ClientConfig.URL, CABundle: hook.ClientConfig.CABundle,
+		Service: (*admissionregistrationv1.ServiceReference)(hook.ClientConfig.Service),
+	})
+	reply, err := c.post(to, conversionTimeout, &apiextensionsv1.ConversionReview{
 		TypeMeta: metav1.TypeMeta{APIVersion: apiextensionsv1.GroupName + "/" + reviewVersion(hook.ConversionReviewVersions), Kind: "ConversionReview"},
 		Request:  request,
 	})

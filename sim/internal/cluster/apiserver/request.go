@@ -11,6 +11,7 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
 	"github.com/ctrlsim/ctrlsim/sim/internal/chance"
@@ -84,6 +85,19 @@ type Change struct {
 	Subresource string
 }
 
+// WebhookCall is an admission or conversion review, and where its webhook is configured to be.
+type WebhookCall struct {
+	// Service is nil for a webhook that is given by URL.
+	Service *types.NamespacedName
+	// Port is that of the Service or in the URL, and 443 by default.
+	Port     int32
+	URL      string
+	CABundle []byte
+	// Path is that of the Service or in the URL, and "/" by default.
+	Path string
+	Body []byte
+}
+
 // Options sets a server up.
 type Options struct {
 	// Key seeds UIDs and generated names.
@@ -93,9 +107,9 @@ type Options struct {
 	// OnChange sees each change in order, with the context of its request,
 	// before Serve returns. It may read from the server, but not write.
 	OnChange func(context.Context, Change)
-	// Webhook sends a review to the manager's webhook server. It may block,
+	// Webhook sends a review to a webhook server. It may block,
 	// and other requests may be served meanwhile.
-	Webhook func(ctx context.Context, path string, body []byte) (status int, reply []byte, err error)
+	Webhook func(ctx context.Context, call WebhookCall) (status int, reply []byte, err error)
 	// Deny refuses what RBAC would allow.
 	Deny func(User, *Request) bool
 	// EnforceOwnerReferences turns the OwnerReferencesPermissionEnforcement plugin on.

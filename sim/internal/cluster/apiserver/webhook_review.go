@@ -9,14 +9,17 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	admissionv1 "k8s.io/api/admission/v1"
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/utils/ptr"
 )
@@ -85,11 +88,7 @@ func (c *call) send(h *hook, r *review) (*admissionv1.AdmissionResponse, error) 
 	if r.old != nil {
 		r.OldObject.Raw = r.old.json()
 	}
-	var path *string
-	if h.ClientConfig.Service != nil {
-		path = h.ClientConfig.Service.Path
-	}
-	reply, err := c.post(webhookPath(path, h.ClientConfig.URL), time.Duration(ptr.Deref(h.TimeoutSeconds, 10))*time.Second, &admissionv1.AdmissionReview{
+	reply, err := c.post(callTo(h.ClientConfig), time.Duration(ptr.Deref(h.TimeoutSeconds, 10))*time.Second, &admissionv1.AdmissionReview{
 		TypeMeta: metav1.TypeMeta{APIVersion: admissionv1.GroupName + "/" + reviewVersion(h.AdmissionReviewVersions), Kind: "AdmissionReview"},
 		Request:  &r.AdmissionRequest,
 	})
@@ -116,26 +115,32 @@ func reviewVersion(accepted []string) string {
 	return "v1"
 }
 
-func webhookPath(servicePath, address *string) string {
-	path := ptr.Deref(servicePath, "")
-	if parsed, err := url.Parse(ptr.Deref(address, "")); err == nil && path == "" {
-		path = parsed.Path
+// callTo returns a call, without its body, to where a webhook is configured to be.
+func callTo(config admissionregistrationv1.WebhookClientConfig) WebhookCall {
+	to := WebhookCall{URL: ptr.Deref(config.URL, ""), CABundle: config.CABundle}
+	if service := config.Service; service != nil {
+		to.Service = &types.NamespacedName{Namespace: service.Namespace, Name: service.Name}
+		to.Port, to.Path = ptr.Deref(service.Port, 0), ptr.Deref(service.Path, "")
+	} else if parsed, err := url.Parse(to.URL); err == nil {
+		port, _ := strconv.ParseInt(parsed.Port(), 10, 32) // 0 if there is none
+		to.Port, to.Path = int32(port), parsed.Path
 	}
-	return cmp.Or(path, "/")
+	to.Port, to.Path = cmp.Or(to.Port, 443), cmp.Or(to.Path, "/")
+	return to
 }
 
 // post sends a review to the manager. Other requests are served while it waits.
-func (c *call) post(path string, timeout time.Duration, body any) ([]byte, error) {
+func (c *call) post(to WebhookCall, timeout time.Duration, body any) ([]byte, error) {
 	if c.options.Webhook == nil {
-		c.refusal = unmodelled("the webhook at %s, which no manager serves", path)
+		c.refusal = unmodelled("the webhook at %s, which no manager serves", to.Path)
 		return nil, c.refusal
 	}
-	data := toJSON(body)
+	to.Body = toJSON(body)
 	ctx, cancel := context.WithTimeout(c.ctx, timeout)
 	defer cancel()
 	c.serving.Unlock()
 	defer c.serving.Lock()
-	status, reply, err := c.options.Webhook(ctx, path, data)
+	status, reply, err := c.options.Webhook(ctx, to)
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}

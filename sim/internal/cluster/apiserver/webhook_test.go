@@ -3,24 +3,28 @@ package apiserver
 import (
 	"context"
 	"encoding/json"
+	"reflect"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // reviewing returns a webhook that allows or converts everything, after calling meanwhile.
-func reviewing(meanwhile func(ctx context.Context)) func(context.Context, string, []byte) (int, []byte, error) {
-	return func(ctx context.Context, _ string, body []byte) (int, []byte, error) {
+func reviewing(meanwhile func(ctx context.Context)) func(context.Context, WebhookCall) (int, []byte, error) {
+	return func(ctx context.Context, call WebhookCall) (int, []byte, error) {
 		var review struct {
 			Request struct {
 				UID, DesiredAPIVersion string
 				Objects                []Object
 			}
 		}
-		if err := json.Unmarshal(body, &review); err != nil {
+		if err := json.Unmarshal(call.Body, &review); err != nil {
 			return 0, nil, err
 		}
 		meanwhile(ctx)
@@ -110,4 +114,23 @@ func TestWatchMissesNothingWhileAWebhookConvertsItsList(t *testing.T) {
 	seen, _ := c.watch(strings.Replace(widgets, "v1", "v2", 1) + "?watch=1")
 	c.must(201, "POST", widgets, "{"+widget+", metadata: {name: after}}")
 	equal(t, "events", *seen, "[ADDED before ADDED during ADDED after]")
+}
+
+func TestAWebhookCallSaysWhereTheWebhookIs(t *testing.T) {
+	type config = admissionregistrationv1.WebhookClientConfig
+	type service = admissionregistrationv1.ServiceReference
+	named := &types.NamespacedName{Namespace: "system", Name: "hooks"}
+	for _, tt := range []struct {
+		config config
+		want   WebhookCall
+	}{
+		{config{Service: &service{Namespace: "system", Name: "hooks"}, CABundle: []byte("ca")}, WebhookCall{Service: named, Port: 443, Path: "/", CABundle: []byte("ca")}},
+		{config{Service: &service{Namespace: "system", Name: "hooks", Port: new(int32(9443)), Path: new("/a")}}, WebhookCall{Service: named, Port: 9443, Path: "/a"}},
+		{config{URL: new("https://hooks.example")}, WebhookCall{URL: "https://hooks.example", Port: 443, Path: "/"}},
+		{config{URL: new("https://hooks.example:8443/b")}, WebhookCall{URL: "https://hooks.example:8443/b", Port: 8443, Path: "/b"}},
+	} {
+		if got := callTo(tt.config); !reflect.DeepEqual(got, tt.want) {
+			t.Errorf("got %+v, want %+v", got, tt.want)
+		}
+	}
 }

@@ -60,9 +60,9 @@ func newPair(t testing.TB) *pair {
 				c.onChange(change)
 			}
 		},
-		Webhook: func(ctx context.Context, path string, body []byte) (int, []byte, error) {
+		Webhook: func(ctx context.Context, call apiserver.WebhookCall) (int, []byte, error) {
 			reply := httptest.NewRecorder()
-			webhooks(simulatedSide).ServeHTTP(reply, request{method: "POST", path: path, body: body}.http("").WithContext(ctx))
+			webhooks(simulatedSide).ServeHTTP(reply, request{method: "POST", path: call.Path, body: call.Body}.http("").WithContext(ctx))
 			return reply.Code, reply.Body.Bytes(), nil
 		},
 	})
