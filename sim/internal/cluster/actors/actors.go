@@ -29,14 +29,14 @@ type Cluster interface {
 
 // Actors is all the actors of one run. It is not safe for concurrent use.
 type Actors struct {
-	*world
+	*informers
 	gate *gate
 }
 
 // New returns the actors of a cluster. settings holds only what differs from Defaults.
 func New(c Cluster, key chance.Key, settings map[string]Settings) *Actors {
 	g := &gate{Cluster: c}
-	w, defaults := newWorld(g), Defaults()
+	w, defaults := newInformers(g), Defaults()
 	for _, model := range []struct {
 		name  string
 		start func(*actor)
@@ -48,7 +48,7 @@ func New(c Cluster, key chance.Key, settings map[string]Settings) *Actors {
 	} {
 		if !settings[model.name].Off {
 			maps.Copy(defaults[model.name], settings[model.name].Delays)
-			model.start(&actor{world: w, name: model.name, key: key.With(model.name), delays: defaults[model.name]})
+			model.start(&actor{informers: w, name: model.name, key: key.With(model.name), delays: defaults[model.name]})
 		}
 	}
 	return &Actors{w, g}

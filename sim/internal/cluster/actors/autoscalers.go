@@ -10,7 +10,7 @@ import (
 // bounds, which is all that the real one does while it has no metrics.
 func startAutoscalers(a *actor) {
 	// The fields that are read here are the same in both versions.
-	all := newStore[autoscalingv1.HorizontalPodAutoscaler](a.world, autoscalerKind)
+	all := newStore[autoscalingv1.HorizontalPodAutoscaler](a.informers, autoscalerKind)
 	type target struct {
 		kind string
 		name name

@@ -18,14 +18,14 @@ import (
 // evictionTimeout is how long a budget counts an evicted pod as lost before it is deleted.
 const evictionTimeout = 2 * time.Minute
 
-// accountant keeps the status of each PodDisruptionBudget, which the Eviction API obeys.
-type accountant struct {
+// disruptionController keeps the status of each PodDisruptionBudget, which the Eviction API obeys.
+type disruptionController struct {
 	*actor
 	queue *queue[name]
 }
 
 func startBudgets(a *actor) {
-	b, all := &accountant{actor: a}, newStore[policyv1.PodDisruptionBudget](a.world, budgetKind)
+	b, all := &disruptionController{actor: a}, newStore[policyv1.PodDisruptionBudget](a.informers, budgetKind)
 	b.queue = newQueue(a, present(all, b.sync))
 	follow(b.queue, all)
 	covering := selectorsOf(all, func(pdb *policyv1.PodDisruptionBudget) *metav1.LabelSelector { return pdb.Spec.Selector })
@@ -38,7 +38,7 @@ func startBudgets(a *actor) {
 	})
 }
 
-func (b *accountant) sync(pdb *policyv1.PodDisruptionBudget) error {
+func (b *disruptionController) sync(pdb *policyv1.PodDisruptionBudget) error {
 	pods := b.pods.selected(pdb.Namespace, pdb.Spec.Selector)
 	next := pdb.DeepCopy()
 	status := &next.Status
@@ -71,7 +71,7 @@ func (b *accountant) sync(pdb *policyv1.PodDisruptionBudget) error {
 }
 
 // target returns how many pods there should be, and how many of them must stay healthy.
-func (b *accountant) target(pdb *policyv1.PodDisruptionBudget, pods []*corev1.Pod) (expected, desired int32, err error) {
+func (b *disruptionController) target(pdb *policyv1.PodDisruptionBudget, pods []*corev1.Pod) (expected, desired int32, err error) {
 	switch least, most := pdb.Spec.MinAvailable, pdb.Spec.MaxUnavailable; {
 	case most != nil:
 		expected, err = b.replicasBehind(pods)
@@ -87,7 +87,7 @@ func (b *accountant) target(pdb *policyv1.PodDisruptionBudget, pods []*corev1.Po
 }
 
 // replicasBehind sums the replicas of the pods' controllers. A bare pod adds none.
-func (b *accountant) replicasBehind(pods []*corev1.Pod) (total int32, err error) {
+func (b *disruptionController) replicasBehind(pods []*corev1.Pod) (total int32, err error) {
 	seen := map[types.UID]bool{}
 	for _, pod := range pods {
 		ref := metav1.GetControllerOfNoCopy(pod)

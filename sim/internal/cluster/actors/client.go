@@ -20,7 +20,7 @@ import (
 
 // actor is what one model has of its own: a name, delays, and a client.
 type actor struct {
-	*world
+	*informers
 	name   string
 	key    chance.Key
 	delays map[string]chance.Delay
@@ -36,7 +36,7 @@ func (a *actor) refuse(format string, args ...any) {
 }
 
 // get returns a stored object of any kind, or nil.
-func (w *world) get(id objectID) *unstructured.Unstructured {
+func (w *informers) get(id objectID) *unstructured.Unstructured {
 	if obj := w.cluster.Get(id.resource, id.name.namespace, id.name.name); obj != nil {
 		return &unstructured.Unstructured{Object: obj}
 	}
@@ -44,7 +44,7 @@ func (w *world) get(id objectID) *unstructured.Unstructured {
 }
 
 // fetch returns the Go form of a stored object that no store follows, or nil.
-func fetch[S any](w *world, kind *catalog.Kind, n name) *S {
+func fetch[S any](w *informers, kind *catalog.Kind, n name) *S {
 	return decode[S](w.cluster.Get(kind.GroupResource(), n.namespace, n.name))
 }
 
@@ -52,7 +52,7 @@ func (a *actor) send(verb string, kind *catalog.Kind, n name, subresource string
 	request := &apiserver.Request{
 		User: apiserver.Admin, Verb: verb, Resource: kind.GroupVersion().WithResource(kind.Resource),
 		Namespace: n.namespace, Name: n.name, Subresource: subresource,
-		Header: http.Header{"Content-Type": {runtime.ContentTypeJSON}, "User-Agent": {a.agent()}},
+		Header: http.Header{"Content-Type": {runtime.ContentTypeJSON}, "User-Agent": {a.userAgent()}},
 	}
 	if verb == "patch" {
 		request.Header.Set("Content-Type", string(types.MergePatchType))
@@ -72,8 +72,8 @@ func (a *actor) send(verb string, kind *catalog.Kind, n name, subresource string
 	return response.Object, response.Err
 }
 
-// agent is the name under which the real actor shows in managedFields.
-func (a *actor) agent() string {
+// userAgent is the name under which the real actor shows in managedFields.
+func (a *actor) userAgent() string {
 	switch a.name {
 	case kubelet:
 		return "kubelet"

@@ -14,21 +14,21 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// timekeeper starts each CronJob's Jobs on schedule, and trims their history.
-type timekeeper struct {
+// cronJobController starts each CronJob's Jobs on schedule, and trims their history.
+type cronJobController struct {
 	*actor
 	queue *queue[name]
 }
 
 func startCronJobs(a *actor) {
-	t, all := &timekeeper{actor: a}, newStore[batchv1.CronJob](a.world, cronJobKind)
+	t, all := &cronJobController{actor: a}, newStore[batchv1.CronJob](a.informers, cronJobKind)
 	t.queue = newQueue(a, present(all, t.sync))
 	followOwners(t.queue, all, a.jobs, func(*batchv1.CronJob) *metav1.LabelSelector { return nil })
 }
 
 func unfinished(job *batchv1.Job) bool { return finish(job) == nil }
 
-func (t *timekeeper) sync(c *batchv1.CronJob) error {
+func (t *cronJobController) sync(c *batchv1.CronJob) error {
 	if c.DeletionTimestamp != nil {
 		return nil
 	}
@@ -58,7 +58,7 @@ func (t *timekeeper) sync(c *batchv1.CronJob) error {
 }
 
 // startDue starts a Job for the latest time that was missed, if it may, and notes that in c.
-func (t *timekeeper) startDue(c *batchv1.CronJob) error {
+func (t *cronJobController) startDue(c *batchv1.CronJob) error {
 	if *c.Spec.Suspend {
 		return nil
 	}
@@ -94,7 +94,7 @@ func (t *timekeeper) startDue(c *batchv1.CronJob) error {
 	return nil
 }
 
-func (t *timekeeper) keepNewest(jobs []*batchv1.Job, keep int32) error {
+func (t *cronJobController) keepNewest(jobs []*batchv1.Job, keep int32) error {
 	slices.SortStableFunc(jobs, func(a, b *batchv1.Job) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
 	var errs []error
 	for _, job := range jobs[:max(0, len(jobs)-int(keep))] {

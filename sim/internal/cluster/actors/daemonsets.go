@@ -15,8 +15,8 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 )
 
-// daemons keeps one pod of each DaemonSet on each node that it fits.
-type daemons struct {
+// daemonSetController keeps one pod of each DaemonSet on each node that it fits.
+type daemonSetController struct {
 	*actor
 	queue   *queue[name]
 	history *history
@@ -25,7 +25,7 @@ type daemons struct {
 }
 
 func startDaemonSets(a *actor) {
-	d, all := &daemons{actor: a, dumpedOn: index[types.UID, name]{}}, newStore[appsv1.DaemonSet](a.world, daemonSetKind)
+	d, all := &daemonSetController{actor: a, dumpedOn: index[types.UID, name]{}}, newStore[appsv1.DaemonSet](a.informers, daemonSetKind)
 	d.history = newHistory(a, all, func(set *appsv1.DaemonSet) *corev1.PodTemplateSpec { return &set.Spec.Template })
 	d.queue = newQueue(a, present(all, d.sync))
 	followOwners(d.queue, all, a.pods, func(set *appsv1.DaemonSet) *metav1.LabelSelector { return set.Spec.Selector })
@@ -36,7 +36,7 @@ func startDaemonSets(a *actor) {
 	})
 }
 
-func (d *daemons) sync(set *appsv1.DaemonSet) error {
+func (d *daemonSetController) sync(set *appsv1.DaemonSet) error {
 	d.history.meet(set, func() string { return d.readDump(set) })
 	pods, err := claim(d.actor, daemonSetKind, set, set.Spec.Selector, d.pods)
 	if err != nil {
@@ -98,7 +98,7 @@ func (d *daemons) sync(set *appsv1.DaemonSet) error {
 
 // readDump notes the nodes of the pods that a new set came with, and returns the
 // hash of those that have its template.
-func (d *daemons) readDump(set *appsv1.DaemonSet) (hash string) {
+func (d *daemonSetController) readDump(set *appsv1.DaemonSet) (hash string) {
 	for _, pod := range d.pods.controlledBy(set) {
 		if node := targetNode(pod); node != "" && node != implicitNode {
 			d.dumpedOn.add(set.UID, name{name: node})
@@ -113,7 +113,7 @@ func (d *daemons) readDump(set *appsv1.DaemonSet) (hash string) {
 }
 
 // tally counts a node's pod, and says whether it has the current template.
-func (d *daemons) tally(status *appsv1.DaemonSetStatus, set *appsv1.DaemonSet, pod, model *corev1.Pod) (updated bool) {
+func (d *daemonSetController) tally(status *appsv1.DaemonSetStatus, set *appsv1.DaemonSet, pod, model *corev1.Pod) (updated bool) {
 	status.CurrentNumberScheduled++
 	if active(pod) && ready(pod) {
 		status.NumberReady++
@@ -128,7 +128,7 @@ func (d *daemons) tally(status *appsv1.DaemonSetStatus, set *appsv1.DaemonSet, p
 }
 
 // roll deletes the outdated pods that are down anyway, and as many others as may be unavailable.
-func (d *daemons) roll(set *appsv1.DaemonSet, status appsv1.DaemonSetStatus, outdated []*corev1.Pod) error {
+func (d *daemonSetController) roll(set *appsv1.DaemonSet, status appsv1.DaemonSetStatus, outdated []*corev1.Pod) error {
 	strategy := set.Spec.UpdateStrategy
 	if strategy.Type != appsv1.RollingUpdateDaemonSetStrategyType || len(outdated) == 0 {
 		return nil
@@ -153,7 +153,7 @@ type place struct {
 	admits bool
 }
 
-func (d *daemons) placesFor(set *appsv1.DaemonSet, model *corev1.Pod) []place {
+func (d *daemonSetController) placesFor(set *appsv1.DaemonSet, model *corev1.Pod) []place {
 	var places []place
 	if !d.hadNode {
 		for _, node := range d.dumpedOn[set.UID].sorted() {
@@ -173,7 +173,7 @@ func (d *daemons) placesFor(set *appsv1.DaemonSet, model *corev1.Pod) []place {
 	return places
 }
 
-// daemonPod returns a set's pod, but for its node. It stays through a node's troubles.
+// daemonPod returns a set's pod, but for its node. It stays through the taints of a failing node.
 func daemonPod(set *appsv1.DaemonSet, hash string) *corev1.Pod {
 	pod := newPod(daemonSetKind, set, &set.Spec.Template)
 	pod.Labels[appsv1.DefaultDaemonSetUniqueLabelKey] = hash
@@ -187,7 +187,7 @@ func daemonPod(set *appsv1.DaemonSet, hash string) *corev1.Pod {
 	return pod
 }
 
-func (d *daemons) createPods(model *corev1.Pod, nodes []string) error {
+func (d *daemonSetController) createPods(model *corev1.Pod, nodes []string) error {
 	for _, node := range nodes {
 		pod := model.DeepCopy()
 		if pod.Spec.Affinity == nil {

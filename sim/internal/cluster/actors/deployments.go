@@ -15,8 +15,8 @@ import (
 
 const revisionAnnotation = "deployment.kubernetes.io/revision"
 
-// deployer moves each Deployment's pods from its old ReplicaSets to the current one.
-type deployer struct {
+// deploymentController moves each Deployment's pods from its old ReplicaSets to the current one.
+type deploymentController struct {
 	*actor
 	queue *queue[name]
 	// extents holds the size of each Deployment at its last sync.
@@ -32,7 +32,7 @@ type rollout struct {
 }
 
 func startDeployments(a *actor) {
-	d, all := &deployer{actor: a, extents: map[types.UID]extent{}}, newStore[appsv1.Deployment](a.world, deploymentKind)
+	d, all := &deploymentController{actor: a, extents: map[types.UID]extent{}}, newStore[appsv1.Deployment](a.informers, deploymentKind)
 	d.queue = newQueue(a, present(all, d.sync))
 	followOwners(d.queue, all, a.replicaSets, func(d *appsv1.Deployment) *metav1.LabelSelector { return d.Spec.Selector })
 	all.watch(func(old, current *appsv1.Deployment) {
@@ -53,7 +53,7 @@ func startDeployments(a *actor) {
 	})
 }
 
-func (d *deployer) sync(deployment *appsv1.Deployment) error {
+func (d *deploymentController) sync(deployment *appsv1.Deployment) error {
 	sets, err := claim(d.actor, deploymentKind, deployment, deployment.Spec.Selector, d.replicaSets)
 	if err != nil {
 		return err
@@ -131,7 +131,7 @@ func share(amount *intstr.IntOrString, total int32, roundUp bool) int32 {
 }
 
 // roll takes one step: it grows the current set if there is room, and else shrinks the old ones.
-func (d *deployer) roll(r rollout) error {
+func (d *deploymentController) roll(r rollout) error {
 	replicas, have := *r.Spec.Replicas, wanted(r.current)
 	surge, unavailable := r.slack()
 	size := min(replicas, have+max(0, replicas+surge-wanted(r.sets()...)))
@@ -160,7 +160,7 @@ func (d *deployer) roll(r rollout) error {
 	return nil
 }
 
-func (d *deployer) recreate(r rollout) error {
+func (d *deploymentController) recreate(r rollout) error {
 	running := false
 	for _, rs := range r.old {
 		if err := d.resize(rs, 0); err != nil {
@@ -175,7 +175,7 @@ func (d *deployer) recreate(r rollout) error {
 }
 
 // scalePaused follows the replicas, and leaves the template as it is.
-func (d *deployer) scalePaused(r rollout) error {
+func (d *deploymentController) scalePaused(r rollout) error {
 	sets := r.sets()
 	inUse := filter(sets, func(rs *appsv1.ReplicaSet) bool { return *rs.Spec.Replicas > 0 })
 	switch {
@@ -192,7 +192,7 @@ func (r rollout) unavailable() int32 {
 	return n
 }
 
-func (d *deployer) resize(rs *appsv1.ReplicaSet, replicas int32) error {
+func (d *deploymentController) resize(rs *appsv1.ReplicaSet, replicas int32) error {
 	if *rs.Spec.Replicas == replicas {
 		return nil
 	}
@@ -202,7 +202,7 @@ func (d *deployer) resize(rs *appsv1.ReplicaSet, replicas int32) error {
 }
 
 // setCurrent creates or updates the set that has the Deployment's template, as the newest revision.
-func (d *deployer) setCurrent(r rollout, replicas int32) error {
+func (d *deploymentController) setCurrent(r rollout, replicas int32) error {
 	next := r.current.DeepCopy()
 	if next == nil {
 		hash := templateHash(&r.Spec.Template)
@@ -230,7 +230,7 @@ func (d *deployer) setCurrent(r rollout, replicas int32) error {
 }
 
 // prune deletes the oldest sets past the history's limit, once all are empty.
-func (d *deployer) prune(r rollout) error {
+func (d *deploymentController) prune(r rollout) error {
 	if r.current == nil || r.DeletionTimestamp != nil || slices.ContainsFunc(r.old, func(rs *appsv1.ReplicaSet) bool { return *rs.Spec.Replicas+rs.Status.Replicas > 0 }) {
 		return nil
 	}

@@ -14,7 +14,7 @@ type extent struct{ replicas, most int32 }
 
 // rescale shares a change of replicas among the sets of a rollout, each in proportion
 // to its size. It says whether there was such a change, which is then the whole step.
-func (d *deployer) rescale(r rollout) (bool, error) {
+func (d *deploymentController) rescale(r rollout) (bool, error) {
 	surge, _ := r.slack()
 	is := extent{*r.Spec.Replicas, *r.Spec.Replicas + surge}
 	if is.replicas == 0 {

@@ -18,7 +18,7 @@ const (
 )
 
 // report writes a Deployment's status and, with it, its revision.
-func (d *deployer) report(r rollout) error {
+func (d *deploymentController) report(r rollout) error {
 	next := r.DeepCopy()
 	next.Status = appsv1.DeploymentStatus{ObservedGeneration: r.Generation, Conditions: next.Status.Conditions}
 	status := &next.Status
@@ -55,7 +55,7 @@ func (d *deployer) report(r rollout) error {
 	return d.update(deploymentKind, next, "status")
 }
 
-func (d *deployer) reportProgress(r rollout, next *appsv1.Deployment) {
+func (d *deploymentController) reportProgress(r rollout, next *appsv1.Deployment) {
 	is, was, replicas := &next.Status, r.Status, *r.Spec.Replicas
 	subject := fmt.Sprintf("Deployment %q", r.Name)
 	if r.current != nil {

@@ -19,8 +19,8 @@ const (
 	lastJobRetry  = 10 * time.Minute
 )
 
-// runner runs each Job's pods until it completes or fails, and deletes it after its TTL.
-type runner struct {
+// jobController runs each Job's pods until it completes or fails, and deletes it after its TTL.
+type jobController struct {
 	*actor
 	queue *queue[name]
 	// outcomes counts pods as they end, because they may be deleted at any time after.
@@ -28,7 +28,7 @@ type runner struct {
 }
 
 func startJobs(a *actor) {
-	r := &runner{actor: a, outcomes: map[types.UID]*outcome{}}
+	r := &jobController{actor: a, outcomes: map[types.UID]*outcome{}}
 	r.queue = newQueue(a, present(a.jobs, r.sync))
 	followOwners(r.queue, a.jobs, a.pods, func(*batchv1.Job) *metav1.LabelSelector { return nil })
 	a.jobs.watch(func(old, job *batchv1.Job) {
@@ -52,7 +52,7 @@ func startJobs(a *actor) {
 }
 
 // jobOf returns the Job that controls a pod, or nil.
-func (r *runner) jobOf(pod *corev1.Pod) *batchv1.Job {
+func (r *jobController) jobOf(pod *corev1.Pod) *batchv1.Job {
 	if pod == nil {
 		return nil
 	}
@@ -73,7 +73,7 @@ func finish(job *batchv1.Job) *batchv1.JobCondition {
 	return nil
 }
 
-func (r *runner) sync(job *batchv1.Job) error {
+func (r *jobController) sync(job *batchv1.Job) error {
 	spec, o := &job.Spec, r.outcomes[job.UID]
 	switch end := finish(job); {
 	case job.DeletionTimestamp != nil:
@@ -107,7 +107,7 @@ func (r *runner) sync(job *batchv1.Job) error {
 }
 
 // advance ends the Job, or brings its pods to their number.
-func (r *runner) advance(job *batchv1.Job, o *outcome) error {
+func (r *jobController) advance(job *batchv1.Job, o *outcome) error {
 	spec := &job.Spec
 	live := r.pods.named(o.live)
 	running := filter(live, active)
@@ -153,7 +153,7 @@ func (r *runner) advance(job *batchv1.Job, o *outcome) error {
 }
 
 // failure says why a Job has failed, if it has.
-func (r *runner) failure(job *batchv1.Job, o *outcome, running []*corev1.Pod) (reason, message string) {
+func (r *jobController) failure(job *batchv1.Job, o *outcome, running []*corev1.Pod) (reason, message string) {
 	if i := slices.IndexFunc(job.Status.Conditions, func(c batchv1.JobCondition) bool { return c.Type == batchv1.JobFailureTarget }); i >= 0 {
 		return job.Status.Conditions[i].Reason, job.Status.Conditions[i].Message
 	}
@@ -172,7 +172,7 @@ func (r *runner) failure(job *batchv1.Job, o *outcome, running []*corev1.Pod) (r
 	return "", ""
 }
 
-func (r *runner) createPods(job *batchv1.Job, o *outcome, existing []*corev1.Pod, want int) error {
+func (r *jobController) createPods(job *batchv1.Job, o *outcome, existing []*corev1.Pod, want int) error {
 	busy := map[int]bool{}
 	for _, pod := range existing {
 		busy[completionIndex(pod)] = true
@@ -196,7 +196,7 @@ func (r *runner) createPods(job *batchv1.Job, o *outcome, existing []*corev1.Pod
 	return nil
 }
 
-func (r *runner) expire(job *batchv1.Job, end *batchv1.JobCondition) error {
+func (r *jobController) expire(job *batchv1.Job, end *batchv1.JobCondition) error {
 	ttl := job.Spec.TTLSecondsAfterFinished
 	if ttl == nil || !r.queue.due(nameOf(job), end.LastTransitionTime.Add(seconds(*ttl))) {
 		return nil

@@ -19,18 +19,18 @@ const (
 // exitTerminated is the exit code of a process that SIGTERM has ended.
 const exitTerminated = 143
 
-// agent plays the kubelet of every node. A pod's containers act as one.
-type agent struct {
+// kubeletController plays the kubelet of every node. A pod's containers act as one.
+type kubeletController struct {
 	*actor
 	queue *queue[name]
-	lives map[name]*life
+	lives map[name]*podWorker
 	// waiting holds the pods that lack a ConfigMap or a Secret.
 	waiting   index[objectID, name]
 	addresses uint32
 }
 
-// life is how far one pod has come.
-type life struct {
+// podWorker is how far one pod has come.
+type podWorker struct {
 	// since is when the containers began to wait, or to run if running.
 	since    time.Time
 	running  bool
@@ -43,7 +43,7 @@ type life struct {
 
 func startKubelet(a *actor) {
 	startOmissions(a)
-	k := &agent{actor: a, lives: map[name]*life{}, waiting: index[objectID, name]{}}
+	k := &kubeletController{actor: a, lives: map[name]*podWorker{}, waiting: index[objectID, name]{}}
 	k.queue = newQueue(a, present(a.pods, k.sync))
 	a.pods.watch(func(old, pod *corev1.Pod) {
 		if pod == nil {
@@ -66,13 +66,13 @@ func startKubelet(a *actor) {
 	}
 }
 
-func (k *agent) sync(pod *corev1.Pod) error {
+func (k *kubeletController) sync(pod *corev1.Pod) error {
 	n := nameOf(pod)
 	if pod.Spec.NodeName == "" {
 		return nil
 	}
 	if k.lives[n] == nil {
-		k.lives[n] = &life{since: time.Now()}
+		k.lives[n] = &podWorker{since: time.Now()}
 	}
 	s, err := k.scriptOf(pod, k.lives[n].restarts)
 	if err != nil {
@@ -102,7 +102,7 @@ func (k *agent) sync(pod *corev1.Pod) error {
 }
 
 // stop says whether a deleted pod has ended, and writes that into its status.
-func (k *agent) stop(pod *corev1.Pod, l *life, s script) bool {
+func (k *kubeletController) stop(pod *corev1.Pod, l *podWorker, s script) bool {
 	if ended(pod) {
 		return true
 	}
@@ -122,7 +122,7 @@ func (k *agent) stop(pod *corev1.Pod, l *life, s script) bool {
 }
 
 // run takes a pod one step on, and writes where it stands into its status.
-func (k *agent) run(pod *corev1.Pod, l *life, s script) {
+func (k *kubeletController) run(pod *corev1.Pod, l *podWorker, s script) {
 	n := nameOf(pod)
 	after := func(d time.Duration) bool { return d != never && k.queue.due(n, l.since.Add(d)) }
 	if pod.Status.StartTime == nil {

@@ -21,7 +21,7 @@ type podInput struct {
 
 // missingInput returns the first input that a pod cannot start without and
 // does not have. The message is empty if there is none.
-func (k *agent) missingInput(pod *corev1.Pod) (id objectID, message string) {
+func (k *kubeletController) missingInput(pod *corev1.Pod) (id objectID, message string) {
 	for _, in := range inputsOf(&pod.Spec) {
 		if in.optional != nil && *in.optional || in.kind == configMapKind && in.name == rootCA {
 			continue

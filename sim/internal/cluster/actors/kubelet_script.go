@@ -25,7 +25,7 @@ type script struct {
 	exitCode                int32
 }
 
-func (k *agent) scriptOf(pod *corev1.Pod, restarts int32) (script, error) {
+func (k *kubeletController) scriptOf(pod *corev1.Pod, restarts int32) (script, error) {
 	var s script
 	text, exits := pod.Annotations[exitCodeAnnotation]
 	if exits {

@@ -9,7 +9,7 @@ import (
 )
 
 // termination describes containers that end now.
-func (l *life) termination(exitCode int32) *corev1.ContainerStateTerminated {
+func (l *podWorker) termination(exitCode int32) *corev1.ContainerStateTerminated {
 	t := &corev1.ContainerStateTerminated{ExitCode: exitCode, Reason: "Completed", StartedAt: metav1.NewTime(l.since).Rfc3339Copy(), FinishedAt: now()}
 	if exitCode != 0 {
 		t.Reason = "Error"
@@ -17,16 +17,16 @@ func (l *life) termination(exitCode int32) *corev1.ContainerStateTerminated {
 	return t
 }
 
-func showWaiting(pod *corev1.Pod, l *life, reason, message string) {
+func showWaiting(pod *corev1.Pod, l *podWorker, reason, message string) {
 	show(pod, l, corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason, Message: message}}, false, "ContainersNotReady")
 }
 
-func showRunning(pod *corev1.Pod, l *life, isReady bool) {
+func showRunning(pod *corev1.Pod, l *podWorker, isReady bool) {
 	pod.Status.Phase = corev1.PodRunning
 	show(pod, l, corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(l.since).Rfc3339Copy()}}, isReady, "ContainersNotReady")
 }
 
-func showEnded(pod *corev1.Pod, l *life, exitCode int32) {
+func showEnded(pod *corev1.Pod, l *podWorker, exitCode int32) {
 	reason := "PodCompleted"
 	if pod.Status.Phase = corev1.PodSucceeded; exitCode != 0 {
 		pod.Status.Phase, reason = corev1.PodFailed, "PodFailed"
@@ -35,7 +35,7 @@ func showEnded(pod *corev1.Pod, l *life, exitCode int32) {
 }
 
 // show gives all containers one state, and the pod the conditions that follow.
-func show(pod *corev1.Pod, l *life, state corev1.ContainerState, isReady bool, whyNot string) {
+func show(pod *corev1.Pod, l *podWorker, state corev1.ContainerState, isReady bool, whyNot string) {
 	status := &pod.Status
 	begun := status.Phase != corev1.PodPending
 	statusOf := func(c corev1.Container) corev1.ContainerStatus {

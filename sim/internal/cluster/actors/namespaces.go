@@ -13,8 +13,8 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
 )
 
-// sweeper empties a deleted namespace, and then lets it go.
-type sweeper struct {
+// namespaceController empties a deleted namespace, and then lets it go.
+type namespaceController struct {
 	*actor
 	queue       *queue[name]
 	terminating map[string]bool
@@ -27,7 +27,7 @@ type remains struct {
 }
 
 func startNamespaces(a *actor) {
-	s := &sweeper{actor: a, terminating: map[string]bool{}}
+	s := &namespaceController{actor: a, terminating: map[string]bool{}}
 	s.queue = newQueue(a, s.sync)
 	a.on(namespaceKind, func(change apiserver.Change) {
 		if ns := changed(change); change.New == nil {
@@ -44,8 +44,8 @@ func startNamespaces(a *actor) {
 	})
 }
 
-func (s *sweeper) sync(n name) error {
-	ns := fetch[corev1.Namespace](s.world, namespaceKind, n)
+func (s *namespaceController) sync(n name) error {
+	ns := fetch[corev1.Namespace](s.informers, namespaceKind, n)
 	if ns == nil || ns.DeletionTimestamp == nil || !slices.Contains(ns.Spec.Finalizers, corev1.FinalizerKubernetes) {
 		return nil
 	}
@@ -77,7 +77,7 @@ func (s *sweeper) sync(n name) error {
 	return s.update(namespaceKind, ns, "finalize")
 }
 
-func (s *sweeper) sweep(kind *catalog.Kind, namespace string, left *remains) {
+func (s *namespaceController) sweep(kind *catalog.Kind, namespace string, left *remains) {
 	for _, stored := range s.cluster.List(kind.GroupResource(), namespace) {
 		obj := &unstructured.Unstructured{Object: stored}
 		if obj.GetDeletionTimestamp() == nil {

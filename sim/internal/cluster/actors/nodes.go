@@ -10,9 +10,9 @@ import (
 	"k8s.io/klog/v2"
 )
 
-// warden keeps each node's taints in step with its conditions, and deletes the
+// nodeController keeps each node's taints in step with its conditions, and deletes the
 // pods that may not stay on a node, or whose node is gone.
-type warden struct {
+type nodeController struct {
 	*actor
 	nodeQueue, podQueue *queue[name]
 	// lost holds when each deleted node went, and unwelcome since when each pod has been under a NoExecute taint.
@@ -35,7 +35,7 @@ var derivedTaints = []struct {
 }
 
 func startNodes(a *actor) {
-	w := &warden{actor: a, lost: map[name]time.Time{}, unwelcome: map[name]time.Time{}}
+	w := &nodeController{actor: a, lost: map[name]time.Time{}, unwelcome: map[name]time.Time{}}
 	w.nodeQueue, w.podQueue = newQueue(a, w.syncNode), newQueue(a, present(a.pods, w.syncPod))
 	a.nodes.watch(func(old, node *corev1.Node) {
 		if node == nil {
@@ -59,7 +59,7 @@ func startNodes(a *actor) {
 }
 
 // nodeOf returns nil for a pod whose node is no object.
-func (w *world) nodeOf(pod *corev1.Pod) *corev1.Node {
+func (w *informers) nodeOf(pod *corev1.Pod) *corev1.Node {
 	return w.nodes.objects[name{name: pod.Spec.NodeName}]
 }
 
@@ -96,7 +96,7 @@ func tolerates(pod *corev1.Pod, node *corev1.Node, effect corev1.TaintEffect) bo
 	return !slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Effect == effect && tolerationFor(pod, t) == nil })
 }
 
-func (w *warden) syncNode(n name) error {
+func (w *nodeController) syncNode(n name) error {
 	node := w.nodes.objects[n].DeepCopy()
 	if node == nil {
 		return w.sweep(n)
@@ -138,7 +138,7 @@ func setTaint(node *corev1.Node, key string, effect corev1.TaintEffect, wanted b
 }
 
 // sweep deletes the pods of a node that is gone, with no grace: no kubelet would end them.
-func (w *warden) sweep(node name) error {
+func (w *nodeController) sweep(node name) error {
 	if len(w.podsOnNode[node.name]) == 0 || !w.nodeQueue.due(node, w.lost[node].Add(w.delay(delaySweep, node, 0))) {
 		return nil
 	}
@@ -150,7 +150,7 @@ func (w *warden) sweep(node name) error {
 }
 
 // syncPod deletes a pod once it has outstayed its tolerations. This is no eviction, and asks no budget.
-func (w *warden) syncPod(pod *corev1.Pod) error {
+func (w *nodeController) syncPod(pod *corev1.Pod) error {
 	n, node := nameOf(pod), w.nodeOf(pod)
 	if node == nil || !active(pod) || len(taints(node, corev1.TaintEffectNoExecute)) == 0 {
 		delete(w.unwelcome, n)

@@ -15,14 +15,14 @@ import (
 // Kubernetes supports in a cluster, and a mistyped count must not exhaust memory.
 const maxPods = 150_000
 
-// replicator keeps each ReplicaSet's pods at their number.
-type replicator struct {
+// replicaSetController keeps each ReplicaSet's pods at their number.
+type replicaSetController struct {
 	*actor
 	queue *queue[name]
 }
 
 func startReplicaSets(a *actor) {
-	r := &replicator{actor: a}
+	r := &replicaSetController{actor: a}
 	r.queue = newQueue(a, present(a.replicaSets, r.sync))
 	followOwners(r.queue, a.replicaSets, a.pods, func(rs *appsv1.ReplicaSet) *metav1.LabelSelector { return rs.Spec.Selector })
 	a.on(controllerKind, func(change apiserver.Change) {
@@ -40,7 +40,7 @@ func (a *actor) tooMany(owner metav1.Object, pods int32) bool {
 	return pods > maxPods
 }
 
-func (r *replicator) sync(rs *appsv1.ReplicaSet) error {
+func (r *replicaSetController) sync(rs *appsv1.ReplicaSet) error {
 	pods, err := claim(r.actor, replicaSetKind, rs, rs.Spec.Selector, r.pods)
 	if err != nil || r.tooMany(rs, *rs.Spec.Replicas) {
 		return err
@@ -68,7 +68,7 @@ func (r *replicator) sync(rs *appsv1.ReplicaSet) error {
 	return errors.Join(failure, err)
 }
 
-func (r *replicator) resize(rs *appsv1.ReplicaSet, pods []*corev1.Pod) (reason string, err error) {
+func (r *replicaSetController) resize(rs *appsv1.ReplicaSet, pods []*corev1.Pod) (reason string, err error) {
 	surplus := len(pods) - int(*rs.Spec.Replicas)
 	switch {
 	case rs.DeletionTimestamp != nil:

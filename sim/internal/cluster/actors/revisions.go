@@ -56,7 +56,7 @@ type templateID struct {
 
 func newHistory[T object](a *actor, sets *store[T], templateOf func(T) *corev1.PodTemplateSpec) *history {
 	h := &history{
-		actor: a, kind: sets.kind, revisions: newStore[appsv1.ControllerRevision](a.world, revisionKind),
+		actor: a, kind: sets.kind, revisions: newStore[appsv1.ControllerRevision](a.informers, revisionKind),
 		arrived: map[types.UID]string{}, dumped: map[templateID]string{},
 	}
 	sets.watch(func(old, set T) {
@@ -138,7 +138,7 @@ func (h *history) prune(set metav1.Object, limit int32, inUse ...string) error {
 // revisionTemplate returns the template that a ControllerRevision holds, or nil.
 func (a *actor) revisionTemplate(n name) *corev1.PodTemplateSpec {
 	var data revisionData
-	if revision := fetch[appsv1.ControllerRevision](a.world, revisionKind, n); revision == nil || json.Unmarshal(revision.Data.Raw, &data) != nil {
+	if revision := fetch[appsv1.ControllerRevision](a.informers, revisionKind, n); revision == nil || json.Unmarshal(revision.Data.Raw, &data) != nil {
 		return nil
 	}
 	return &data.Spec.Template.PodTemplateSpec

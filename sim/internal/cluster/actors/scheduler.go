@@ -9,9 +9,9 @@ import (
 	schedulinghelpers "k8s.io/component-helpers/scheduling/corev1"
 )
 
-// placer gives each pod a node. It filters as the real scheduler does, and then
+// podScheduler gives each pod a node. It filters as the real scheduler does, and then
 // takes the nodes in turn instead of scoring them.
-type placer struct {
+type podScheduler struct {
 	*actor
 	queue *queue[name]
 	// order holds the nodes' names, sorted; the search starts at turn.
@@ -20,7 +20,7 @@ type placer struct {
 	// used holds what the pods on each node request.
 	used map[string]amounts
 	// repelling holds the placed pods that have an anti-affinity, and priorities how many placed pods have each.
-	repelling  repellers
+	repelling  antiAffinityIndex
 	priorities map[int32]int
 	// stuck holds the pods that wait for a change in the cluster, and retrying says that one has come.
 	stuck    set[name]
@@ -32,7 +32,7 @@ type placer struct {
 }
 
 func startScheduler(a *actor) {
-	p := &placer{actor: a, used: map[string]amounts{}, repelling: repellers{index[label, name]{}}, priorities: map[int32]int{}, stuck: set[name]{}, explained: map[name]string{}}
+	p := &podScheduler{actor: a, used: map[string]amounts{}, repelling: antiAffinityIndex{index[label, name]{}}, priorities: map[int32]int{}, stuck: set[name]{}, explained: map[name]string{}}
 	p.queue = newQueue(a, present(a.pods, p.sync))
 	a.pods.watch(p.observePod)
 	a.nodes.watch(func(old, node *corev1.Node) {
@@ -56,7 +56,7 @@ func startScheduler(a *actor) {
 
 func placed(pod *corev1.Pod) bool { return pod != nil && pod.Spec.NodeName != "" && !ended(pod) }
 
-func (p *placer) observePod(old, pod *corev1.Pod) {
+func (p *podScheduler) observePod(old, pod *corev1.Pod) {
 	if pod == nil {
 		delete(p.explained, nameOf(old))
 	}
@@ -77,7 +77,7 @@ func (p *placer) observePod(old, pod *corev1.Pod) {
 	}
 }
 
-func (p *placer) account(pod *corev1.Pod, sign int64) {
+func (p *podScheduler) account(pod *corev1.Pod, sign int64) {
 	if p.used[pod.Spec.NodeName] == nil {
 		p.used[pod.Spec.NodeName] = amounts{}
 	}
@@ -93,7 +93,7 @@ func (p *placer) account(pod *corev1.Pod, sign int64) {
 }
 
 // retryStuck looks at the waiting pods once for all the changes of one instant.
-func (p *placer) retryStuck() {
+func (p *podScheduler) retryStuck() {
 	if len(p.stuck) == 0 || p.retrying {
 		return
 	}
@@ -105,12 +105,12 @@ func (p *placer) retryStuck() {
 	})
 }
 
-func (p *placer) wantsNode(pod *corev1.Pod) bool {
+func (p *podScheduler) wantsNode(pod *corev1.Pod) bool {
 	return pod.Spec.NodeName == "" && active(pod) && !p.scripted[nameOf(pod)] &&
 		pod.Spec.SchedulerName == corev1.DefaultSchedulerName && len(pod.Spec.SchedulingGates) == 0
 }
 
-func (p *placer) sync(pod *corev1.Pod) error {
+func (p *podScheduler) sync(pod *corev1.Pod) error {
 	if !p.wantsNode(pod) {
 		return nil
 	}
@@ -135,7 +135,7 @@ func (p *placer) sync(pod *corev1.Pod) error {
 const unboundClaim = "persistentvolumeclaim %q is not bound"
 
 // choose returns a node, or why there is none.
-func (p *placer) choose(pod *corev1.Pod) (node, why string) {
+func (p *podScheduler) choose(pod *corev1.Pod) (node, why string) {
 	if !p.hadNode {
 		return p.chooseImplicit(pod)
 	}
@@ -162,7 +162,7 @@ func (p *placer) choose(pod *corev1.Pod) (node, why string) {
 	return "", fmt.Sprintf("0/%d nodes are available: %s.", len(p.order), tally("%[2]d %[1]s", reasons))
 }
 
-func (p *placer) outranksAny(pod *corev1.Pod) bool {
+func (p *podScheduler) outranksAny(pod *corev1.Pod) bool {
 	for priority, pods := range p.priorities {
 		if pods > 0 && priority < schedulinghelpers.PodPriority(pod) {
 			return *pod.Spec.PreemptionPolicy != corev1.PreemptNever
@@ -171,7 +171,7 @@ func (p *placer) outranksAny(pod *corev1.Pod) bool {
 	return false
 }
 
-func (p *placer) explain(pod *corev1.Pod, why string) error {
+func (p *podScheduler) explain(pod *corev1.Pod, why string) error {
 	if c := podCondition(pod, corev1.PodScheduled); c.Reason == corev1.PodReasonUnschedulable && c.Message == why {
 		return nil
 	}

@@ -52,7 +52,7 @@ func demands(pod *corev1.Pod) amounts {
 
 // filters decides which nodes one pod may go to.
 type filters struct {
-	*placer
+	*podScheduler
 	pod      *corev1.Pod
 	affinity nodeaffinity.RequiredNodeAffinity
 	wants    amounts
@@ -63,17 +63,17 @@ type filters struct {
 	crowded bool
 }
 
-func (p *placer) refuseResourceClaims(pod *corev1.Pod) {
+func (p *podScheduler) refuseResourceClaims(pod *corev1.Pod) {
 	if len(pod.Spec.ResourceClaims) > 0 {
 		p.refuse("the resourceClaims of the pod %s", nameOf(pod))
 	}
 }
 
-func (p *placer) filtersFor(pod *corev1.Pod) *filters {
+func (p *podScheduler) filtersFor(pod *corev1.Pod) *filters {
 	p.refuseResourceClaims(pod)
-	f := &filters{placer: p, pod: pod, affinity: nodeaffinity.GetRequiredNodeAffinity(pod), wants: demands(pod)}
+	f := &filters{podScheduler: p, pod: pod, affinity: nodeaffinity.GetRequiredNodeAffinity(pod), wants: demands(pod)}
 	for _, n := range claimsOf(pod) {
-		pv := fetch[corev1.PersistentVolume](p.world, volumeKind, name{name: p.claims.objects[n].Spec.VolumeName})
+		pv := fetch[corev1.PersistentVolume](p.informers, volumeKind, name{name: p.claims.objects[n].Spec.VolumeName})
 		if pv != nil && pv.Spec.NodeAffinity != nil {
 			f.volumes = append(f.volumes, pv.Spec.NodeAffinity.Required)
 		}

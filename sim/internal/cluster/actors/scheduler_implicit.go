@@ -47,7 +47,7 @@ func selectsAMachine(pod *corev1.Pod) bool {
 }
 
 // chooseImplicit is choose for a cluster that has had no Node.
-func (p *placer) chooseImplicit(pod *corev1.Pod) (node, why string) {
+func (p *podScheduler) chooseImplicit(pod *corev1.Pod) (node, why string) {
 	// A scenario that calls a pod unschedulable waits for its controller to add a node.
 	if c := podCondition(pod, corev1.PodScheduled); c.Reason == corev1.PodReasonUnschedulable &&
 		!strings.HasPrefix(c.Message, "persistentvolumeclaim") && (c.Message == "" || c.Message != p.explained[nameOf(pod)]) {
@@ -57,7 +57,7 @@ func (p *placer) chooseImplicit(pod *corev1.Pod) (node, why string) {
 		return pinned, ""
 	}
 	p.refuseResourceClaims(pod)
-	f := &filters{placer: p, pod: pod}
+	f := &filters{podScheduler: p, pod: pod}
 	reason := reasonSelector
 	if selectsAMachine(pod) {
 		if reason = lacks(machines[0], demands(pod), nil); reason == "" {

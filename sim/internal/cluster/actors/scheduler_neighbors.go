@@ -61,11 +61,11 @@ func (f *filters) affinityRules() []neighborRule {
 	return rules
 }
 
-// repellers finds the placed pods whose anti-affinity may pick a given pod.
-type repellers struct{ byLabel index[label, name] }
+// antiAffinityIndex finds the placed pods whose anti-affinity may pick a given pod.
+type antiAffinityIndex struct{ byLabel index[label, name] }
 
 // file adds or removes a pod under one label of each term, in each namespace that the term covers.
-func (r repellers) file(pod *corev1.Pod, apply func(label, name)) {
+func (r antiAffinityIndex) file(pod *corev1.Pod, apply func(label, name)) {
 	for _, term := range antiAffinity(pod) {
 		if term.LabelSelector != nil {
 			for _, namespace := range namespacesOf(pod, term) {
@@ -75,7 +75,7 @@ func (r repellers) file(pod *corev1.Pod, apply func(label, name)) {
 	}
 }
 
-func (r repellers) picking(pod *corev1.Pod) []name {
+func (r antiAffinityIndex) picking(pod *corev1.Pod) []name {
 	found := set[name]{}
 	maps.Copy(found, r.byLabel[label{namespace: pod.Namespace}])
 	for key, value := range pod.Labels {

@@ -14,8 +14,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// sequencer keeps each StatefulSet's numbered pods and their claims.
-type sequencer struct {
+// statefulSetController keeps each StatefulSet's numbered pods and their claims.
+type statefulSetController struct {
 	*actor
 	queue   *queue[name]
 	history *history
@@ -32,13 +32,13 @@ type members struct {
 }
 
 func startStatefulSets(a *actor) {
-	s, all := &sequencer{actor: a}, newStore[appsv1.StatefulSet](a.world, statefulSetKind)
+	s, all := &statefulSetController{actor: a}, newStore[appsv1.StatefulSet](a.informers, statefulSetKind)
 	s.history = newHistory(a, all, func(set *appsv1.StatefulSet) *corev1.PodTemplateSpec { return &set.Spec.Template })
 	s.queue = newQueue(a, present(all, s.sync))
 	followOwners(s.queue, all, a.pods, func(set *appsv1.StatefulSet) *metav1.LabelSelector { return set.Spec.Selector })
 }
 
-func (s *sequencer) sync(set *appsv1.StatefulSet) error {
+func (s *statefulSetController) sync(set *appsv1.StatefulSet) error {
 	s.history.meet(set, func() string { return s.dumpedHash(set) })
 	pods, err := claim(s.actor, statefulSetKind, set, set.Spec.Selector, s.pods)
 	if err != nil || s.tooMany(set, *set.Spec.Replicas) {
@@ -72,7 +72,7 @@ func (s *sequencer) sync(set *appsv1.StatefulSet) error {
 }
 
 // dumpedHash reads a new set's status or else its last pod, which an update reaches first.
-func (s *sequencer) dumpedHash(set *appsv1.StatefulSet) string {
+func (s *statefulSetController) dumpedHash(set *appsv1.StatefulSet) string {
 	revision := set.Status.UpdateRevision
 	if pods := s.pods.controlledBy(set); revision == "" && len(pods) > 0 {
 		last := slices.MaxFunc(pods, func(a, b *corev1.Pod) int { return cmp.Or(len(a.Name)-len(b.Name), cmp.Compare(a.Name, b.Name)) })
@@ -83,7 +83,7 @@ func (s *sequencer) dumpedHash(set *appsv1.StatefulSet) string {
 
 // step creates upwards, then deletes downwards, then updates downwards. Unless
 // the set is Parallel, it stops at the first pod that it must wait for.
-func (s *sequencer) step(m members) error {
+func (s *statefulSetController) step(m members) error {
 	ordered := m.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
 	healthy := func(pod *corev1.Pod) bool {
 		return pod != nil && active(pod) && available(s.queue, m, pod, m.Spec.MinReadySeconds)
@@ -124,7 +124,7 @@ func (m members) claimName(template string, ordinal int) name {
 	return name{m.Namespace, fmt.Sprintf("%s-%s-%d", template, m.Name, ordinal)}
 }
 
-func (s *sequencer) createPod(m members, ordinal int) error {
+func (s *statefulSetController) createPod(m members, ordinal int) error {
 	template, revision := &m.Spec.Template, m.latest
 	if ordinal < m.partition {
 		if settled := s.revisionTemplate(name{m.Namespace, m.settled}); settled != nil {
@@ -153,7 +153,7 @@ func (s *sequencer) createPod(m members, ordinal int) error {
 }
 
 // ownClaims makes the set the owner of a pod's claims for as long as they are to be deleted with it.
-func (s *sequencer) ownClaims(m members, ordinal int) error {
+func (s *statefulSetController) ownClaims(m members, ordinal int) error {
 	own := m.Spec.PersistentVolumeClaimRetentionPolicy.WhenDeleted == appsv1.DeletePersistentVolumeClaimRetentionPolicyType
 	var errs []error
 	for _, t := range m.Spec.VolumeClaimTemplates {
@@ -169,7 +169,7 @@ func (s *sequencer) ownClaims(m members, ordinal int) error {
 }
 
 // retire deletes a pod that the set has no place for, and its claims if the policy says so.
-func (s *sequencer) retire(m members, ordinal int) error {
+func (s *statefulSetController) retire(m members, ordinal int) error {
 	errs := []error{s.removePods(m.pods[ordinal])}
 	if m.Spec.PersistentVolumeClaimRetentionPolicy.WhenScaled == appsv1.DeletePersistentVolumeClaimRetentionPolicyType {
 		for _, t := range m.Spec.VolumeClaimTemplates {
@@ -181,7 +181,7 @@ func (s *sequencer) retire(m members, ordinal int) error {
 	return errors.Join(errs...)
 }
 
-func (s *sequencer) report(m members) error {
+func (s *statefulSetController) report(m members) error {
 	pods := s.pods.controlledBy(m)
 	at := func(revision string) int32 {
 		return int32(count(pods, func(pod *corev1.Pod) bool {

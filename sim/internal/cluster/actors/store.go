@@ -36,7 +36,7 @@ type store[T object] struct {
 func newStore[S any, T interface {
 	*S
 	object
-}](w *world, kind *catalog.Kind) *store[T] {
+}](w *informers, kind *catalog.Kind) *store[T] {
 	s := &store[T]{kind: kind, objects: map[name]T{}, byOwner: index[types.UID, name]{}, byLabel: index[label, name]{}}
 	w.on(kind, func(change apiserver.Change) { s.replace(nameOf(changed(change)), decode[S](change.New)) })
 	return s

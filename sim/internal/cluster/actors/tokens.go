@@ -13,7 +13,7 @@ import (
 func startTokens(a *actor) {
 	waiting := index[name, name]{}
 	q := newQueue(a, func(n name) error {
-		secret := fetch[corev1.Secret](a.world, secretKind, n)
+		secret := fetch[corev1.Secret](a.informers, secretKind, n)
 		if secret == nil || secret.Type != corev1.SecretTypeServiceAccountToken || secret.DeletionTimestamp != nil || len(secret.Data[corev1.ServiceAccountTokenKey]) > 0 {
 			return nil
 		}

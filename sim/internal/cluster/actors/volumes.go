@@ -15,8 +15,8 @@ import (
 
 const noProvisioner = "kubernetes.io/no-provisioner"
 
-// binder gives each claim a volume, and lets go of both when they are no longer used.
-type binder struct {
+// volumeController gives each claim a volume, and lets go of both when they are no longer used.
+type volumeController struct {
 	*actor
 	claimQueue, volumeQueue *queue[name]
 	volumes                 *store[*corev1.PersistentVolume]
@@ -26,9 +26,9 @@ type binder struct {
 }
 
 func startVolumes(a *actor) {
-	b := &binder{
+	b := &volumeController{
 		actor: a, free: set[name]{}, unbound: set[name]{},
-		volumes: newStore[corev1.PersistentVolume](a.world, volumeKind), classes: newStore[storagev1.StorageClass](a.world, classKind),
+		volumes: newStore[corev1.PersistentVolume](a.informers, volumeKind), classes: newStore[storagev1.StorageClass](a.informers, classKind),
 	}
 	b.claimQueue, b.volumeQueue = newQueue(a, present(a.claims, b.syncClaim)), newQueue(a, present(b.volumes, b.syncVolume))
 	follow(b.claimQueue, a.claims)
@@ -67,7 +67,7 @@ func startVolumes(a *actor) {
 
 // claimEphemeral makes the claims of a pod's ephemeral volumes. One that an
 // earlier pod of the same name has left is an error, and so is tried again.
-func (b *binder) claimEphemeral(pod *corev1.Pod) error {
+func (b *volumeController) claimEphemeral(pod *corev1.Pod) error {
 	for _, v := range pod.Spec.Volumes {
 		if v.Ephemeral == nil || pod.DeletionTimestamp != nil {
 			continue
@@ -88,7 +88,7 @@ func (b *binder) claimEphemeral(pod *corev1.Pod) error {
 	return nil
 }
 
-func (b *binder) syncClaim(c *corev1.PersistentVolumeClaim) error {
+func (b *volumeController) syncClaim(c *corev1.PersistentVolumeClaim) error {
 	switch {
 	case c.DeletionTimestamp != nil:
 		if slices.ContainsFunc(b.pods.named(b.podsOfClaim[nameOf(c)]), func(pod *corev1.Pod) bool { return pod.Spec.NodeName != "" }) {
@@ -110,7 +110,7 @@ func (b *binder) syncClaim(c *corev1.PersistentVolumeClaim) error {
 	return b.markBound(c, pv)
 }
 
-func (b *binder) bind(c *corev1.PersistentVolumeClaim) error {
+func (b *volumeController) bind(c *corev1.PersistentVolumeClaim) error {
 	class := b.classes.objects[name{name: ptr.Deref(c.Spec.StorageClassName, "")}]
 	if class != nil && *class.VolumeBindingMode == storagev1.VolumeBindingWaitForFirstConsumer && len(b.podsOfClaim[nameOf(c)]) == 0 && c.Spec.VolumeName == "" {
 		return nil
@@ -129,14 +129,14 @@ func (b *binder) bind(c *corev1.PersistentVolumeClaim) error {
 	return b.markBound(decode[corev1.PersistentVolumeClaim](stored), pv)
 }
 
-func (b *binder) markBound(c *corev1.PersistentVolumeClaim, pv *corev1.PersistentVolume) error {
+func (b *volumeController) markBound(c *corev1.PersistentVolumeClaim, pv *corev1.PersistentVolume) error {
 	c = c.DeepCopy()
 	c.Status.Phase, c.Status.AccessModes, c.Status.Capacity = corev1.ClaimBound, pv.Spec.AccessModes, pv.Spec.Capacity
 	return b.update(claimKind, c, "status")
 }
 
 // volumeFor reserves a free volume that fits, or provisions one. It returns nil if it can do neither.
-func (b *binder) volumeFor(c *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) (*corev1.PersistentVolume, error) {
+func (b *volumeController) volumeFor(c *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) (*corev1.PersistentVolume, error) {
 	ref := &corev1.ObjectReference{APIVersion: "v1", Kind: claimKind.Kind, Namespace: c.Namespace, Name: c.Name, UID: c.UID}
 	provisioned := "pvc-" + string(c.UID)
 	for _, earlier := range []string{c.Spec.VolumeName, provisioned} {
@@ -178,7 +178,7 @@ func fits(pv *corev1.PersistentVolume, c *corev1.PersistentVolumeClaim) bool {
 		!slices.ContainsFunc(c.Spec.AccessModes, func(mode corev1.PersistentVolumeAccessMode) bool { return !slices.Contains(pv.Spec.AccessModes, mode) })
 }
 
-func (b *binder) syncVolume(pv *corev1.PersistentVolume) error {
+func (b *volumeController) syncVolume(pv *corev1.PersistentVolume) error {
 	phase := corev1.VolumeAvailable
 	if ref := pv.Spec.ClaimRef; ref != nil && ref.UID != "" {
 		phase = corev1.VolumeReleased

@@ -48,9 +48,9 @@ func builtinKind(name string) *catalog.Kind {
 	panic("no built-in kind " + name)
 }
 
-// world is what the actors share: the cluster, and indexed copies of the kinds
+// informers is what the actors share: the cluster, and indexed copies of the kinds
 // that more than one of them follows. The copies are never behind the store.
-type world struct {
+type informers struct {
 	cluster    Cluster
 	byResource map[schema.GroupResource][]func(apiserver.Change)
 	everything []func(apiserver.Change)
@@ -79,8 +79,8 @@ type world struct {
 	omissionOf map[schema.GroupResource]*omission
 }
 
-func newWorld(c Cluster) *world {
-	w := &world{
+func newInformers(c Cluster) *informers {
+	w := &informers{
 		cluster: c, byResource: map[schema.GroupResource][]func(apiserver.Change){},
 		podsOnNode: index[string, name]{}, podsOfClaim: index[name, name]{}, scripted: map[name]bool{}, dumpedNodes: map[string]bool{},
 		omissionOf: map[schema.GroupResource]*omission{},
@@ -96,12 +96,12 @@ func newWorld(c Cluster) *world {
 	return w
 }
 
-func (w *world) on(kind *catalog.Kind, observe func(apiserver.Change)) {
+func (w *informers) on(kind *catalog.Kind, observe func(apiserver.Change)) {
 	w.byResource[kind.GroupResource()] = append(w.byResource[kind.GroupResource()], observe)
 }
 
 // kindOf returns the served kind that a reference names, or nil.
-func (w *world) kindOf(apiVersion, kind string) *catalog.Kind {
+func (w *informers) kindOf(apiVersion, kind string) *catalog.Kind {
 	if w.kinds == nil {
 		w.kinds = map[schema.GroupKind]*catalog.Kind{}
 		for _, k := range w.cluster.Kinds() {
@@ -111,7 +111,7 @@ func (w *world) kindOf(apiVersion, kind string) *catalog.Kind {
 	return w.kinds[schema.FromAPIVersionAndKind(apiVersion, kind).GroupKind()]
 }
 
-func (w *world) indexPod(old, pod *corev1.Pod) {
+func (w *informers) indexPod(old, pod *corev1.Pod) {
 	if old != nil {
 		w.podsOnNode.remove(old.Spec.NodeName, nameOf(old))
 		for _, claim := range claimsOf(old) {
