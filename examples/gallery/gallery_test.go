@@ -156,7 +156,7 @@ func TestExploreFindsTheCrashUnaided(t *testing.T) {
 
 func TestFinalizerVsNamespace(t *testing.T) {
 	near(t, "namespaces gone", mended(t, "finalizer-vs-namespace").Metrics["gone"], 1, 0)
-	finds(t, flawed(t, "finalizer-vs-namespace", "stuck-deletion"), "Widget shop/w", cleanUpFinalizer)
+	finds(t, flawed(t, "finalizer-vs-namespace", "failing", "stuck-deletion"), "Widget shop/w", cleanUpFinalizer)
 }
 
 func TestTwoOwners(t *testing.T) {
@@ -178,7 +178,7 @@ func TestMissingVerb(t *testing.T) {
 
 func TestTwoBudgets(t *testing.T) {
 	near(t, "convergence", *mended(t, "two-budgets").ConvergenceSeconds, 60, 31)
-	result := flawed(t, "two-budgets")
+	result := flawed(t, "two-budgets", "failing")
 	if result.Metrics["evictions"] != 0 || result.Metrics["refused"] < 10 || result.ConvergenceSeconds != nil {
 		t.Errorf("want no eviction, many refusals and no convergence; got %v and %v", result.Metrics, result.ConvergenceSeconds)
 	}

@@ -53,7 +53,7 @@ type slot struct {
 	stopping bool
 	// worked says that the last replica was at work when it was stopped.
 	worked bool
-	down     time.Duration
+	down   time.Duration
 	// exits counts the replicas in a row that ended by themselves, the last with lastExit.
 	exits    int
 	lastExit error
