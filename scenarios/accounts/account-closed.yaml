@@ -21,7 +21,7 @@ timeline:
         metadata: {name: main, namespace: accounts}
         spec: {size: 3, email: aws@example.com}
   # The model numbers its accounts in order, after the management account. This is the oldest.
-  - at: 10m
+  - when: now >= duration('10m') && awsCreated >= 3
     set: {service: aws, settings: {states: {"100000000002": "${state}"}}}
   - at: 10m1s
     apply:
@@ -30,7 +30,7 @@ timeline:
         metadata: {name: team, namespace: accounts}
         spec: {pool: main}
   # The claim's account, and one that nobody asks for.
-  - at: 20m
+  - when: now >= duration('20m') && awsCreated >= 3
     set: {service: aws, settings: {states: {"100000000003": "${state}", "100000000004": "${state}"}}}
 
 measures:
@@ -38,6 +38,7 @@ measures:
   retired: {count: {kind: Account, where: "self.?status.?state.orValue('') == 'Failed' && has(self.status.accountID)"}}
   givenClosed: {count: {kind: AccountClaim, where: "self.?status.?accountID.orValue('') == '100000000002'"}}
   bound: {count: {kind: AccountClaim, where: "self.?status.?conditions.orValue([]).exists(c, c.status == 'True')"}}
+  awsCreated: {state: {service: aws, key: created}}
 show: [available, retired]
 
 converged: available == 3 && retired == 3
