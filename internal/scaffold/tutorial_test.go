@@ -64,13 +64,18 @@ func TestTutorial(t *testing.T) {
 	}
 }
 
+const firstTest = "ctrlsim init; go mod tidy; go test -v ./test/sim"
+
 func TestHarnessWithGapsPasses(t *testing.T) {
-	for name, project := range map[string]fs.FS{"grown": unpack(t, "guestbook", "grown"), "bare": bare} {
-		t.Run(name, func(t *testing.T) {
-			_, sh := newcomer(t, project)
-			if out, err := sh("ctrlsim init; go mod tidy; go test -v ./test/sim"); err != nil || !strings.Contains(out, "--- PASS: TestScenarios/first/default") {
-				t.Errorf("%v\n%s", err, out)
-			}
-		})
+	_, sh := newcomer(t, unpack(t, "guestbook", "grown"))
+	if out, err := sh(firstTest); err != nil || !strings.Contains(out, "--- PASS: TestScenarios/first/default") {
+		t.Errorf("%v\n%s", err, out)
+	}
+}
+
+func TestHarnessWithNoControllerFails(t *testing.T) {
+	_, sh := newcomer(t, bare)
+	if out, err := sh(firstTest); err == nil || !strings.Contains(out, "adds no controller") {
+		t.Errorf("%v\n%s", err, out)
 	}
 }
