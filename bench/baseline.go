@@ -10,8 +10,8 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/ctrlsim/ctrlsim/internal/frontend/results"
 	"github.com/ctrlsim/ctrlsim/internal/input"
-	"github.com/ctrlsim/ctrlsim/internal/results"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 

@@ -1,3 +1,3 @@
 .PHONY: test-tutorial
 test-tutorial: ## Follow the tutorial in a new module, from init to the gate
-	go test -vet=off -tags slow -timeout 30m ./internal/scaffold
+	go test -vet=off -tags slow -timeout 30m ./cmd/ctrlsim/internal/scaffold

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/ctrlsim/ctrlsim/bench"
+	"github.com/ctrlsim/ctrlsim/internal/frontend/results"
 	"github.com/ctrlsim/ctrlsim/internal/printable"
-	"github.com/ctrlsim/ctrlsim/internal/results"
 )
 
 // maxUnpaired bounds the runs without a partner that are named for each side. JSON has them all.

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/ctrlsim/ctrlsim/bench"
+	"github.com/ctrlsim/ctrlsim/internal/frontend/results"
 	"github.com/ctrlsim/ctrlsim/internal/printable"
-	"github.com/ctrlsim/ctrlsim/internal/results"
 	"github.com/ctrlsim/ctrlsim/reports/internal/page"
 	"github.com/ctrlsim/ctrlsim/sim"
 )

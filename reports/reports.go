@@ -6,7 +6,7 @@ package reports
 import (
 	"io"
 
-	"github.com/ctrlsim/ctrlsim/internal/results"
+	"github.com/ctrlsim/ctrlsim/internal/frontend/results"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 

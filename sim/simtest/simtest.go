@@ -13,7 +13,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/ctrlsim/ctrlsim/internal/suite"
+	"github.com/ctrlsim/ctrlsim/internal/frontend/suite"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 

@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ctrlsim/ctrlsim/internal/frontend/supervise"
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/printable"
-	"github.com/ctrlsim/ctrlsim/internal/supervise"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ctrlsim/ctrlsim/internal/results"
-	"github.com/ctrlsim/ctrlsim/internal/supervise"
+	"github.com/ctrlsim/ctrlsim/internal/frontend/results"
+	"github.com/ctrlsim/ctrlsim/internal/frontend/supervise"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/bench"
 	"github.com/ctrlsim/ctrlsim/internal/duration"
+	"github.com/ctrlsim/ctrlsim/internal/frontend/results"
 	"github.com/ctrlsim/ctrlsim/internal/input"
-	"github.com/ctrlsim/ctrlsim/internal/results"
 	"github.com/ctrlsim/ctrlsim/reports"
 )
 

@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ctrlsim/ctrlsim/cmd/ctrlsim/internal/explore"
 	"github.com/ctrlsim/ctrlsim/internal/duration"
-	"github.com/ctrlsim/ctrlsim/internal/explore"
+	"github.com/ctrlsim/ctrlsim/internal/frontend/supervise"
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/runopts"
-	"github.com/ctrlsim/ctrlsim/internal/supervise"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 

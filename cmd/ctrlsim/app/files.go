@@ -6,9 +6,9 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/ctrlsim/ctrlsim/internal/atomicfile"
+	"github.com/ctrlsim/ctrlsim/cmd/ctrlsim/internal/atomicfile"
+	"github.com/ctrlsim/ctrlsim/internal/frontend/results"
 	"github.com/ctrlsim/ctrlsim/internal/input"
-	"github.com/ctrlsim/ctrlsim/internal/results"
 )
 
 // maxStored bounds a results or baseline file: about maxRuns runs.

@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ctrlsim/ctrlsim/internal/explore"
+	"github.com/ctrlsim/ctrlsim/cmd/ctrlsim/internal/explore"
+	"github.com/ctrlsim/ctrlsim/internal/frontend/results"
 	"github.com/ctrlsim/ctrlsim/internal/printable"
-	"github.com/ctrlsim/ctrlsim/internal/results"
 	"github.com/ctrlsim/ctrlsim/reports"
 	"github.com/ctrlsim/ctrlsim/sim"
 )

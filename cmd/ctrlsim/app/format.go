@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/ctrlsim/ctrlsim/internal/frontend/results"
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/printable"
-	"github.com/ctrlsim/ctrlsim/internal/results"
 	"github.com/ctrlsim/ctrlsim/reports"
 )
 

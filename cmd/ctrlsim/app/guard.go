@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ctrlsim/ctrlsim/internal/atomicfile"
+	"github.com/ctrlsim/ctrlsim/cmd/ctrlsim/internal/atomicfile"
 	"github.com/ctrlsim/ctrlsim/internal/input"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ctrlsim/ctrlsim/internal/scaffold"
+	"github.com/ctrlsim/ctrlsim/cmd/ctrlsim/internal/scaffold"
 )
 
 func (c *cli) initCommand() *cobra.Command {

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ctrlsim/ctrlsim/internal/frontend/results"
 	"github.com/ctrlsim/ctrlsim/internal/printable"
-	"github.com/ctrlsim/ctrlsim/internal/results"
 )
 
 // listed is a scenario as `list -o json` shows it.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/ctrlsim/ctrlsim/internal/frontend/supervise"
 	"github.com/ctrlsim/ctrlsim/internal/input"
-	"github.com/ctrlsim/ctrlsim/internal/supervise"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ctrlsim/ctrlsim/internal/frontend/results"
 	"github.com/ctrlsim/ctrlsim/internal/input"
-	"github.com/ctrlsim/ctrlsim/internal/results"
 	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ctrlsim/ctrlsim/internal/results"
-	"github.com/ctrlsim/ctrlsim/internal/supervise"
+	"github.com/ctrlsim/ctrlsim/internal/frontend/results"
+	"github.com/ctrlsim/ctrlsim/internal/frontend/supervise"
 )
 
 func (c *cli) validateCommand() *cobra.Command {

@@ -8,8 +8,8 @@ import (
 	"os"
 	"reflect"
 
-	"github.com/ctrlsim/ctrlsim/internal/diverge"
-	"github.com/ctrlsim/ctrlsim/internal/supervise"
+	"github.com/ctrlsim/ctrlsim/cmd/ctrlsim/internal/diverge"
+	"github.com/ctrlsim/ctrlsim/internal/frontend/supervise"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 

@@ -5,7 +5,7 @@ package simginkgo
 import (
 	"github.com/onsi/ginkgo/v2"
 
-	"github.com/ctrlsim/ctrlsim/internal/suite"
+	"github.com/ctrlsim/ctrlsim/internal/frontend/suite"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 

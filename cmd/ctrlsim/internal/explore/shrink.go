@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/ctrlsim/ctrlsim/internal/results"
-	"github.com/ctrlsim/ctrlsim/internal/supervise"
+	"github.com/ctrlsim/ctrlsim/internal/frontend/results"
+	"github.com/ctrlsim/ctrlsim/internal/frontend/supervise"
 )
 
 // shrink simplifies a failing trial step by step, for as long as the same check

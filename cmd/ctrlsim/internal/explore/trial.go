@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ctrlsim/ctrlsim/internal/supervise"
+	"github.com/ctrlsim/ctrlsim/internal/frontend/supervise"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 

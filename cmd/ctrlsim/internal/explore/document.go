@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ctrlsim/ctrlsim/internal/frontend/supervise"
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/runopts"
-	"github.com/ctrlsim/ctrlsim/internal/supervise"
 	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 )
 

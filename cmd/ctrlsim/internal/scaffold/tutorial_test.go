@@ -15,7 +15,7 @@ import (
 // newcomer unpacks a project that requires this checkout, and gives its folder
 // and a shell there with ctrlsim on the path.
 func newcomer(t *testing.T, project fs.FS) (dir string, sh func(script string) (string, error)) {
-	checkout, err := filepath.Abs("../..")
+	checkout, err := filepath.Abs("../../../..")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -38,7 +38,7 @@ func newcomer(t *testing.T, project fs.FS) (dir string, sh func(script string) (
 // TestTutorial does what the tutorial says: it runs each sh block, and saves
 // each block whose first line is a comment that names a file.
 func TestTutorial(t *testing.T) {
-	page, err := os.ReadFile("../../docs/tutorial.md")
+	page, err := os.ReadFile("../../../../docs/tutorial.md")
 	if err != nil {
 		t.Fatal(err)
 	}
