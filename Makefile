@@ -7,8 +7,8 @@ SHELL := bash
 help: ## List the targets
 	@grep -hE '^[a-z0-9-]+:.*## ' $(MAKEFILE_LIST) | sort | awk -F ':.*## ' '{printf "  %-18s %s\n", $$1, $$2}'
 
-include make/tools.mk
-include $(filter-out make/tools.mk,$(wildcard make/*.mk))
+include hack/tools.mk
+include $(filter-out hack/tools.mk,$(wildcard hack/*.mk))
 
 .PHONY: build
 build: ## Build the command line into bin/

@@ -1,0 +1,66 @@
+# The suites that 'make test' leaves out.
+
+.PHONY: test-repeat
+test-repeat: ## Require the same output 100 times across processes, and wait out a spinning controller
+	go test -vet=off -timeout 30m -tags slow -run TestSlowScripts ./cmd/ctrlsim/app
+	go test -vet=off -timeout 30m -tags slow -run TestOneSeedGivesOneTrace ./sim
+
+# kube-apiserver serves watch lists only on an etcd newer than conda-forge's.
+CURRENT_ETCD := $(TOOLS)/etcd/etcd
+$(CURRENT_ETCD):
+	mkdir -p $(@D)
+	cd $(@D) && echo 'module tool' >go.mod && go get go.etcd.io/etcd/server/v3@v3.7.0 && go build -o $@ go.etcd.io/etcd/server/v3
+
+.PHONY: conformance
+conformance: $(ENVTEST) $(CURRENT_ETCD) ## Compare 10,000 random requests, and watch lists, with a real API server
+	KUBEBUILDER_ASSETS=$(ENVTEST) TEST_ASSET_ETCD=$(CURRENT_ETCD) go test -vet=off -count=1 -timeout 60m -tags envtest,slow \
+		./sim/internal/cluster/conformance -v -run 'TestRandom|TestWatchList' -requests 10000
+
+.PHONY: test-mutation
+test-mutation: ## Break the reference controller in many ways, each of which its scenarios and the gate must catch
+	go test -vet=off -count=1 -timeout 30m -tags slow ./test/mutation
+
+# The patched build. Its first use compiles every package again.
+PATCHED_RUNS ?= 10
+NEXT_GO := go1.27.3
+
+.PHONY: build-patched
+build-patched: build ## Build the command line with the patched runtime, into bin/ctrlsim-patched
+	bin/ctrlsim go build -o bin/ctrlsim-patched ./cmd/ctrlsim
+
+.PHONY: test-patched
+test-patched: ## Test the patched build against the plain one (PATCHED_RUNS=200 for the long loops)
+	go test -vet=off -count=1 -timeout 60m -tags patched ./internal/overlay ./test/patched -runs $(PATCHED_RUNS)
+
+.PHONY: test-patched-next
+test-patched-next: ## Test the patched runtime on the next Go release, which GOTOOLCHAIN downloads
+	GOTOOLCHAIN=$(NEXT_GO) go test -vet=off -count=1 -tags patched ./internal/overlay -runs $(PATCHED_RUNS)
+
+.PHONY: test-tutorial
+test-tutorial: ## Follow the tutorial in a new module, from init to the gate
+	go test -vet=off -tags slow -timeout 30m ./cmd/ctrlsim/internal/scaffold
+
+# The HTML report's browser tests, and its picture in the README.
+CHROMIUM ?= $(firstword $(shell command -v chromium chromium-browser google-chrome))
+
+.PHONY: chromium
+chromium:
+ifeq ($(CHROMIUM),)
+	@[ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null || { echo 'Install Chromium, or set CHROMIUM to its path.' >&2; exit 1; }
+	apt-get update -qq
+	apt-get install -y -qq --no-install-recommends chromium fonts-liberation
+endif
+
+.PHONY: test-browser
+test-browser: chromium ## Test the HTML report in headless Chromium
+	CHROMIUM='$(CHROMIUM)' go test -vet=off -tags browser -run Browser ./reports/internal/page
+
+.PHONY: report-picture
+report-picture: chromium build ## Draw docs/images/host-overload.png from a fresh report
+	dir=$$(mktemp -d); trap 'rm -rf "$$dir"' EXIT; \
+	bin/ctrlsim run host-overload --report "$$dir/report.html"; \
+	mkdir -p docs/images; \
+	'$(or $(CHROMIUM),chromium)' --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
+		--disable-component-update --disable-sync --user-data-dir="$$dir/profile" $$([ "$$(id -u)" != 0 ] || echo --no-sandbox) \
+		--hide-scrollbars --virtual-time-budget=2000 --window-size=1000,778 --force-device-scale-factor=1.5 \
+		--screenshot=docs/images/host-overload.png "file://$$dir/report.html"
