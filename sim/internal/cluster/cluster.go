@@ -55,7 +55,7 @@ type Config struct {
 	CRDs    []*apiextensionsv1.CustomResourceDefinition
 	// Manager is the name of the user from whom Deny takes verbs.
 	Manager string
-	Webhook func(ctx context.Context, path string, body []byte) (status int, reply []byte, err error)
+	Webhook func(ctx context.Context, call apiserver.WebhookCall) (status int, reply []byte, err error)
 	// Runtime is nil unless the scenario has programs. Then Authority is set too.
 	Runtime   cri.Runtime
 	Authority *pki.Authority
@@ -75,6 +75,8 @@ type Cluster struct {
 	config   Config
 	server   server
 	endpoint *endpoint
+	// services is nil unless there are programs.
+	services *actors.Services
 }
 
 // Open returns a cluster that holds what a new one holds, and puts it on the network.
@@ -90,6 +92,9 @@ func Open(config Config) (*Cluster, error) {
 	}
 	c.Store = c.server
 	c.Actors = actors.New(&actorView{Store: c.server, cluster: c}, config.Kernel.Seed.With("actors"), settings)
+	if config.Runtime != nil {
+		c.admitPrograms()
+	}
 	// The store is not empty to begin with, and measures know only of what they are told.
 	for _, kind := range c.Kinds() {
 		if kind.Group != apiextensionsv1.GroupName || config.TraceCRDs {

@@ -15,7 +15,7 @@ import (
 // newcomer unpacks a project that requires this checkout, and gives its folder
 // and a shell there with ctrlsim on the path.
 func newcomer(t *testing.T, project fs.FS) (dir string, sh func(script string) (string, error)) {
-	checkout, err := filepath.Abs("../..")
+	checkout, err := filepath.Abs("../../../..")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -38,7 +38,7 @@ func newcomer(t *testing.T, project fs.FS) (dir string, sh func(script string) (
 // TestTutorial does what the tutorial says: it runs each sh block, and saves
 // each block whose first line is a comment that names a file.
 func TestTutorial(t *testing.T) {
-	page, err := os.ReadFile("../../docs/tutorial.md")
+	page, err := os.ReadFile("../../../../docs/tutorial.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -64,13 +64,18 @@ func TestTutorial(t *testing.T) {
 	}
 }
 
+const firstTest = "ctrlsim init; go mod tidy; go test -v ./test/sim"
+
 func TestHarnessWithGapsPasses(t *testing.T) {
-	for name, project := range map[string]fs.FS{"grown": unpack(t, "guestbook", "grown"), "bare": bare} {
-		t.Run(name, func(t *testing.T) {
-			_, sh := newcomer(t, project)
-			if out, err := sh("ctrlsim init; go mod tidy; go test -v ./test/sim"); err != nil || !strings.Contains(out, "--- PASS: TestScenarios/first/default") {
-				t.Errorf("%v\n%s", err, out)
-			}
-		})
+	_, sh := newcomer(t, unpack(t, "guestbook", "grown"))
+	if out, err := sh(firstTest); err != nil || !strings.Contains(out, "--- PASS: TestScenarios/first/default") {
+		t.Errorf("%v\n%s", err, out)
+	}
+}
+
+func TestHarnessWithNoControllerFails(t *testing.T) {
+	_, sh := newcomer(t, bare)
+	if out, err := sh(firstTest); err == nil || !strings.Contains(out, "adds no controller") {
+		t.Errorf("%v\n%s", err, out)
 	}
 }
