@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 
 	policyv1 "k8s.io/api/policy/v1"
@@ -65,7 +66,7 @@ func (c *Cluster) RESTConfig(peer *network.Peer, userAgent string) *rest.Config 
 
 func (e *endpoint) RoundTrip(from *network.Peer, httpRequest *http.Request) (*http.Response, error) {
 	k, ctx := e.config.Kernel, httpRequest.Context()
-	if httpRequest.URL.Hostname() != HostName {
+	if host := strings.ToLower(httpRequest.URL.Hostname()); host != HostName && (e.config.Runtime == nil || !slices.Contains(Aliases, host)) {
 		return nil, k.Unmodelled(fmt.Sprintf("a second cluster at %s; a scenario has one", httpRequest.URL.Host))
 	}
 	request, err := apiserver.Parse(httpRequest)

@@ -1,0 +1,246 @@
+package actors
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/chance"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
+)
+
+const clusterDomain = "cluster.local"
+
+// APIAddress is where pods find the API server.
+var APIAddress = netip.MustParseAddrPort("10.96.0.1:443")
+
+// apiService is the Service in front of the API server.
+var apiService = &corev1.Service{
+	ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "kubernetes"},
+	Spec: corev1.ServiceSpec{
+		ClusterIP: APIAddress.Addr().String(),
+		Ports:     []corev1.ServicePort{{Name: "https", Protocol: corev1.ProtocolTCP, Port: int32(APIAddress.Port())}},
+	},
+}
+
+// Services plays the cluster's DNS and kube-proxy. Neither lags behind the store.
+type Services struct {
+	pods      *store[*corev1.Pod]
+	byName    map[name]*corev1.Service
+	byAddress map[string]*corev1.Service
+	runs      func(image string) bool
+	// used holds every address that a program's pod has had.
+	used map[string]bool
+	key  chance.Key
+	// picks counts each Service's connections, so that each has its own draw.
+	picks map[name]int64
+}
+
+func newServices(a *Actors, key chance.Key, runs func(image string) bool) *Services {
+	s := &Services{
+		pods: a.pods, byName: map[name]*corev1.Service{nameOf(apiService): apiService}, byAddress: map[string]*corev1.Service{},
+		runs: runs, used: map[string]bool{}, key: key, picks: map[name]int64{},
+	}
+	a.on(serviceKind, func(change apiserver.Change) {
+		n := nameOf(changed(change))
+		if n == nameOf(apiService) {
+			return
+		}
+		if old := s.byName[n]; old != nil {
+			delete(s.byAddress, old.Spec.ClusterIP)
+			delete(s.byName, n)
+		}
+		if service := decode[corev1.Service](change.New); service != nil {
+			s.byName[n], s.byAddress[service.Spec.ClusterIP] = service, service
+		}
+	})
+	a.pods.watch(func(_, pod *corev1.Pod) {
+		if pod != nil && pod.Status.PodIP != "" && s.hasProgram(pod) {
+			s.used[pod.Status.PodIP] = true
+		}
+	})
+	return s
+}
+
+func containersOf(pod *corev1.Pod) []corev1.Container {
+	return slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers)
+}
+
+func (s *Services) hasProgram(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(containersOf(pod), func(c corev1.Container) bool { return s.runs(c.Image) })
+}
+
+// Resolve looks a name up as a pod of a namespace would. The addresses are nil if the cluster
+// lacks the name. If an ExternalName leads out of the cluster, outside is where to.
+func (s *Services) Resolve(host, namespace string) (addresses []netip.Addr, outside string) {
+	const longestChain = 8
+	host = strings.ToLower(host)
+	for range longestChain {
+		service, hostname := s.search(host, namespace)
+		if service == nil {
+			return nil, outside
+		}
+		if service.Spec.Type != corev1.ServiceTypeExternalName {
+			return s.addresses(service, hostname), ""
+		}
+		outside = strings.TrimSuffix(service.Spec.ExternalName, ".")
+		host = outside + "."
+	}
+	return []netip.Addr{}, ""
+}
+
+// search follows a pod's search path to a Service, and perhaps the host name of one of its pods.
+func (s *Services) search(host, namespace string) (service *corev1.Service, hostname string) {
+	candidates := []string{host + "." + namespace + ".svc." + clusterDomain, host + ".svc." + clusterDomain, host + "." + clusterDomain, host}
+	if absolute, is := strings.CutSuffix(host, "."); is {
+		candidates = []string{absolute}
+	}
+	for _, candidate := range candidates {
+		rest, inside := strings.CutSuffix(candidate, ".svc."+clusterDomain)
+		parts := strings.Split(rest, ".")
+		if !inside || len(parts) < 2 || len(parts) > 3 {
+			continue
+		}
+		service = s.byName[name{parts[len(parts)-1], parts[len(parts)-2]}]
+		if service != nil && len(parts) == 2 {
+			return service, ""
+		} else if service != nil && service.Spec.ClusterIP == corev1.ClusterIPNone {
+			return service, parts[0]
+		}
+	}
+	return nil, ""
+}
+
+func (s *Services) addresses(service *corev1.Service, hostname string) []netip.Addr {
+	if address, err := netip.ParseAddr(service.Spec.ClusterIP); err == nil {
+		return []netip.Addr{address}
+	}
+	addresses := []netip.Addr{}
+	for _, pod := range s.endpoints(service, false) {
+		if hostname == "" || pod.Spec.Hostname == hostname && pod.Spec.Subdomain == service.Name {
+			addresses = append(addresses, netip.MustParseAddr(pod.Status.PodIP))
+		}
+	}
+	return addresses
+}
+
+// endpoints returns a Service's ready pods, with or without those that are being deleted.
+func (s *Services) endpoints(service *corev1.Service, terminating bool) []*corev1.Pod {
+	if len(service.Spec.Selector) == 0 {
+		return nil
+	}
+	return filter(s.pods.selected(service.Namespace, &metav1.LabelSelector{MatchLabels: service.Spec.Selector}), func(pod *corev1.Pod) bool {
+		_, err := netip.ParseAddr(pod.Status.PodIP)
+		return err == nil && !ended(pod) && (service.Spec.PublishNotReadyAddresses || ready(pod) && (terminating || pod.DeletionTimestamp == nil))
+	})
+}
+
+// NoProgram is the error of a connection to something that the run does not have, though a real cluster might.
+type NoProgram string
+
+func (e NoProgram) Error() string { return string(e) }
+
+func noProgram(to string, args ...any) error {
+	return NoProgram("a connection to " + fmt.Sprintf(to, args...))
+}
+
+// Route returns where a connection to an address ends, or the zero address if it is refused. The error is a NoProgram.
+func (s *Services) Route(to netip.AddrPort) (netip.AddrPort, error) {
+	to = netip.AddrPortFrom(to.Addr().Unmap(), to.Port())
+	ip := to.Addr().String()
+	if service := s.byAddress[ip]; service != nil {
+		target, err := s.pick(service, int32(to.Port()), false)
+		if err == nil && !target.IsValid() { // kube-proxy's last resort
+			target, err = s.pick(service, int32(to.Port()), true)
+		}
+		return target, err
+	}
+	var owner *corev1.Pod
+	for _, pod := range s.pods.objects {
+		if pod.Status.PodIP == ip && (owner == nil || nameOf(pod).compare(nameOf(owner)) < 0) {
+			owner = pod
+		}
+	}
+	switch {
+	case owner != nil:
+		return to, s.served(owner, int32(to.Port()))
+	case s.used[ip] || to == APIAddress:
+		return to, nil
+	}
+	return to, noProgram("%s, which is the address of no Service and no pod; call it by a host name that a service model or canned replies answer to", to)
+}
+
+// Endpoint chooses one of a Service's pods, with the errors of an API server that looks for a webhook.
+func (s *Services) Endpoint(namespace, serviceName string, port int32) (netip.AddrPort, error) {
+	service := s.byName[name{namespace, serviceName}]
+	switch {
+	case service == nil:
+		return netip.AddrPort{}, fmt.Errorf("service %q not found", serviceName)
+	case servicePort(service, port) == nil && len(service.Spec.Selector) > 0:
+		return netip.AddrPort{}, fmt.Errorf("no service port %d found for service %q", port, serviceName)
+	}
+	target, err := s.pick(service, port, false)
+	if err == nil && !target.IsValid() {
+		err = fmt.Errorf("no endpoints available for service %q", serviceName)
+	}
+	return target, err
+}
+
+func servicePort(service *corev1.Service, port int32) *corev1.ServicePort {
+	for i, p := range service.Spec.Ports {
+		if p.Port == port && p.Protocol == corev1.ProtocolTCP {
+			return &service.Spec.Ports[i]
+		}
+	}
+	return nil
+}
+
+// pick gives the zero address if no pod is behind a port.
+func (s *Services) pick(service *corev1.Service, port int32, terminating bool) (netip.AddrPort, error) {
+	n, p := nameOf(service), servicePort(service, port)
+	if len(service.Spec.Selector) == 0 || service.Spec.Type == corev1.ServiceTypeExternalName {
+		return netip.AddrPort{}, noProgram("the Service %s, which selects no pods; give it a selector for the pods of a program", n)
+	} else if p == nil {
+		return netip.AddrPort{}, nil
+	}
+	pods := filter(s.endpoints(service, terminating), func(pod *corev1.Pod) bool { return portNumber(p.TargetPort, containersOf(pod)...) != 0 })
+	if len(pods) == 0 {
+		return netip.AddrPort{}, nil
+	}
+	s.picks[n]++
+	key := n.seed(s.key).Int(s.picks[n])
+	if service.Spec.SessionAffinity == corev1.ServiceAffinityClientIP && len(pods) > 1 {
+		return netip.AddrPort{}, noProgram("the Service %s, which has sessionAffinity and several pods; take the affinity out", n)
+	}
+	pod := pods[int(key.Float()*float64(len(pods)))]
+	number := portNumber(p.TargetPort, containersOf(pod)...)
+	return netip.AddrPortFrom(netip.MustParseAddr(pod.Status.PodIP), uint16(number)), s.served(pod, number)
+}
+
+// served refuses a port of a pod behind which there is only a pretended container.
+func (s *Services) served(pod *corev1.Pod, port int32) error {
+	programs := s.hasProgram(pod)
+	for _, c := range slices.Backward(containersOf(pod)) {
+		if !s.runs(c.Image) && (!programs || slices.ContainsFunc(c.Ports, func(p corev1.ContainerPort) bool { return p.ContainerPort == port })) {
+			return noProgram("port %d of the pod %s, whose container %s runs no program; add one with `image: %s` to `programs`", port, nameOf(pod), c.Name, c.Image)
+		}
+	}
+	return nil
+}
+
+// portNumber is 0 for a name that none of the containers has.
+func portNumber(port intstr.IntOrString, containers ...corev1.Container) int32 {
+	for _, c := range containers {
+		for _, p := range c.Ports {
+			if port.Type == intstr.String && p.Name == port.StrVal && p.Protocol == corev1.ProtocolTCP {
+				return p.ContainerPort
+			}
+		}
+	}
+	return port.IntVal
+}
