@@ -26,7 +26,7 @@ const (
 	release = "metadata: {finalizers: null}"
 )
 
-func family(c *cluster) {
+func ownerWithDependents(c *cluster) {
 	c.create("ConfigMap parent", "")
 	c.create("ConfigMap child", c.ownedBy("ConfigMap parent", true))
 	c.create("ConfigMap grandchild", c.ownedBy("ConfigMap child", true))
@@ -34,7 +34,7 @@ func family(c *cluster) {
 
 func TestBackgroundDeletionCascades(t *testing.T) {
 	simulate(t, nil, func(c *cluster) {
-		family(c)
+		ownerWithDependents(c)
 		c.remove("ConfigMap parent", "")
 		c.expectNames("ConfigMap", "child", "grandchild")
 		c.settle()
@@ -44,7 +44,7 @@ func TestBackgroundDeletionCascades(t *testing.T) {
 
 func TestForegroundDeletionWaitsForBlockersAlone(t *testing.T) {
 	simulate(t, nil, func(c *cluster) {
-		family(c)
+		ownerWithDependents(c)
 		c.create("ConfigMap aside", c.ownedBy("ConfigMap parent", false))
 		c.patch("ConfigMap aside", hold)
 		c.patch("ConfigMap grandchild", hold)
@@ -59,7 +59,7 @@ func TestForegroundDeletionWaitsForBlockersAlone(t *testing.T) {
 
 func TestForegroundDeletionBreaksACycle(t *testing.T) {
 	simulate(t, nil, func(c *cluster) {
-		family(c)
+		ownerWithDependents(c)
 		c.patch("ConfigMap parent", c.ownedBy("ConfigMap grandchild", true))
 		c.remove("ConfigMap parent", "propagationPolicy: Foreground")
 		c.settle()
@@ -69,7 +69,7 @@ func TestForegroundDeletionBreaksACycle(t *testing.T) {
 
 func TestOrphansStay(t *testing.T) {
 	simulate(t, nil, func(c *cluster) {
-		family(c)
+		ownerWithDependents(c)
 		c.remove("ConfigMap parent", "propagationPolicy: Orphan")
 		c.settle()
 		c.expect("ConfigMap", "{.metadata.name}<"+owners, "child<", "grandchild<child")

@@ -3,9 +3,8 @@ package apiserver
 import (
 	"cmp"
 	"errors"
-	"slices"
 
-	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
 // objectLimit is the largest value that etcd takes by default.
@@ -17,15 +16,45 @@ var (
 	errTooLarge = errors.New("etcdserver: request is too large")
 )
 
-// save stores obj, which is in the form that the request names, in place of
-// stored, which is nil on create. A write that changes nothing returns stored.
-func (c *call) save(obj object, stored *entry) (*entry, error) {
-	storage := c.kind.family.storage
-	if storage.CRD == nil && c.kind.family.resource != events {
-		storage = c.kind // its versions cannot be converted, so each stays as it came
+// storer is the store stage: it converts an object to its stored version and commits
+// it, unless nothing changes or the request is a dry run.
+type storer struct {
+	*call
+	store     *store
+	converter *converter
+	notifier  *notifier
+}
+
+// saveNew stores an object whose name must be free.
+func (s *storer) saveNew(obj object) (*entry, error) {
+	if obj.GetResourceVersion() != "" && obj.GetResourceVersion() != "0" && !s.dryRun {
+		return nil, errors.New("resourceVersion should not be set on objects to be created")
 	}
-	if storage != c.kind {
-		converted, err := c.view(newEntry(c.kind, obj), storage)
+	if existing := s.store.collection(s.kind.resourceType).get(s.Namespace, obj.GetName()); existing != nil {
+		if s.Verb != "create" {
+			return nil, errRaced
+		}
+		exists := apierrors.NewAlreadyExists(s.kind.GroupResource(), obj.GetName())
+		if obj.GetGenerateName() != "" {
+			exists = apierrors.NewGenerateNameConflict(s.kind.GroupResource(), obj.GetName(), 1)
+		}
+		if existing.object().GetDeletionTimestamp() != nil {
+			exists.ErrStatus.Message = "object is being deleted: " + exists.ErrStatus.Message
+		}
+		return nil, exists
+	}
+	return s.save(obj, nil)
+}
+
+// save stores obj, which is in the version that the request names, in place of
+// stored, which is nil on create. A write that changes nothing returns stored.
+func (s *storer) save(obj object, stored *entry) (*entry, error) {
+	storage := s.kind.resourceType.storage
+	if storage.CRD == nil && s.kind.resourceType.resource != events {
+		storage = s.kind // its versions cannot be converted, so each stays as it came
+	}
+	if storage != s.kind {
+		converted, err := s.converter.view(newEntry(s.kind, obj), storage)
 		if err != nil {
 			return nil, err
 		}
@@ -35,13 +64,13 @@ func (c *call) save(obj object, stored *entry) (*entry, error) {
 	obj, residue := storage.model.settle(obj)
 	next := newEntry(storage, obj)
 	next.residue = residue
-	if stored != nil && stored.form == storage && stored.residue == next.residue && unchanged(next, stored) {
+	if stored != nil && stored.kind == storage && stored.residue == next.residue && unchanged(next, stored) {
 		return stored, nil
 	}
-	if c.dryRun {
+	if s.dryRun {
 		return next, nil
 	}
-	return c.commit(stored, next)
+	return s.commit(stored, next)
 }
 
 // unchanged ignores when managers last wrote, as a real server does unless the
@@ -55,97 +84,52 @@ func unchanged(next, stored *entry) bool {
 	if next.residue == "" {
 		candidate.SetManagedFields(managed)
 	}
-	return stored.form.model.same(candidate, stored.object())
+	return stored.kind.model.same(candidate, stored.object())
 }
 
 // commit replaces old with next, and tells all who watch. It returns the stored
 // state, which for a deletion is the last one under the deletion's resourceVersion.
-func (c *call) commit(old, next *entry) (*entry, error) {
-	stored := c.collection(c.kind.family)
-	if err := c.convertForWatchers(stored, old, next); err != nil {
+func (s *storer) commit(old, next *entry) (*entry, error) {
+	stored := s.store.collection(s.kind.resourceType)
+	if err := s.notifier.convertForWatchers(stored, old, next); err != nil {
 		return nil, err
 	}
 	last := cmp.Or(next, old)
 	if stored.get(last.namespace, last.name) != old {
 		return nil, errRaced
 	}
-	last = last.at(c.revision + 1)
-	ch := change{revision: c.revision + 1, old: old}
+	last = last.at(s.store.revision + 1)
+	ch := change{revision: s.store.revision + 1, old: old}
 	if next != nil {
 		if ch.current = last; tooLarge(last) {
 			return nil, errTooLarge
 		}
 	}
-	c.shelf.adopt(last)
-	c.reading.Lock()
-	c.revision = ch.revision
+	s.store.cache.adopt(last)
+	s.store.reading.Lock()
+	s.store.revision = ch.revision
 	stored.record(ch)
-	c.reading.Unlock()
+	s.store.reading.Unlock()
 
-	made := frames{}
-	for _, w := range stored.watchers {
-		w.notify(ch, made)
-	}
-	c.announce(ch, last.form)
+	s.notifier.announce(stored, ch, last.kind)
 	return last, nil
 }
 
 func tooLarge(e *entry) bool {
-	if e.form.CRD != nil {
+	if e.kind.CRD != nil {
 		return len(e.json()) > objectLimit
 	}
 	return e.object().(message).Size() > objectLimit
 }
 
-// convertForWatchers readies a change for every version in which the kind is
-// watched, so that no webhook runs between storing it and announcing it. A watch
-// whose version cannot be had ends.
-func (c *call) convertForWatchers(stored *collection, old, next *entry) error {
-	for {
-		i := slices.IndexFunc(stored.watchers, func(w *watcher) bool {
-			return old != nil && old.in(w.form) == nil || next != nil && next.in(w.form) == nil
-		})
-		if i < 0 {
-			return nil
-		}
-		f := stored.watchers[i].form
-		if err := c.convert(f, old, next); errors.As(err, new(unmodelledError)) {
-			return err
-		} else if err != nil {
-			stored.endWatches(func(w *watcher) bool { return w.form == f })
-		}
-	}
+// stored returns the object that the request names, or nil.
+func (s *storer) stored() *entry {
+	return s.store.get(s.kind.resourceType.resource, s.Namespace, s.Name)
 }
 
-func (c *collection) endWatches(which func(*watcher) bool) {
-	c.watchers = slices.DeleteFunc(c.watchers, func(w *watcher) bool {
-		ends := which(w)
-		if ends {
-			w.send(WatchEvent{Last: true})
-		}
-		return ends
-	})
-}
-
-// announce tells the server's own parts of a change, and then its owner.
-func (c *call) announce(ch change, f *form) {
-	told := Change{Kind: f.Kind, Subresource: c.Subresource}
-	if ch.old != nil {
-		told.Old = cmp.Or(ch.old.in(f), ch.old).fields()
+func (s *storer) remove(stored *entry) (*entry, error) {
+	if s.dryRun {
+		return stored, nil
 	}
-	if ch.current != nil {
-		told.New = ch.current.fields()
-	}
-	c.authorizer.Observe(f.GroupKind(), told.Old, told.New)
-	switch {
-	case f.Group == admissionregistrationv1.GroupName:
-		c.hooks = nil
-	case f.family.resource == definitions:
-		c.unsettled = append(c.unsettled, cmp.Or(ch.current, ch.old).name)
-	case f.CRD != nil && len(c.collections[f.family.resource].byNamespace) == 0 && c.terminating(f):
-		c.unsettled = append(c.unsettled, f.CRD.Name)
-	}
-	if c.options.OnChange != nil {
-		c.options.OnChange(c.ctx, told)
-	}
+	return s.commit(stored, nil)
 }

@@ -1,79 +1,94 @@
 package apiserver
 
 import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// view returns e in form f. A nil e stays nil.
-func (c *call) view(e *entry, f *form) (*entry, error) {
-	if err := c.convert(f, e); err != nil {
+// converter gives objects in another version of their kind, for any stage that needs one.
+type converter struct {
+	*call
+	store  *store
+	client *webhookClient
+}
+
+// view returns e in version kv. A nil e stays nil.
+func (c *converter) view(e *entry, kv *kindVersion) (*entry, error) {
+	if err := c.convert(kv, e); err != nil {
 		return nil, err
 	}
-	return e.in(f), nil
+	return e.in(kv), nil
 }
 
-// recast is view for an object that is on its way to storage, and is not pruned until it gets there.
-func (c *call) recast(e *entry, f *form) (*entry, error) {
-	if e.form == f || f.CRD == nil || f.family.convertsByWebhook() {
-		return c.view(e, f)
+// viewUnpruned is view for an object that is on its way to storage, and is not pruned until it gets there.
+func (c *converter) viewUnpruned(e *entry, kv *kindVersion) (*entry, error) {
+	if e.kind == kv || kv.CRD == nil || kv.resourceType.convertsByWebhook() {
+		return c.view(e, kv)
 	}
 	obj := shallowCopy(e.object())
-	obj.GetObjectKind().SetGroupVersionKind(f.GroupVersionKind)
-	return newEntry(f, obj), nil
+	obj.GetObjectKind().SetGroupVersionKind(kv.GroupVersionKind)
+	return newEntry(kv, obj), nil
 }
 
-// convert gives each entry a view in form f. It may call a webhook, during
+// convert gives each entry a view in version kv. It may call a webhook, during
 // which the store may change.
-func (c *call) convert(f *form, entries ...*entry) error {
+func (c *converter) convert(kv *kindVersion, entries ...*entry) error {
 	var remote []*entry
 	for _, e := range entries {
-		if e == nil || e.in(f) != nil {
+		if e == nil || e.in(kv) != nil {
 			continue
 		}
-		if err := f.family.compile(); err != nil {
+		if err := kv.resourceType.compile(); err != nil {
 			return err
 		}
-		if e.form.Version != f.Version && f.family.convertsByWebhook() {
+		if e.kind.Version != kv.Version && kv.resourceType.convertsByWebhook() {
 			remote = append(remote, e)
 			continue
 		}
-		obj, err := convertLocally(e, f)
+		obj, err := convertLocally(e, kv)
 		if err != nil {
 			return err
 		}
-		e.addView(newEntry(f, obj))
+		e.addView(newEntry(kv, obj))
 	}
 	if len(remote) == 0 {
 		return nil
 	}
-	return c.convertByWebhook(f, remote)
+	return c.convertByWebhook(kv, remote)
 }
 
-func (f *family) convertsByWebhook() bool {
-	return f.crd != nil && f.crd.Spec.Conversion != nil && f.crd.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter
+func (rt *resourceType) convertsByWebhook() bool {
+	return rt.crd != nil && rt.crd.Spec.Conversion != nil && rt.crd.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter
 }
 
-func convertLocally(e *entry, f *form) (object, error) {
+func convertLocally(e *entry, kv *kindVersion) (object, error) {
 	switch {
-	case f.CRD != nil:
-		return fitSchema(deepCopy(e.object()).(*custom), f)
-	case f.family.resource == events:
-		return convertEvent(e, f)
+	case kv.CRD != nil:
+		return fitSchema(deepCopy(e.object()).(*custom), kv)
+	case kv.resourceType.resource == events:
+		return convertEvent(e, kv)
 	default:
-		return nil, unmodelled("converting %s from %s to %s", f.Kind.Kind, e.form.GroupVersion(), f.GroupVersion())
+		return nil, unmodelled("converting %s from %s to %s", kv.Kind.Kind, e.kind.GroupVersion(), kv.GroupVersion())
 	}
 }
 
-// fitSchema makes obj an object of form f. As on a real server, it gets the
-// present defaults of the version that it was stored in, and not those of f.
-func fitSchema(obj *custom, f *form) (object, error) {
-	for _, stored := range f.family.forms() {
+// fitSchema makes obj an object of version kv. As on a real server, it gets the
+// present defaults of the version that it was stored in, and not those of kv.
+func fitSchema(obj *custom, kv *kindVersion) (object, error) {
+	for _, stored := range kv.resourceType.versions() {
 		if stored.GroupVersionKind == obj.GroupVersionKind() {
 			stored.model.setDefaults(obj)
 		}
 	}
-	obj.SetGroupVersionKind(f.GroupVersionKind)
-	_, err := f.model.(*customModel).prune(obj)
+	obj.SetGroupVersionKind(kv.GroupVersionKind)
+	_, err := kv.model.(*customModel).prune(obj)
 	return obj, err
 }
 
@@ -88,7 +103,7 @@ var eventFields = [][2]string{
 	{"count", "deprecatedCount"},
 }
 
-func convertEvent(e *entry, f *form) (object, error) {
+func convertEvent(e *entry, kv *kindVersion) (object, error) {
 	fields := bareMap(e.object())
 	for _, names := range eventFields {
 		// Each type ignores the name that is not its own.
@@ -98,7 +113,82 @@ func convertEvent(e *entry, f *form) (object, error) {
 		}
 		fields[names[0]], fields[names[1]] = value, value
 	}
-	obj, err := f.model.fromMap(fields)
+	obj, err := kv.model.fromMap(fields)
 	obj.SetManagedFields(e.object().GetManagedFields())
 	return obj, err
+}
+
+// conversionTimeout is what a real server allows a conversion webhook.
+const conversionTimeout = 30 * time.Second
+
+func (c *converter) convertByWebhook(kv *kindVersion, entries []*entry) error {
+	converted, err := c.askConversion(kv, entries)
+	if err != nil {
+		return fmt.Errorf("conversion webhook for %s failed: %w", entries[0].kind.GroupVersionKind, err)
+	}
+	for i, e := range entries {
+		e.addView(newEntry(kv, converted[i]))
+	}
+	return nil
+}
+
+func (c *converter) askConversion(kv *kindVersion, entries []*entry) ([]object, error) {
+	request := &apiextensionsv1.ConversionRequest{UID: c.store.newUID("review"), DesiredAPIVersion: kv.GroupVersion().String()}
+	for _, e := range entries {
+		request.Objects = append(request.Objects, runtime.RawExtension{Raw: e.json()})
+	}
+	hook := kv.CRD.Spec.Conversion.Webhook
+	to := callTo(admissionregistrationv1.WebhookClientConfig{
+		URL: hook.ClientConfig.URL, CABundle: hook.ClientConfig.CABundle,
+		Service: (*admissionregistrationv1.ServiceReference)(hook.ClientConfig.Service),
+	})
+	reply, err := c.client.post(c.call, to, conversionTimeout, &apiextensionsv1.ConversionReview{
+		TypeMeta: metav1.TypeMeta{APIVersion: apiextensionsv1.GroupName + "/" + reviewVersion(hook.ConversionReviewVersions), Kind: "ConversionReview"},
+		Request:  request,
+	})
+	if err != nil {
+		return nil, err
+	}
+	var review apiextensionsv1.ConversionReview
+	if err := json.Unmarshal(reply, &review); err != nil {
+		return nil, err
+	}
+	switch response := review.Response; {
+	case response == nil:
+		return nil, errors.New("no response provided")
+	case response.UID != request.UID:
+		return nil, fmt.Errorf("expected response.uid=%q, got %q", request.UID, response.UID)
+	case response.Result.Status != metav1.StatusSuccess && response.Result.Message != "":
+		return nil, errors.New(response.Result.Message)
+	case response.Result.Status != metav1.StatusSuccess:
+		return nil, fmt.Errorf("response.result.status was '%s', not 'Success'", response.Result.Status)
+	case len(response.ConvertedObjects) != len(entries):
+		return nil, fmt.Errorf("returned %d objects, expected %d", len(response.ConvertedObjects), len(entries))
+	}
+	converted := make([]object, len(entries))
+	for i, raw := range review.Response.ConvertedObjects {
+		if converted[i], err = acceptConverted(kv, entries[i].object(), raw.Raw); err != nil {
+			return nil, fmt.Errorf("returned invalid object: %w", err)
+		}
+	}
+	return converted, nil
+}
+
+// acceptConverted takes from a webhook's object what it may change: the content,
+// the labels and the annotations.
+func acceptConverted(kv *kindVersion, original object, data []byte) (object, error) {
+	obj, _, err := kv.model.decode(data)
+	if err != nil {
+		return nil, err
+	}
+	if gvk := obj.GetObjectKind().GroupVersionKind(); gvk != kv.GroupVersionKind {
+		return nil, fmt.Errorf("invalid groupVersion or kind (expected %s, received %s)", kv.GroupVersionKind, gvk)
+	}
+	meta, given := *metaOf(original), metaOf(obj)
+	if given.Name != meta.Name || given.Namespace != meta.Namespace || given.UID != meta.UID {
+		return nil, errors.New("must have the same name, namespace and UID")
+	}
+	meta.Labels, meta.Annotations = given.Labels, given.Annotations
+	*given = meta
+	return obj, nil
 }

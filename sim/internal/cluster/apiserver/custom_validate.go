@@ -1,19 +1,27 @@
 package apiserver
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
+	"sync"
 
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
 	celmodel "k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/apiserver/pkg/cel/common"
+	"k8s.io/kube-openapi/pkg/validation/spec"
+	"k8s.io/kube-openapi/pkg/validation/strfmt"
+	"k8s.io/kube-openapi/pkg/validation/validate"
 )
 
 var statusPath = field.NewPath("status")
@@ -103,4 +111,135 @@ func validateReplicas(obj Object, path string) field.ErrorList {
 		return nil
 	}
 	return field.ErrorList{field.Invalid(field.NewPath(path), replicas, problem)}
+}
+
+// schemaValidator checks values against an OpenAPI schema. The zero one takes any.
+type schemaValidator struct {
+	full validation.SchemaValidator
+	root *schemaNode
+}
+
+func newSchemaValidator(props *apiextensions.JSONSchemaProps) (schemaValidator, error) {
+	full, schema, err := validation.NewSchemaValidator(props)
+	return schemaValidator{full, &schemaNode{schema: schema}}, err
+}
+
+// check ratchets against what pair gives, which is nil for a value that is new.
+func (v schemaValidator) check(path *field.Path, value any, pair func() *common.CorrelatedObject) field.ErrorList {
+	if v.full == nil || v.root.accepts(value) {
+		return nil
+	}
+	if old := pair(); old != nil {
+		return validation.ValidateCustomResourceUpdate(path, value, old.OldValue, v.full, validation.WithRatcheting(old))
+	}
+	return validation.ValidateCustomResource(path, value, v.full)
+}
+
+// schemaNode keeps Kubernetes' validator for one place in a schema. Left to
+// itself, that library builds one anew for each field of each write.
+type schemaNode struct {
+	schema *spec.Schema
+
+	// The rest is made at first use.
+	once sync.Once
+	// own checks all but the children and the required fields.
+	own *validate.SchemaValidator
+	// onlyType is the type, if the node asks for nothing else.
+	onlyType     string
+	properties   map[string]*schemaNode
+	others, item *schemaNode
+}
+
+func (n *schemaNode) build() {
+	own := *n.schema
+	own.Required = nil
+	if others := own.AdditionalProperties; others == nil || others.Allows {
+		n.properties = make(map[string]*schemaNode, len(own.Properties))
+		for name, property := range own.Properties {
+			n.properties[name] = &schemaNode{schema: &property}
+		}
+		if others != nil && others.Schema != nil {
+			n.others = &schemaNode{schema: others.Schema}
+		}
+		own.Properties, own.AdditionalProperties = nil, nil
+	}
+	if own.Items != nil && own.Items.Schema != nil {
+		n.item, own.Items = &schemaNode{schema: own.Items.Schema}, nil
+	}
+	n.own = validate.NewSchemaValidator(&own, nil, "", strfmt.Default)
+	bare := spec.SchemaProps{Type: own.Type, Description: own.Description, Default: own.Default}
+	if own.Type.Contains("integer") && own.Format == "int64" {
+		bare.Format = own.Format
+	}
+	if len(own.Type) == 1 && reflect.DeepEqual(own.SchemaProps, bare) {
+		n.onlyType = own.Type[0]
+	}
+}
+
+// accepts reports whether a value is valid. It cannot say why not.
+func (n *schemaNode) accepts(value any) bool {
+	n.once.Do(n.build)
+	var is string
+	switch v := value.(type) {
+	case string:
+		is = "string"
+	case int64:
+		is = "integer"
+	case bool:
+		is = "boolean"
+	case []any:
+		if is = "array"; !n.acceptsItems(v) {
+			return false
+		}
+	case Object:
+		if is = "object"; !n.acceptsFields(v) {
+			return false
+		}
+	}
+	return is != "" && is == n.onlyType || n.own.Validate(value).IsValid()
+}
+
+func (n *schemaNode) acceptsItems(items []any) bool {
+	for _, item := range items {
+		if n.item != nil && !n.item.accepts(item) {
+			return false
+		}
+	}
+	return true
+}
+
+func (n *schemaNode) acceptsFields(fields Object) bool {
+	for _, name := range n.schema.Required {
+		if _, ok := fields[name]; !ok {
+			return false
+		}
+	}
+	for name, value := range fields {
+		if child := cmp.Or(n.properties[name], n.others); child != nil && !child.accepts(value) {
+			return false
+		}
+	}
+	return true
+}
+
+// declares reports that pruning would find nothing to drop: no null, and no field
+// that the schema does not know. It is false where that takes more thought.
+func (n *schemaNode) declares(value any) bool {
+	if n == nil {
+		return false
+	}
+	n.once.Do(n.build)
+	switch v := value.(type) {
+	case nil:
+		return false
+	case []any:
+		return !slices.ContainsFunc(v, func(item any) bool { return !n.item.declares(item) })
+	case Object:
+		for name, member := range v {
+			if !cmp.Or(n.properties[name], n.others).declares(member) {
+				return false
+			}
+		}
+	}
+	return true
 }

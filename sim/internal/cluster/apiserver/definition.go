@@ -2,65 +2,58 @@ package apiserver
 
 import (
 	"cmp"
-	"fmt"
+	"context"
 	"slices"
 
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	crdvalidation "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/version"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver/builtin"
 )
 
 // settleDefinitions does at once what a real server's own controllers do soon
 // after a CRD is written: they establish it, serve it, and clean up after it.
-func (c *call) settleDefinitions() error {
-	for _, name := range c.unsettled {
-		if err := c.settleDefinition(name); err != nil {
+func settleDefinitions(p *pipeline) error {
+	for _, name := range p.notifier.unsettled {
+		if err := settleDefinition(p, name); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c *call) settleDefinition(name string) error {
+func settleDefinition(p *pipeline, name string) error {
 	gr := schema.ParseGroupResource(name)
-	stored := c.collections[definitions].get("", name)
+	stored := p.store.get(definitions, "", name)
 	if stored == nil {
-		c.serveFamily(gr, nil)
+		p.store.serveCustom(gr, nil)
 		return nil
 	}
 	crd := stored.object().(*definition)
 	if crd.DeletionTimestamp != nil {
-		return c.cleanUp(gr, name)
+		return cleanUpDefinition(p, gr, name)
 	}
-	if served := c.customs[gr]; served != nil && equality.Semantic.DeepEqual(served.crd.Spec, crd.Spec) {
+	if served := p.store.customs[gr]; served != nil && equality.Semantic.DeepEqual(served.crd.Spec, crd.Spec) {
 		return nil
 	}
-	for _, other := range c.families() {
+	for _, other := range p.store.resourceTypes() {
 		if other.resource.Group == gr.Group && (other.crd == nil && other.resource == gr || other.resource != gr && other.storage.Kind.Kind == crd.Spec.Names.Kind) {
 			return unmodelled("the CRD %s, whose names are taken by %s", name, other.resource)
 		}
 	}
-	c.serveFamily(gr, customFamily(string(toJSON(crd.Spec)), crd))
+	p.store.serveCustom(gr, customResourceType(string(toJSON(crd.Spec)), crd))
 	crd = crd.DeepCopy()
 	establish(crd)
-	return c.writeStatus(stored, crd)
-}
-
-// serveFamily sets what is served as a resource, or nothing. Watches of what
-// was served before end.
-func (s *Server) serveFamily(gr schema.GroupResource, f *family) {
-	if stored := s.collections[gr]; stored != nil {
-		stored.endWatches(func(*watcher) bool { return true })
-	}
-	s.reading.Lock()
-	defer s.reading.Unlock()
-	if s.customs[gr] = f; f == nil {
-		delete(s.customs, gr)
-	}
+	return writeStatus(p, stored, crd)
 }
 
 func establish(crd *definition) {
@@ -73,12 +66,6 @@ func setCondition(crd *definition, which apiextensionsv1.CustomResourceDefinitio
 	apihelpers.SetCRDCondition(crd, apiextensionsv1.CustomResourceDefinitionCondition{Type: which, Status: apiextensionsv1.ConditionTrue, Reason: reason, Message: message})
 }
 
-// terminating says that the CRD of a custom kind has been deleted.
-func (s *Server) terminating(f *form) bool {
-	crd := s.collections[definitions].get("", f.CRD.Name)
-	return crd == nil || crd.object().GetDeletionTimestamp() != nil
-}
-
 // beginCleanup marks a shallow copy of a CRD that is being deleted.
 func beginCleanup(crd *definition) {
 	if !slices.Contains(crd.Finalizers, apiextensionsv1.CustomResourceCleanupFinalizer) {
@@ -88,51 +75,71 @@ func beginCleanup(crd *definition) {
 	setCondition(crd, apiextensionsv1.Terminating, "InstanceDeletionPending", "CustomResourceDefinition marked for deletion; CustomResource deletion will begin soon")
 }
 
-// cleanUp deletes the objects of a deleted CRD, and lets the CRD go with the last of them.
-func (c *call) cleanUp(gr schema.GroupResource, name string) error {
-	if f := c.customs[gr]; f != nil {
-		for _, e := range c.collections[gr].list("") {
-			own := c.on(f.storage, "delete", e.namespace, e.name)
+// cleanUpDefinition deletes the objects of a deleted CRD, and lets the CRD go with the last of them.
+func cleanUpDefinition(p *pipeline, gr schema.GroupResource, name string) error {
+	if rt := p.store.customs[gr]; rt != nil {
+		for _, e := range p.store.list(gr, "") {
+			own := p.on(rt.storage, "delete", e.namespace, e.name)
 			own.deletion = &metav1.DeleteOptions{TypeMeta: optionsType("DeleteOptions")}
-			if _, _, err := own.deleteNamed(); err != nil && !apierrors.IsNotFound(err) {
+			if _, _, err := deleteNamed(own); err != nil && !apierrors.IsNotFound(err) {
 				return cmp.Or(own.refusal, unmodelled("deleting the CRD %s when one of its objects cannot be deleted: %v", name, err))
 			}
 		}
 	}
-	own := c.on(builtinFamilies()[definitions].storage, "update", "", name)
-	stored := own.stored()
-	if stored == nil || len(c.collections[gr].list("")) > 0 {
+	own := p.on(builtinResourceTypes()[definitions].storage, "update", "", name)
+	stored := own.storer.stored()
+	if stored == nil || len(p.store.list(gr, "")) > 0 {
 		return nil
 	}
 	crd := stored.object().(*definition).DeepCopy()
 	apihelpers.CRDRemoveFinalizer(crd, apiextensionsv1.CustomResourceCleanupFinalizer)
 	if len(crd.Finalizers) > 0 {
-		_, err := own.save(crd, stored)
+		_, err := own.storer.save(crd, stored)
 		return err
 	}
-	c.serveFamily(gr, nil)
-	_, err := own.remove(stored)
+	p.store.serveCustom(gr, nil)
+	_, err := own.storer.remove(stored)
 	return err
 }
 
-func (c *call) warnIfDeprecated() {
-	if c.kind.Group == "" && c.kind.Resource == "endpoints" {
-		c.warn("v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice")
+type definition = apiextensionsv1.CustomResourceDefinition
+
+// definitionRules are the rules of the kind CustomResourceDefinition.
+func definitionRules() builtin.Rules {
+	return builtin.Rules{
+		// The CRD's own validation checks its name, against its group and plural.
+		Name: func(string, bool) []string { return nil },
+		Default: func(obj runtime.Object) {
+			apiextensionsv1.SetObjectDefaults_CustomResourceDefinition(obj.(*definition))
+		},
+		Prepare: func(obj, _ runtime.Object, _ builtin.Cluster) error {
+			crd := obj.(*definition)
+			for _, v := range crd.Spec.Versions {
+				if v.Storage && !slices.Contains(crd.Status.StoredVersions, v.Name) {
+					crd.Status.StoredVersions = append(crd.Status.StoredVersions, v.Name)
+					break
+				}
+			}
+			return nil
+		},
+		Generation: func(obj, old runtime.Object) bool {
+			return !equality.Semantic.DeepEqual(obj.(*definition).Spec, old.(*definition).Spec)
+		},
+		Validate: func(obj, old runtime.Object) field.ErrorList {
+			if old == nil {
+				return crdvalidation.ValidateCustomResourceDefinition(context.Background(), internalDefinition(obj))
+			}
+			return crdvalidation.ValidateCustomResourceDefinitionUpdate(context.Background(), internalDefinition(obj), internalDefinition(old))
+		},
+		ValidateStatus: func(obj, old runtime.Object) field.ErrorList {
+			return crdvalidation.ValidateUpdateCustomResourceDefinitionStatus(context.Background(), internalDefinition(obj), internalDefinition(old))
+		},
 	}
-	m, ok := c.kind.model.(*customModel)
-	if !ok || !m.version.Deprecated {
-		return
-	}
-	if m.version.DeprecationWarning != nil {
-		c.warn(*m.version.DeprecationWarning)
-		return
-	}
-	text := fmt.Sprintf("%s %s is deprecated", c.kind.GroupVersion(), c.kind.Kind.Kind)
-	for _, other := range c.kind.family.served {
-		if !other.model.(*customModel).version.Deprecated && version.CompareKubeAwareVersionStrings(c.kind.Version, other.Version) < 0 {
-			text += fmt.Sprintf("; use %s %s", other.GroupVersion(), other.Kind.Kind)
-			break
-		}
-	}
-	c.warn(text)
+}
+
+func internalDefinition(obj runtime.Object) *apiextensions.CustomResourceDefinition {
+	var internal apiextensions.CustomResourceDefinition
+	// The conversion shares memory with its source and then writes to it.
+	utilruntime.Must(apiextensionsv1.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(obj.(*definition).DeepCopy(), &internal, nil))
+	return &internal
 }

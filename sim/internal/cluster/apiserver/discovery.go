@@ -29,40 +29,40 @@ var unmodelledKinds = []*catalog.Kind{
 	{GroupVersionKind: schema.FromAPIVersionAndKind("metrics.k8s.io/v1beta1", "PodMetrics"), Resource: "pods", Namespaced: true},
 }
 
-// unserved is the error for a resource that has no form.
-func (c *call) unserved() error {
-	gr := c.Resource.GroupResource()
+// unserved is the error for a resource that is not served.
+func unserved(gvr schema.GroupVersionResource) error {
+	gr := gvr.GroupResource()
 	if strings.HasSuffix(gr.Group, "metrics.k8s.io") {
 		return unmodelled("the aggregated API %s", gr.Group)
 	}
 	if slices.ContainsFunc(unmodelledKinds, func(k *catalog.Kind) bool { return k.GroupResource() == gr }) {
 		return unmodelled("the resource %s", gr)
 	}
-	return noSuchPath(c.Resource.GroupVersion())
+	return noSuchPath(gvr.GroupVersion())
 }
 
 // discover serves the paths that name no resource.
-func (c *call) discover() (*Response, error) {
-	parts := strings.Split(strings.Trim(c.Path, "/"), "/")
+func discover(r *Request, s *store) (*Response, error) {
+	parts := strings.Split(strings.Trim(r.Path, "/"), "/")
 	switch {
-	case c.Verb != "get":
+	case r.Verb != "get":
 	case parts[0] == "version":
 		return jsonResponse(http.StatusOK, Version), nil
 	case len(parts) == 1 && (parts[0] == "healthz" || parts[0] == "livez" || parts[0] == "readyz"):
 		return &Response{Status: http.StatusOK, Header: http.Header{"Content-Type": {"text/plain; charset=utf-8"}}, Body: []byte("ok")}, nil
 	case parts[0] == "api":
-		return c.describe(c.groups()[:1], true, append([]string{""}, parts[1:]...))
+		return describeGroups(r, servedGroups(s)[:1], true, append([]string{""}, parts[1:]...))
 	case parts[0] == "apis":
-		return c.describe(c.groups()[1:], false, parts[1:])
+		return describeGroups(r, servedGroups(s)[1:], false, parts[1:])
 	}
-	return nil, unmodelled("%s %s", strings.ToUpper(c.Verb), c.Path)
+	return nil, unmodelled("%s %s", strings.ToUpper(r.Verb), r.Path)
 }
 
-// describe answers with all the groups, or with the one group or version that the path names.
-func (c *call) describe(groups []discoveryv2.APIGroupDiscovery, core bool, path []string) (*Response, error) {
+// describeGroups answers with all the groups, or with the one group or version that the path names.
+func describeGroups(r *Request, groups []discoveryv2.APIGroupDiscovery, core bool, path []string) (*Response, error) {
 	root := len(path) == 0 || core && len(path) == 1
 	switch {
-	case root && strings.Contains(c.Header.Get("Accept"), aggregatedDiscovery):
+	case root && strings.Contains(r.Header.Get("Accept"), aggregatedDiscovery):
 		response := jsonResponse(http.StatusOK, &discoveryv2.APIGroupDiscoveryList{
 			TypeMeta: metav1.TypeMeta{APIVersion: discoveryv2.SchemeGroupVersion.String(), Kind: "APIGroupDiscoveryList"}, Items: groups,
 		})
@@ -98,8 +98,8 @@ func (c *call) describe(groups []discoveryv2.APIGroupDiscovery, core bool, path 
 	return nil, noSuchPath(schema.GroupVersion{Group: path[0]})
 }
 
-// groups describes all that is served: the core group first, and built-in groups before those of CRDs.
-func (s *Server) groups() []discoveryv2.APIGroupDiscovery {
+// servedGroups describes all that is served: the core group first, and built-in groups before those of CRDs.
+func servedGroups(s *store) []discoveryv2.APIGroupDiscovery {
 	resources := map[string]map[string][]discoveryv2.APIResourceDiscovery{}
 	rank := map[string]int{}
 	add := func(kind *catalog.Kind, described discoveryv2.APIResourceDiscovery) {
@@ -111,9 +111,9 @@ func (s *Server) groups() []discoveryv2.APIGroupDiscovery {
 		}
 		resources[kind.Group][kind.Version] = append(resources[kind.Group][kind.Version], described)
 	}
-	for _, family := range s.families() {
-		for _, f := range family.served {
-			add(f.Kind, f.describe())
+	for _, rt := range s.resourceTypes() {
+		for _, kv := range rt.served {
+			add(kv.Kind, kv.describe())
 		}
 	}
 	for _, kind := range unmodelledKinds {
@@ -128,4 +128,71 @@ func (s *Server) groups() []discoveryv2.APIGroupDiscovery {
 		groups = append(groups, group)
 	}
 	return groups
+}
+
+func describeKind(kind *catalog.Kind, verbs ...string) discoveryv2.APIResourceDiscovery {
+	described := discoveryv2.APIResourceDiscovery{
+		Resource: kind.Resource, SingularResource: kind.Singular, ShortNames: kind.ShortNames,
+		ResponseKind: new(metav1.GroupVersionKind(kind.GroupVersionKind)), Scope: discoveryv2.ScopeCluster, Verbs: verbs,
+	}
+	if kind.Namespaced {
+		described.Scope = discoveryv2.ScopeNamespace
+	}
+	if kind.CRD != nil {
+		described.Categories = kind.CRD.Spec.Names.Categories
+	}
+	return described
+}
+
+func (kv *kindVersion) describe() discoveryv2.APIResourceDiscovery {
+	described := describeKind(kv.Kind, "create", "delete", "deletecollection", "get", "list", "patch", "update", "watch")
+	if kv.CreateOnly {
+		described.Verbs = described.Verbs[:1]
+	} else if kv.rules.NoDeleteCollection {
+		described.Verbs = slices.Delete(described.Verbs, 2, 3)
+	}
+	for _, sub := range kv.subresources() {
+		body, verbs := kv, slices.Sorted(maps.Keys(sub.verbs))
+		if sub.body != nil {
+			body = sub.body()
+		}
+		if len(verbs) == 0 {
+			verbs = []string{"get"}
+		}
+		described.Subresources = append(described.Subresources, discoveryv2.APISubresourceDiscovery{
+			Subresource: sub.name, ResponseKind: new(metav1.GroupVersionKind(body.GroupVersionKind)), Verbs: verbs,
+		})
+	}
+	return described
+}
+
+func legacyGroup(group discoveryv2.APIGroupDiscovery) metav1.APIGroup {
+	legacy := metav1.APIGroup{Name: group.Name}
+	for _, v := range group.Versions {
+		legacy.Versions = append(legacy.Versions, metav1.GroupVersionForDiscovery{GroupVersion: group.Name + "/" + v.Version, Version: v.Version})
+	}
+	legacy.PreferredVersion = legacy.Versions[0]
+	return legacy
+}
+
+func legacyResources(group string, v discoveryv2.APIVersionDiscovery) *metav1.APIResourceList {
+	list := &metav1.APIResourceList{
+		TypeMeta:     metav1.TypeMeta{APIVersion: "v1", Kind: "APIResourceList"},
+		GroupVersion: schema.GroupVersion{Group: group, Version: v.Version}.String(),
+	}
+	for _, r := range v.Resources {
+		namespaced := r.Scope == discoveryv2.ScopeNamespace
+		list.APIResources = append(list.APIResources, metav1.APIResource{
+			Name: r.Resource, SingularName: r.SingularResource, Namespaced: namespaced, Kind: r.ResponseKind.Kind,
+			Verbs: r.Verbs, ShortNames: r.ShortNames, Categories: r.Categories,
+		})
+		for _, sub := range r.Subresources {
+			legacy := metav1.APIResource{Name: r.Resource + "/" + sub.Subresource, Namespaced: namespaced, Kind: sub.ResponseKind.Kind, Verbs: sub.Verbs}
+			if sub.ResponseKind.Group != group {
+				legacy.Group, legacy.Version = sub.ResponseKind.Group, sub.ResponseKind.Version
+			}
+			list.APIResources = append(list.APIResources, legacy)
+		}
+	}
+	return list
 }

@@ -2,13 +2,9 @@ package apiserver
 
 import (
 	"bytes"
-	"cmp"
-	"mime"
 	"net/http"
-	"strings"
 
 	"google.golang.org/protobuf/encoding/protowire"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
@@ -23,41 +19,6 @@ type encoding struct {
 }
 
 var partialKind = metav1.SchemeGroupVersion.WithKind("PartialObjectMetadata")
-
-// negotiate picks the first encoding in the Accept header that the kind has.
-func (c *call) negotiate() error {
-	partial := partialKind.Kind
-	if c.Verb == "list" || c.Verb == "deletecollection" {
-		partial += "List"
-	}
-	for clause := range strings.SplitSeq(cmp.Or(c.Header.Get("Accept"), "*/*"), ",") {
-		mediaType, params := strings.TrimSpace(clause), map[string]string(nil)
-		if strings.Contains(clause, ";") {
-			mediaType, params, _ = mime.ParseMediaType(clause)
-		}
-		c.encoding = encoding{protobuf: mediaType == runtime.ContentTypeProtobuf, metadataOnly: params["as"] == partial}
-		switch {
-		case params["as"] == "Table":
-			return unmodelled("tables, as kubectl prints them")
-		case params["as"] != "" && !c.encoding.metadataOnly:
-		case mediaType == runtime.ContentTypeYAML:
-			return unmodelled("answers in YAML")
-		case mediaType == runtime.ContentTypeJSON || mediaType == "application/*" || mediaType == "*/*":
-			return nil
-		case c.encoding.protobuf && (c.body.CRD == nil || c.encoding.metadataOnly):
-			return nil
-		}
-	}
-	return &apierrors.StatusError{ErrStatus: metav1.Status{
-		Code:    http.StatusNotAcceptable,
-		Reason:  metav1.StatusReasonNotAcceptable,
-		Message: "only the following media types are accepted: application/json, application/yaml, application/vnd.kubernetes.protobuf",
-	}}
-}
-
-func (c *call) respond(status int, e *entry) *Response {
-	return &Response{Status: status, Header: c.encoding.header(), Body: c.encoding.object(e), Object: e.fields()}
-}
 
 func (enc encoding) header() http.Header {
 	if enc.protobuf {
@@ -94,13 +55,13 @@ func enveloped(obj runtime.Object) []byte {
 	return wire.Wrap(obj.GetObjectKind().GroupVersionKind(), toProtobuf(obj))
 }
 
-// list writes entries, which are in form f, from the encodings that they have already.
-func (enc encoding) list(f *form, meta metav1.ListMeta, entries []*entry) []byte {
-	gvk := f.GroupVersion().WithKind(f.Kind.Kind + "List")
+// list writes entries, which are in version kv, from the encodings that they have already.
+func (enc encoding) list(kv *kindVersion, meta metav1.ListMeta, entries []*entry) []byte {
+	gvk := kv.GroupVersion().WithKind(kv.Kind.Kind + "List")
 	if enc.metadataOnly {
 		gvk = partialKind.GroupVersion().WithKind(partialKind.Kind + "List")
-	} else if f.CRD != nil {
-		gvk.Kind = f.CRD.Spec.Names.ListKind
+	} else if kv.CRD != nil {
+		gvk.Kind = kv.CRD.Spec.Names.ListKind
 	}
 	if enc.protobuf {
 		// Every list type has its metadata in field 1 and its items in field 2.
@@ -123,7 +84,7 @@ func (enc encoding) list(f *form, meta metav1.ListMeta, entries []*entry) []byte
 			data = append(data, ',')
 		}
 		item := enc.object(e)
-		if f.CRD == nil && !enc.metadataOnly {
+		if kv.CRD == nil && !enc.metadataOnly {
 			// The items of a built-in list do not say their kind, which controllers trip over.
 			data, item = append(data, '{'), item[bytes.Index(item, []byte(`"metadata"`)):]
 		}

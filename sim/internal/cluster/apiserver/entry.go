@@ -1,9 +1,14 @@
 package apiserver
 
 import (
+	"bytes"
 	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/wire"
 )
@@ -11,20 +16,20 @@ import (
 // entry is one state of an object. The object is never modified, so each of its
 // encodings is made once and shared by all who read or watch it.
 type entry struct {
-	form            *form
+	kind            *kindVersion
 	namespace, name string
 	// residue describes how the bytes in real storage would differ from the object.
 	// A write that leaves another residue counts, though it changes nothing to see.
 	residue string
-	// views holds the same state in other forms, once someone has asked for them.
-	views map[*form]*entry
+	// views holds the same state in other versions, once someone has asked for them.
+	views map[*kindVersion]*entry
 
 	// open is nil while the entry is only packed.
 	open atomic.Pointer[opened]
-	// shelf is nil unless the entry was stored. It sets packed, before it takes open away.
-	shelf   *shelf
-	packed  []byte
-	shelved int
+	// cache is nil unless the entry was stored. It sets packed, before it takes open away.
+	cache       *objectCache
+	packed      []byte
+	timesCached int
 }
 
 // opened is an object with the encodings that have been asked for. Server.Get
@@ -45,8 +50,8 @@ func (l *lazy[T]) get(convert func(object) T, obj object) T {
 	return l.value
 }
 
-func newEntry(f *form, obj object) *entry {
-	e := &entry{form: f, namespace: obj.GetNamespace(), name: obj.GetName()}
+func newEntry(kv *kindVersion, obj object) *entry {
+	e := &entry{kind: kv, namespace: obj.GetNamespace(), name: obj.GetName()}
 	e.open.Store(&opened{obj: obj})
 	return e
 }
@@ -55,14 +60,14 @@ func (e *entry) opened() *opened {
 	if o := e.open.Load(); o != nil {
 		return o
 	}
-	return e.shelf.unpack(e)
+	return e.cache.unpack(e)
 }
 
 // object may give another copy each time.
 func (e *entry) object() object { return e.opened().obj }
 
 func (e *entry) json() []byte {
-	if e.form.CRD != nil && e.open.Load() == nil {
+	if e.kind.CRD != nil && e.open.Load() == nil {
 		return e.packed
 	}
 	return e.opened().asJSON()
@@ -104,28 +109,28 @@ func (o *opened) asProtobuf() []byte {
 // key orders entries as etcd does.
 func (e *entry) key() string { return e.namespace + "/" + e.name }
 
-// in returns the entry in form f, or nil if it has not been converted to that yet.
-func (e *entry) in(f *form) *entry {
-	if e == nil || e.form == f {
+// in returns the entry in version kv, or nil if it has not been converted to that yet.
+func (e *entry) in(kv *kindVersion) *entry {
+	if e == nil || e.kind == kv {
 		return e
 	}
-	return e.views[f]
+	return e.views[kv]
 }
 
 func (e *entry) addView(view *entry) {
 	if e.views == nil {
-		e.views = map[*form]*entry{}
+		e.views = map[*kindVersion]*entry{}
 	}
-	if e.views[view.form] = view; e.shelf != nil {
-		e.shelf.adopt(view)
+	if e.views[view.kind] = view; e.cache != nil {
+		e.cache.adopt(view)
 	}
 }
 
-// at returns the same state, in all its forms, under another resourceVersion.
+// at returns the same state, in all its versions, under another resourceVersion.
 func (e *entry) at(revision int64) *entry {
 	obj := shallowCopy(e.object())
 	obj.SetResourceVersion(formatRevision(revision))
-	stamped := newEntry(e.form, obj)
+	stamped := newEntry(e.kind, obj)
 	stamped.residue = e.residue
 	for _, view := range e.views {
 		stamped.addView(view.at(revision))
@@ -139,4 +144,86 @@ func toJSON(v any) []byte {
 		return wire.Write(c.TypeMeta, &c.ObjectMeta, c.content)
 	}
 	return wire.Marshal(v)
+}
+
+const (
+	// cacheSize is how many stored entries are open at a time.
+	cacheSize = 8192
+	// mostPackings is how often an entry may be packed. After that it stays open,
+	// or each pass over a large store would decode all of it.
+	mostPackings = 3
+)
+
+// objectCache holds the entries that were opened last, and packs older ones into the
+// bytes that a real server stores. Those take a fraction of the room, and the
+// garbage collector has nothing to follow in them.
+type objectCache struct {
+	size int
+
+	mutex   sync.Mutex
+	entries []*entry
+	oldest  int
+}
+
+// adopt takes an entry that has just been stored, with its views.
+func (s *objectCache) adopt(e *entry) {
+	for _, view := range e.views {
+		s.adopt(view)
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	e.cache = s
+	s.put(e)
+}
+
+func (s *objectCache) put(e *entry) {
+	if e.timesCached++; e.timesCached > mostPackings {
+		return
+	}
+	if len(s.entries) < s.size {
+		s.entries = append(s.entries, e)
+		return
+	}
+	s.entries[s.oldest].pack()
+	s.entries[s.oldest], s.oldest = e, (s.oldest+1)%s.size
+}
+
+func (e *entry) pack() {
+	switch o := e.open.Load(); {
+	case e.packed != nil:
+	case e.kind.CRD == nil:
+		e.packed = o.asProtobuf()
+	case slices.ContainsFunc(o.obj.GetManagedFields(), respelledByJSON):
+		return
+	default:
+		e.packed = o.asJSON()
+	}
+	e.open.Store(nil)
+}
+
+// respelledByJSON says that a field set would come back in other bytes, and sets are compared by those.
+func respelledByJSON(e metav1.ManagedFieldsEntry) bool {
+	return bytes.ContainsAny(e.FieldsV1.GetRawBytes(), "<>&\u2028\u2029")
+}
+
+func (s *objectCache) unpack(e *entry) *opened {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if o := e.open.Load(); o != nil {
+		return o
+	}
+	o := &opened{}
+	if e.kind.CRD != nil {
+		obj, _, err := decodeCustom(e.packed)
+		utilruntime.Must(err)
+		o.obj = obj
+		o.json.get(func(object) []byte { return e.packed }, nil)
+	} else {
+		o.obj = e.kind.model.empty()
+		utilruntime.Must(decodeProtobuf(e.packed, o.obj))
+		e.kind.model.setDefaults(o.obj) // as settle did
+	}
+	e.open.Store(o)
+	s.put(e)
+	return o
 }

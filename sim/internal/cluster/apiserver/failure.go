@@ -92,18 +92,12 @@ func jsonResponse(status int, body any) *Response {
 
 // noSuchPath is a Status within a built-in group, and else the last resort of a web server.
 func noSuchPath(gv schema.GroupVersion) error {
-	for gr := range builtinFamilies() {
+	for gr := range builtinResourceTypes() {
 		if gr.Group == gv.Group {
 			return errNoSuchPath
 		}
 	}
 	return errNoSuchPage
-}
-
-func (c *call) notFound() error { return apierrors.NewNotFound(c.kind.GroupResource(), c.Name) }
-
-func (c *call) conflict(cause error) error {
-	return apierrors.NewConflict(c.kind.GroupResource(), c.Name, cause)
 }
 
 // invalid returns nil if errs is empty.

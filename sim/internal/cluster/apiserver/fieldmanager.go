@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -15,24 +16,32 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/managedfields"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+	smdschema "sigs.k8s.io/structured-merge-diff/v6/schema"
 	"sigs.k8s.io/structured-merge-diff/v6/typed"
 )
 
+// fieldTracker keeps managedFields, between decoding and admission.
+type fieldTracker struct {
+	*call
+	store     *store
+	converter *converter
+}
+
 // fieldManager returns Kubernetes' own field manager for this request. It is
 // made anew each time because converting between versions may call a webhook.
-func (c *call) fieldManager() (*managedfields.FieldManager, error) {
-	types, err := c.body.family.types()
+func (t *fieldTracker) fieldManager() (*managedfields.FieldManager, error) {
+	types, err := t.body.resourceType.types()
 	if err != nil {
 		return nil, err
 	}
 	unowned := map[fieldpath.APIVersion]*fieldpath.Set{}
-	for _, f := range c.body.family.served {
-		if set := f.unowned(c.Subresource); set != nil {
-			unowned[fieldpath.APIVersion(f.GroupVersion().String())] = set
+	for _, kv := range t.body.resourceType.served {
+		if set := kv.unowned(t.Subresource); set != nil {
+			unowned[fieldpath.APIVersion(kv.GroupVersion().String())] = set
 		}
 	}
-	a := managerAdapter{call: c, TypeConverter: types}
-	return managedfields.NewDefaultCRDFieldManager(a, a, a, a, c.body.GroupVersionKind, c.body.GroupVersion(), c.Subresource, fieldpath.NewExcludeFilterSetMap(unowned))
+	a := managerAdapter{tracker: t, TypeConverter: types}
+	return managedfields.NewDefaultCRDFieldManager(a, a, a, a, t.body.GroupVersionKind, t.body.GroupVersion(), t.Subresource, fieldpath.NewExcludeFilterSetMap(unowned))
 }
 
 var (
@@ -44,17 +53,17 @@ var (
 
 // unowned returns the fields that a write to a subresource cannot change, and
 // so does not come to own. It is nil if there are none.
-func (f *form) unowned(subresource string) *fieldpath.Set {
+func (kv *kindVersion) unowned(subresource string) *fieldpath.Set {
 	switch {
-	case !f.Status:
+	case !kv.Status:
 		return nil
 	case subresource != "status":
 		return statusFields
-	case f.CRD != nil:
+	case kv.CRD != nil:
 		return specFields
-	case f.Kind.Kind == "Deployment":
+	case kv.Kind.Kind == "Deployment":
 		return specAndLabels
-	case f.Kind.Kind == "Pod":
+	case kv.Kind.Kind == "Pod":
 		return specOwnersAndDeletion
 	default:
 		return specFields
@@ -62,38 +71,38 @@ func (f *form) unowned(subresource string) *fieldpath.Set {
 }
 
 // trackFields records in obj who set what differs from old, which is nil on create.
-func (c *call) trackFields(obj object, old *entry) error {
-	if c.trackQuickly(obj, old) {
+func (t *fieldTracker) trackFields(obj object, old *entry) error {
+	if t.trackQuickly(obj, old) {
 		return nil
 	}
-	return c.trackFully(obj, old)
+	return t.trackFully(obj, old)
 }
 
-func (c *call) trackFully(obj object, old *entry) error {
-	manager, err := c.fieldManager()
+func (t *fieldTracker) trackFully(obj object, old *entry) error {
+	manager, err := t.fieldManager()
 	if err != nil {
 		return err
 	}
-	live := c.body.model.empty()
+	live := t.body.model.empty()
 	if old != nil {
 		live = old.object()
 	}
-	if _, err := manager.Update(live, obj, c.managerName()); err != nil {
+	if _, err := manager.Update(live, obj, t.managerName()); err != nil {
 		// The object does not fit its schema, which validation will say in better words.
 		obj.SetManagedFields(live.GetManagedFields())
 	}
 	return nil
 }
 
-func (c *call) managerName() string {
-	agent, _, _ := strings.Cut(c.Header.Get("User-Agent"), "/")
+func (t *fieldTracker) managerName() string {
+	agent, _, _ := strings.Cut(t.Header.Get("User-Agent"), "/")
 	agent = strings.Map(func(r rune) rune {
 		if unicode.IsPrint(r) {
 			return r
 		}
 		return -1
 	}, agent)
-	return cmp.Or(c.manager, strings.ToValidUTF8(agent[:min(len(agent), metavalidation.FieldManagerMaxLength)], ""), "unknown")
+	return cmp.Or(t.manager, strings.ToValidUTF8(agent[:min(len(agent), metavalidation.FieldManagerMaxLength)], ""), "unknown")
 }
 
 // sameButForTimes says whether two lists of managers differ at most in when they wrote.
@@ -114,7 +123,7 @@ type managerAdapter struct {
 	// The field manager calls only ConvertToVersion of this interface.
 	runtime.ObjectConvertor
 	managedfields.TypeConverter
-	call *call
+	tracker *fieldTracker
 }
 
 func (a managerAdapter) ObjectToTyped(obj runtime.Object, options ...typed.ValidationOptions) (*typed.TypedValue, error) {
@@ -135,19 +144,19 @@ func (a managerAdapter) ObjectToTyped(obj runtime.Object, options ...typed.Valid
 }
 
 func (a managerAdapter) New(schema.GroupVersionKind) (runtime.Object, error) {
-	return a.call.body.model.empty(), nil
+	return a.tracker.body.model.empty(), nil
 }
 
-func (a managerAdapter) Default(obj runtime.Object) { a.call.body.model.setDefaults(obj.(object)) }
+func (a managerAdapter) Default(obj runtime.Object) { a.tracker.body.model.setDefaults(obj.(object)) }
 
 func (a managerAdapter) ConvertToVersion(in runtime.Object, target runtime.GroupVersioner) (runtime.Object, error) {
 	gvk, gv := in.GetObjectKind().GroupVersionKind(), target.(schema.GroupVersion)
-	from, to := a.call.body.family.version(gvk.GroupVersion()), a.call.body.family.version(gv)
+	from, to := a.tracker.body.resourceType.version(gvk.GroupVersion()), a.tracker.body.resourceType.version(gv)
 	if from == nil || to == nil {
 		return nil, runtime.NewNotRegisteredGVKErrForTarget("apiserver", gvk, target)
 	}
 	obj, ok := in.(object)
-	if !ok && a.call.kind.CRD != nil && a.call.Subresource == "scale" {
+	if !ok && a.tracker.kind.CRD != nil && a.tracker.Subresource == "scale" {
 		// A real server cannot apply to the scale of a custom resource.
 		return nil, fmt.Errorf("request to convert CR to an invalid group/version: %s", gv)
 	} else if !ok {
@@ -157,9 +166,35 @@ func (a managerAdapter) ConvertToVersion(in runtime.Object, target runtime.Group
 			return nil, err
 		}
 	}
-	view, err := a.call.recast(newEntry(from, obj), to)
+	view, err := a.tracker.converter.viewUnpruned(newEntry(from, obj), to)
 	if err != nil {
 		return nil, err
 	}
 	return view.object(), nil
+}
+
+// firstUndeclared returns the path of the first field in v that its type lacks, or "".
+func firstUndeclared(types *smdschema.Schema, ref smdschema.TypeRef, v any) string {
+	atom, _ := types.Resolve(ref)
+	if fields, ok := v.(map[string]any); ok && atom.Map != nil {
+		for _, name := range slices.Sorted(maps.Keys(fields)) {
+			inner := atom.Map.ElementType
+			if declared, ok := atom.FindField(name); ok {
+				inner = declared.Type
+			} else if inner == (smdschema.TypeRef{}) {
+				return "." + name
+			}
+			if path := firstUndeclared(types, inner, fields[name]); path != "" {
+				return "." + name + path
+			}
+		}
+	}
+	if items, ok := v.([]any); ok && atom.List != nil {
+		for i, item := range items {
+			if path := firstUndeclared(types, atom.List.ElementType, item); path != "" {
+				return fmt.Sprintf("[%d]%s", i, path)
+			}
+		}
+	}
+	return ""
 }

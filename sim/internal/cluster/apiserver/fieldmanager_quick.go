@@ -30,29 +30,29 @@ var (
 // managedFields as the server left them. The field manager parses and prints all
 // field sets and walks the whole object three times, which is most of a write's
 // cost. It returns false, having done nothing, for any other write.
-func (c *call) trackQuickly(obj object, old *entry) bool {
-	f := c.body
+func (t *fieldTracker) trackQuickly(obj object, old *entry) bool {
+	kv := t.body
 	own := metav1.ManagedFieldsEntry{
-		Manager: c.managerName(), Operation: metav1.ManagedFieldsOperationUpdate,
-		APIVersion: f.GroupVersion().String(), Subresource: c.Subresource, FieldsType: "FieldsV1",
+		Manager: t.managerName(), Operation: metav1.ManagedFieldsOperationUpdate,
+		APIVersion: kv.GroupVersion().String(), Subresource: t.Subresource, FieldsType: "FieldsV1",
 	}
-	before := cmp.Or(old, f.blankEntry())
+	before := cmp.Or(old, kv.blankEntry())
 	entries := before.object().GetManagedFields()
 	switch sent := obj.GetManagedFields(); {
-	case old != nil && (len(entries) == 0 || old != c.stored()) || len(entries) >= managerLimit:
+	case old != nil && (len(entries) == 0 || old != t.store.get(t.kind.resourceType.resource, t.Namespace, t.Name)) || len(entries) >= managerLimit:
 		return false
-	case !plainManagers(entries, own.APIVersion) || obj.GetObjectKind().GroupVersionKind() != f.GroupVersionKind:
+	case !plainManagers(entries, own.APIVersion) || obj.GetObjectKind().GroupVersionKind() != kv.GroupVersionKind:
 		return false
-	case sent != nil && c.Subresource == "" && (old == nil || !sameButForTimes(sent, entries)):
+	case sent != nil && t.Subresource == "" && (old == nil || !sameButForTimes(sent, entries)):
 		return false
-	case sent != nil && c.Subresource == "":
+	case sent != nil && t.Subresource == "":
 		entries = sent
 	}
 	if !slices.ContainsFunc(entries, func(e metav1.ManagedFieldsEntry) bool { return sameManager(e, own) }) {
 		own.FieldsV1 = noFields
 		entries = append(slices.Clip(entries), own)
 	}
-	w := fieldWrite{form: f, entries: entries, writer: own, before: side{content: before.content()}, after: side{content: contentOf(obj)}}
+	w := fieldWrite{kind: kv, entries: entries, writer: own, before: side{content: before.content()}, after: side{content: contentOf(obj)}}
 	if was, is := metaOf(before.object()), metaOf(obj); !sameOwnable(was, is) {
 		w.before.metadata, w.after.metadata = ownableMetadata(was), ownableMetadata(is)
 	}
@@ -66,7 +66,7 @@ func (c *call) trackQuickly(obj object, old *entry) bool {
 			continue
 		}
 		if owned.gained && sameManager(e, own) {
-			e.Time = ptr.To(now())
+			e.Time = new(now())
 		}
 		kept = append(slices.Grow(kept, len(entries)-i), e)
 	}
@@ -94,14 +94,14 @@ func sameManager(a, b metav1.ManagedFieldsEntry) bool {
 	return a.Manager == b.Manager && a.Operation == b.Operation && a.Subresource == b.Subresource
 }
 
-func (f *form) blankEntry() *entry {
-	f.blankOnce.Do(func() { f.blank = newEntry(f, f.model.empty()) })
-	return f.blank
+func (kv *kindVersion) blankEntry() *entry {
+	kv.blankOnce.Do(func() { kv.blank = newEntry(kv, kv.model.empty()) })
+	return kv.blank
 }
 
 // fieldWrite is all that decides who owns what after a write.
 type fieldWrite struct {
-	form *form
+	kind *kindVersion
 	// entries has the writer too.
 	entries       []metav1.ManagedFieldsEntry
 	writer        metav1.ManagedFieldsEntry
@@ -135,7 +135,7 @@ func (w fieldWrite) work() (ownership, error) {
 	if err != nil {
 		return ownership{}, err
 	}
-	if unowned := w.form.unowned(w.writer.Subresource); unowned != nil {
+	if unowned := w.kind.unowned(w.writer.Subresource); unowned != nil {
 		diff.ExcludeFields(unowned)
 	}
 	set := diff.Modified.Union(diff.Added)
@@ -168,7 +168,7 @@ func (w fieldWrite) work() (ownership, error) {
 
 // compare leaves out the top-level fields that are equal, before the costly walk by the schema.
 func (w fieldWrite) compare() (*typed.Comparison, error) {
-	kind, err := w.form.mergeType()
+	kind, err := w.kind.mergeType()
 	if err != nil {
 		return nil, err
 	}
@@ -187,17 +187,17 @@ func (w fieldWrite) compare() (*typed.Comparison, error) {
 	return values[0].Compare(values[1])
 }
 
-func (f *form) mergeType() (*typed.TypedValue, error) {
-	if known := f.knownType.Load(); known != nil {
+func (kv *kindVersion) mergeType() (*typed.TypedValue, error) {
+	if known := kv.knownType.Load(); known != nil {
 		return known, nil
 	}
-	types, err := f.family.types()
+	types, err := kv.resourceType.types()
 	if err != nil {
 		return nil, err
 	}
-	kind, err := typeOf(types, f.GroupVersionKind)
+	kind, err := typeOf(types, kv.GroupVersionKind)
 	if err == nil {
-		f.knownType.Store(kind)
+		kv.knownType.Store(kind)
 	}
 	return kind, err
 }

@@ -26,7 +26,7 @@ var ownerships = lru.New(1024)
 var shapes = sync.Pool{New: func() any { return new(shape) }}
 
 type shapeKey struct {
-	form  *form
+	kind  *kindVersion
 	shape string
 }
 
@@ -43,7 +43,7 @@ func (w fieldWrite) recall() (ownership, error) {
 	s, _ = s.change(w.before.metadata, w.after.metadata)
 	s, _ = s.change(w.before.content, w.after.content)
 	*buffer = s
-	key := shapeKey{w.form, string(s)}
+	key := shapeKey{w.kind, string(s)}
 	known, ok := ownerships.Get(key)
 	owned, _ := known.(ownership)
 	if !ok {

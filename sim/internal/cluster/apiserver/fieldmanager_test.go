@@ -45,19 +45,19 @@ func TestQuickTrackingAgreesWithTheFieldManager(t *testing.T) {
 				path := kind.path + "/x" + rapid.SampledFrom([]string{"", "/status"}).Draw(rt, "subresource")
 				manager, patch := rapid.SampledFrom([]string{"a", "b", "c"}).Draw(rt, "manager"), rapid.SampledFrom(kind.patches).Draw(rt, "patch")
 
-				call := &call{Server: c.Server, ctx: context.Background(), Request: c.request("MERGE", path, patch), manager: manager}
-				call.kind = c.form(call.Resource)
-				call.body = call.kind
-				data, _ := call.mergePatched(call.stored())
-				for _, old := range []*entry{call.stored(), nil} {
-					obj, _, _ := call.kind.model.decode(data)
+				p := c.newPipeline(call{ctx: context.Background(), Request: c.request("MERGE", path, patch), manager: manager})
+				p.kind = c.store.served(p.Resource)
+				p.body = p.kind
+				data, _ := p.decoder.mergePatched(p.storer.stored())
+				for _, old := range []*entry{p.storer.stored(), nil} {
+					obj, _, _ := p.kind.model.decode(data)
 					if old == nil {
 						obj.SetManagedFields(nil)
 					}
 					full := deepCopy(obj)
-					if call.trackQuickly(obj, old) {
+					if p.fields.trackQuickly(obj, old) {
 						quick++
-						equal(t, "error", call.trackFully(full, old), nil)
+						equal(t, "error", p.fields.trackFully(full, old), nil)
 						if got, want := toJSON(obj.GetManagedFields()), toJSON(full.GetManagedFields()); string(got) != string(want) {
 							rt.Fatalf("got  %s\nwant %s", got, want)
 						}

@@ -19,7 +19,7 @@ import (
 )
 
 // builtinModel works on a built-in kind's Go type.
-type builtinModel struct{ *form }
+type builtinModel struct{ *kindVersion }
 
 // message is the generated protobuf code that every built-in type has.
 type message interface {
@@ -28,27 +28,27 @@ type message interface {
 	Unmarshal([]byte) error
 }
 
-func newBuiltinFamily(kind *catalog.Kind) *family {
-	f := &family{resource: kind.GroupResource(), compile: func() error { return nil }}
-	f.storage = f.addBuiltin(kind)
-	f.types = sync.OnceValues(f.builtinTypes)
-	return f
+func newBuiltinResourceType(kind *catalog.Kind) *resourceType {
+	rt := &resourceType{resource: kind.GroupResource(), compile: func() error { return nil }}
+	rt.storage = rt.addBuiltin(kind)
+	rt.types = sync.OnceValues(rt.builtinTypes)
+	return rt
 }
 
-func (f *family) addBuiltin(kind *catalog.Kind) *form {
-	added := &form{Kind: kind, family: f, rules: builtin.For(kind.GroupKind())}
+func (rt *resourceType) addBuiltin(kind *catalog.Kind) *kindVersion {
+	added := &kindVersion{Kind: kind, resourceType: rt, rules: builtin.For(kind.GroupKind())}
 	if kind.GroupResource() == definitions {
 		added.rules = definitionRules()
 	}
 	added.model = builtinModel{added}
-	f.served = append(f.served, added)
+	rt.served = append(rt.served, added)
 	return added
 }
 
-// payloadForm is for a kind that is only ever the body of a subresource.
-func payloadForm(apiVersion, kind string) func() *form {
-	return sync.OnceValue(func() *form {
-		return newBuiltinFamily(&catalog.Kind{GroupVersionKind: schema.FromAPIVersionAndKind(apiVersion, kind), Namespaced: true}).storage
+// payloadKind is for a kind that is only ever the body of a subresource.
+func payloadKind(apiVersion, kind string) func() *kindVersion {
+	return sync.OnceValue(func() *kindVersion {
+		return newBuiltinResourceType(&catalog.Kind{GroupVersionKind: schema.FromAPIVersionAndKind(apiVersion, kind), Namespaced: true}).storage
 	})
 }
 
@@ -82,7 +82,7 @@ func (m builtinModel) setDefaults(obj object) {
 	}
 }
 
-func (m builtinModel) prepare(obj, old object, subresource string, w builtin.World) error {
+func (m builtinModel) prepare(obj, old object, subresource string, w builtin.Cluster) error {
 	switch subresource {
 	case "status":
 		if keepSpec(obj, old); m.rules.PrepareStatus != nil {

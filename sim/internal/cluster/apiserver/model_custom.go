@@ -1,6 +1,8 @@
 package apiserver
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -13,16 +15,18 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
+	kjson "sigs.k8s.io/json"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver/builtin"
+	"github.com/ctrlsim/ctrlsim/sim/internal/wire"
 )
 
 // customModel works on custom resources by their CRD's schema.
 type customModel struct {
-	*form
+	*kindVersion
 	version *apiextensionsv1.CustomResourceDefinitionVersion
 
-	// The rest is set by the family's compile.
+	// The rest is set by the resource type's compile.
 	structural                 *structuralschema.Structural
 	validator, statusValidator schemaValidator
 	celValidator               *cel.Validator
@@ -110,7 +114,7 @@ func (m *customModel) setDefaults(obj object) {
 	}
 }
 
-func (m *customModel) prepare(obj, old object, subresource string, _ builtin.World) error {
+func (m *customModel) prepare(obj, old object, subresource string, _ builtin.Cluster) error {
 	next := obj.(*custom)
 	if old == nil {
 		if next.Generation = 1; m.Status {
@@ -185,4 +189,42 @@ func (*customModel) same(a, b object) bool {
 	left, _ := metaOf(a).Marshal()
 	right, _ := metaOf(b).Marshal()
 	return slices.Equal(left, right)
+}
+
+func decodeCustom(data []byte) (*custom, []error, error) {
+	obj, quick := &custom{}, false
+	if obj.content, quick = wire.Read(data, &obj.TypeMeta, &obj.ObjectMeta); !quick {
+		return decodeByParts(data)
+	}
+	return obj, nil, nil
+}
+
+func decodeByParts(data []byte) (*custom, []error, error) {
+	var parts map[string]json.RawMessage
+	strict, err := kjson.UnmarshalStrict(data, &parts)
+	if err != nil {
+		return nil, nil, err
+	}
+	obj := &custom{content: make(map[string]any, len(parts))}
+	heads := map[string]any{"apiVersion": &obj.APIVersion, "kind": &obj.Kind, "metadata": &obj.ObjectMeta}
+	for _, key := range slices.Sorted(maps.Keys(parts)) {
+		var value any
+		into, head := heads[key]
+		if !head {
+			into = &value
+		}
+		found, err := kjson.UnmarshalStrict(parts[key], into)
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, problem := range found {
+			if at := kjson.FieldError(nil); errors.As(problem, &at) {
+				at.SetFieldPath(key + "." + at.FieldPath())
+			}
+		}
+		if strict = append(strict, found...); !head {
+			obj.content[key] = value
+		}
+	}
+	return obj, strict, nil
 }

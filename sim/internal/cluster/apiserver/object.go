@@ -1,13 +1,21 @@
 package apiserver
 
 import (
+	"hash/maphash"
 	"maps"
 	"reflect"
+	"slices"
 	"strconv"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/utils/ptr"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/wire"
 )
 
 // object is an API object while the server works on it: a built-in kind's Go
@@ -59,3 +67,181 @@ func deepCopy(obj object) object { return obj.DeepCopyObject().(object) }
 func now() metav1.Time { return metav1.NewTime(time.Now().UTC().Truncate(time.Second)) }
 
 func formatRevision(revision int64) string { return strconv.FormatInt(revision, 10) }
+
+// bareMap returns obj as a map, without its managedFields. The map and its
+// metadata are the caller's own.
+func bareMap(obj object) Object { return withMetadata(obj, metadataMap(metaOf(obj))) }
+
+// withMetadata returns obj as a map, with other metadata.
+func withMetadata(obj object, metadata Object) Object {
+	if c, ok := obj.(*custom); ok {
+		return c.with(metadata)
+	}
+	whole, kind := contentOf(obj), obj.GetObjectKind().(*metav1.TypeMeta)
+	setIfGiven(whole, "apiVersion", kind.APIVersion)
+	setIfGiven(whole, "kind", kind.Kind)
+	whole["metadata"] = metadata
+	return whole
+}
+
+// contentOf returns all but the type and the metadata. A custom resource's map is shared.
+func contentOf(obj object) Object {
+	if c, ok := obj.(*custom); ok {
+		return c.content
+	}
+	value := reflect.ValueOf(obj)
+	return toMap(reflect.NewAt(headless(value.Type().Elem()), value.UnsafePointer()).Interface())
+}
+
+var headlessTypes sync.Map
+
+// headless returns a struct type of the same layout, whose type and metadata are not part of its JSON.
+func headless(t reflect.Type) reflect.Type {
+	if known, ok := headlessTypes.Load(t); ok {
+		return known.(reflect.Type)
+	}
+	fields := slices.Collect(t.Fields())
+	for i, f := range fields {
+		if fields[i].Anonymous = false; f.Name == "TypeMeta" || f.Name == "ObjectMeta" {
+			fields[i].Tag = `json:"-"`
+		}
+	}
+	made := reflect.StructOf(fields)
+	headlessTypes.Store(t, made)
+	return made
+}
+
+// toMap is for API types, all of which have a JSON form.
+func toMap(v any) Object {
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(v)
+	utilruntime.Must(err)
+	return fields
+}
+
+// metadataMap is toMap without managedFields, and without reflection, which each write would pay for twice.
+func metadataMap(meta *metav1.ObjectMeta) Object {
+	m := ownableMetadata(meta)
+	setIfGiven(m, "name", meta.Name)
+	setIfGiven(m, "namespace", meta.Namespace)
+	setIfGiven(m, "selfLink", meta.SelfLink) //nolint:staticcheck // the map must hold all that the value does
+	setIfGiven(m, "uid", string(meta.UID))
+	setIfGiven(m, "resourceVersion", meta.ResourceVersion)
+	setIfGiven(m, "generation", meta.Generation)
+	if !meta.CreationTimestamp.IsZero() {
+		m["creationTimestamp"] = meta.CreationTimestamp.ToUnstructured()
+	}
+	return m
+}
+
+// ownableMetadata has the fields that a manager can own.
+func ownableMetadata(meta *metav1.ObjectMeta) Object {
+	m := Object{}
+	setIfGiven(m, "generateName", meta.GenerateName)
+	if meta.DeletionTimestamp != nil {
+		m["deletionTimestamp"] = meta.DeletionTimestamp.ToUnstructured()
+	}
+	setIfPresent(m, "deletionGracePeriodSeconds", meta.DeletionGracePeriodSeconds)
+	setPairs(m, "labels", meta.Labels)
+	setPairs(m, "annotations", meta.Annotations)
+	setList(m, "finalizers", meta.Finalizers, func(name string) any { return name })
+	setList(m, "ownerReferences", meta.OwnerReferences, func(owner metav1.OwnerReference) any {
+		item := Object{"apiVersion": owner.APIVersion, "kind": owner.Kind, "name": owner.Name, "uid": string(owner.UID)}
+		setIfPresent(item, "controller", owner.Controller)
+		setIfPresent(item, "blockOwnerDeletion", owner.BlockOwnerDeletion)
+		return item
+	})
+	return m
+}
+
+// sameOwnable reports that ownableMetadata is surely the same for both.
+func sameOwnable(a, b *metav1.ObjectMeta) bool {
+	return a.GenerateName == b.GenerateName && a.DeletionTimestamp.Equal(b.DeletionTimestamp) &&
+		ptr.Equal(a.DeletionGracePeriodSeconds, b.DeletionGracePeriodSeconds) && maps.Equal(a.Labels, b.Labels) &&
+		maps.Equal(a.Annotations, b.Annotations) && slices.Equal(a.Finalizers, b.Finalizers) &&
+		slices.EqualFunc(a.OwnerReferences, b.OwnerReferences, func(a, b metav1.OwnerReference) bool { return reflect.DeepEqual(a, b) })
+}
+
+// wholeMap returns obj as a map, with its managedFields.
+func wholeMap(obj object) Object {
+	meta := metadataMap(metaOf(obj))
+	setList(meta, "managedFields", obj.GetManagedFields(), managerMap)
+	return withMetadata(obj, meta)
+}
+
+func setIfGiven[T string | int64](m Object, key string, value T) {
+	if value != *new(T) {
+		m[key] = value
+	}
+}
+
+func setIfPresent[T bool | int64](m Object, key string, value *T) {
+	if value != nil {
+		m[key] = *value
+	}
+}
+
+func setPairs(m Object, key string, pairs map[string]string) {
+	if len(pairs) > 0 {
+		values := make(Object, len(pairs))
+		for name, value := range pairs {
+			values[name] = value
+		}
+		m[key] = values
+	}
+}
+
+func setList[T any](m Object, key string, items []T, convert func(T) any) {
+	if len(items) > 0 {
+		list := make([]any, len(items))
+		for i, item := range items {
+			list[i] = convert(item)
+		}
+		m[key] = list
+	}
+}
+
+// lastManagers shares an entry between the objects that were written alike in one
+// second, and a field set, which would be most of an object's size, between many more.
+var lastManagers [1 << 12]atomic.Pointer[mappedManager]
+
+type mappedManager struct {
+	entry metav1.ManagedFieldsEntry
+	asMap Object
+}
+
+var managerSeed = maphash.MakeSeed()
+
+func managerMap(e metav1.ManagedFieldsEntry) any {
+	if e.FieldsV1 == nil {
+		return newManagerMap(e, nil)
+	}
+	slot := &lastManagers[maphash.Bytes(managerSeed, e.FieldsV1.GetRawBytes())%uint64(len(lastManagers))]
+	var fields any
+	switch last := slot.Load(); {
+	case last == nil || !last.entry.FieldsV1.Equal(*e.FieldsV1):
+		_ = wire.Unmarshal(e.FieldsV1.GetRawBytes(), &fields) // the field manager lets no bad one through
+	case last.entry.Time.Equal(e.Time) && sameButForTime(last.entry, e):
+		return last.asMap
+	default:
+		fields = last.asMap["fieldsV1"]
+	}
+	made := &mappedManager{*e.DeepCopy(), newManagerMap(e, fields)}
+	slot.Store(made)
+	return made.asMap
+}
+
+func newManagerMap(e metav1.ManagedFieldsEntry, fields any) Object {
+	item := Object{}
+	setIfGiven(item, "manager", e.Manager)
+	setIfGiven(item, "operation", string(e.Operation))
+	setIfGiven(item, "apiVersion", e.APIVersion)
+	setIfGiven(item, "fieldsType", e.FieldsType)
+	setIfGiven(item, "subresource", e.Subresource)
+	if e.Time != nil {
+		item["time"] = e.Time.ToUnstructured()
+	}
+	if e.FieldsV1 != nil {
+		item["fieldsV1"] = fields
+	}
+	return item
+}

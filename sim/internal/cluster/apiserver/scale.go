@@ -7,7 +7,7 @@ import (
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/validation"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -20,16 +20,16 @@ import (
 // noReplicas stands in a Scale for a custom resource that does not set its replicas.
 const noReplicas = math.MinInt32
 
-func (f *form) scalePaths() *apiextensionsv1.CustomResourceSubresourceScale {
-	if m, ok := f.model.(*customModel); ok {
+func (kv *kindVersion) scalePaths() *apiextensionsv1.CustomResourceSubresourceScale {
+	if m, ok := kv.model.(*customModel); ok {
 		return m.version.Subresources.Scale
 	}
 	return &apiextensionsv1.CustomResourceSubresourceScale{SpecReplicasPath: ".spec.replicas", StatusReplicasPath: ".status.replicas"}
 }
 
 func scaleOf(parent *entry) *autoscalingv1.Scale {
-	fields, paths, meta := parent.fields(), parent.form.scalePaths(), metaOf(parent.object())
-	scale := scaleForm().model.empty().(*autoscalingv1.Scale)
+	fields, paths, meta := parent.fields(), parent.kind.scalePaths(), metaOf(parent.object())
+	scale := scaleKind().model.empty().(*autoscalingv1.Scale)
 	scale.ObjectMeta = metav1.ObjectMeta{
 		Name: meta.Name, Namespace: meta.Namespace, UID: meta.UID, ResourceVersion: meta.ResourceVersion, CreationTimestamp: meta.CreationTimestamp,
 	}
@@ -39,7 +39,7 @@ func scaleOf(parent *entry) *autoscalingv1.Scale {
 	}
 	present, _, _ := unstructured.NestedInt64(fields, splitPath(paths.StatusReplicasPath)...)
 	scale.Spec.Replicas, scale.Status.Replicas = int32(wanted), int32(present)
-	if parent.form.CRD == nil {
+	if parent.kind.CRD == nil {
 		scale.Status.Selector = podSelector(fields)
 	} else if paths.LabelSelectorPath != nil {
 		scale.Status.Selector, _, _ = unstructured.NestedString(fields, splitPath(*paths.LabelSelectorPath)...)
@@ -64,25 +64,25 @@ func podSelector(workload Object) string {
 func shownScale(parent *entry) (*entry, error) {
 	scale := scaleOf(parent)
 	if scale.Spec.Replicas == noReplicas {
-		return nil, apierrors.NewInternalError(fmt.Errorf("the spec replicas field %q does not exist", parent.form.scalePaths().SpecReplicasPath))
+		return nil, apierrors.NewInternalError(fmt.Errorf("the spec replicas field %q does not exist", parent.kind.scalePaths().SpecReplicasPath))
 	}
-	return newEntry(scaleForm(), scale), nil
+	return newEntry(scaleKind(), scale), nil
 }
 
 // editableScale returns the Scale that a write starts from, with the managers of the replicas.
 func editableScale(parent *entry) (_ *entry, err error) {
 	scale := scaleOf(parent)
 	scale.ManagedFields, err = scaleManagers(parent).ToSubresource()
-	return newEntry(scaleForm(), scale), err
+	return newEntry(scaleKind(), scale), err
 }
 
 // scaled returns the parent with the replicas of a Scale.
 func scaled(parent *entry, sent object) (object, error) {
-	scale, f := sent.(*autoscalingv1.Scale), parent.form
-	path := f.scalePaths().SpecReplicasPath
-	if f.CRD == nil {
-		errs := validation.ValidateNonnegativeField(int64(scale.Spec.Replicas), field.NewPath("spec", "replicas"))
-		if err := invalid(scaleForm().GroupKind(), scale.Name, errs); err != nil {
+	scale, kv := sent.(*autoscalingv1.Scale), parent.kind
+	path := kv.scalePaths().SpecReplicasPath
+	if kv.CRD == nil {
+		errs := apivalidation.ValidateNonnegativeField(int64(scale.Spec.Replicas), field.NewPath("spec", "replicas"))
+		if err := invalid(scaleKind().GroupKind(), scale.Name, errs); err != nil {
 			return nil, err
 		}
 	} else if scale.Spec.Replicas == noReplicas {
@@ -92,7 +92,7 @@ func scaled(parent *entry, sent object) (object, error) {
 	if err := unstructured.SetNestedField(fields, int64(scale.Spec.Replicas), splitPath(path)...); err != nil {
 		return nil, err
 	}
-	obj, err := f.model.fromMap(fields)
+	obj, err := kv.model.fromMap(fields)
 	if err != nil {
 		return nil, err
 	}
@@ -106,14 +106,14 @@ func scaled(parent *entry, sent object) (object, error) {
 
 func scaleManagers(parent *entry) *managedfields.ScaleHandler {
 	paths := managedfields.ResourcePathMappings{}
-	for _, f := range parent.form.family.served {
+	for _, kv := range parent.kind.resourceType.served {
 		var path fieldpath.Path
-		if f.Scale {
-			for _, name := range splitPath(f.scalePaths().SpecReplicasPath) {
+		if kv.Scale {
+			for _, name := range splitPath(kv.scalePaths().SpecReplicasPath) {
 				path = append(path, fieldpath.PathElement{FieldName: &name})
 			}
 		}
-		paths[f.GroupVersion().String()] = path
+		paths[kv.GroupVersion().String()] = path
 	}
-	return managedfields.NewScaleHandler(parent.object().GetManagedFields(), parent.form.GroupVersion(), paths)
+	return managedfields.NewScaleHandler(parent.object().GetManagedFields(), parent.kind.GroupVersion(), paths)
 }

@@ -1,57 +1,51 @@
 package apiserver
 
 import (
-	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/authentication/user"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
 	"github.com/ctrlsim/ctrlsim/sim/internal/chance"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver/builtin"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver/rbac"
 )
 
 // Admin may do anything.
 var Admin = User{Name: "system:admin", Groups: []string{user.SystemPrivilegedGroup, user.AllAuthenticated}}
 
-// Server is one cluster's API server and store.
+// Server is one cluster's API server. It holds what outlasts a request.
 type Server struct {
 	options Options
-	shelf   shelf
 
 	// serving is held for the whole of a request, except while a webhook runs.
 	// It guards every field below.
-	serving sync.Mutex
-	// reading lets OnChange and other goroutines look at collections and customs
-	// without serving. Whoever changes those holds both locks.
-	reading     sync.RWMutex
-	collections map[schema.GroupResource]*collection
-	customs     map[schema.GroupResource]*family
-
-	revision   int64
-	compacted  int64
-	counters   map[chance.Key]int64
-	authorizer *rbac.Authorizer
-	tokens     map[string]*token
-	// hooks is nil after a webhook configuration has changed.
-	hooks *hooks
+	serving        sync.Mutex
+	store          store
+	authenticator  authenticator
+	authorizer     authorizer
+	webhookConfigs webhookConfigs
+	webhookClient  webhookClient
 }
 
 // New returns a server that holds what a new cluster holds, and the given CRDs.
 // It starts no goroutine or timer.
 func New(options Options) (*Server, error) {
-	s := &Server{
-		options:     options,
-		shelf:       shelf{size: shelfSize},
-		collections: map[schema.GroupResource]*collection{},
-		customs:     map[schema.GroupResource]*family{},
-		counters:    map[chance.Key]int64{},
-		authorizer:  rbac.New(),
-		tokens:      map[string]*token{},
+	s := &Server{options: options}
+	s.store = store{
+		key: options.Key, cache: objectCache{size: cacheSize}, counters: map[chance.Key]int64{},
+		collections: map[schema.GroupResource]*collection{}, customs: map[schema.GroupResource]*resourceType{},
 	}
+	s.authorizer = authorizer{roles: rbac.New(), deny: options.Deny}
+	s.authenticator = authenticator{store: &s.store, authorizer: &s.authorizer, tokens: map[string]*token{}}
+	s.webhookConfigs = webhookConfigs{store: &s.store}
+	s.webhookClient = webhookClient{send: options.Webhook, serving: &s.serving}
 	if err := s.bootstrap(); err != nil {
 		return nil, fmt.Errorf("starting the API server: %w", err)
 	}
@@ -60,8 +54,8 @@ func New(options Options) (*Server, error) {
 
 // Kind returns the kind served at gvr, or nil.
 func (s *Server) Kind(gvr schema.GroupVersionResource) *catalog.Kind {
-	if f := s.form(gvr); f != nil {
-		return f.Kind
+	if kv := s.store.served(gvr); kv != nil {
+		return kv.Kind
 	}
 	return nil
 }
@@ -71,13 +65,13 @@ func (s *Server) Kind(gvr schema.GroupVersionResource) *catalog.Kind {
 // that one is served.
 func (s *Server) Kinds() []*catalog.Kind {
 	var kinds []*catalog.Kind
-	for _, f := range s.families() {
+	for _, rt := range s.store.resourceTypes() {
 		switch {
-		case len(f.served) == 0 || f.storage.CreateOnly:
-		case slices.Contains(f.served, f.storage):
-			kinds = append(kinds, f.storage.Kind)
+		case len(rt.served) == 0 || rt.storage.CreateOnly:
+		case slices.Contains(rt.served, rt.storage):
+			kinds = append(kinds, rt.storage.Kind)
 		default:
-			kinds = append(kinds, f.served[0].Kind)
+			kinds = append(kinds, rt.served[0].Kind)
 		}
 	}
 	return kinds
@@ -85,24 +79,12 @@ func (s *Server) Kinds() []*catalog.Kind {
 
 // Get returns a stored object, in the version in which it was stored, or nil.
 func (s *Server) Get(gr schema.GroupResource, namespace, name string) Object {
-	s.reading.RLock()
-	defer s.reading.RUnlock()
-	if e := s.collections[catalog.StoredAs(gr)].get(namespace, name); e != nil {
-		return e.fields()
-	}
-	return nil
+	return s.store.Get(gr, namespace, name)
 }
 
 // List returns stored objects, sorted. The namespace "" is all of them.
 func (s *Server) List(gr schema.GroupResource, namespace string) []Object {
-	s.reading.RLock()
-	defer s.reading.RUnlock()
-	entries := s.collections[catalog.StoredAs(gr)].list(namespace)
-	objects := make([]Object, len(entries))
-	for i, e := range entries {
-		objects[i] = e.fields()
-	}
-	return objects
+	return s.store.List(gr, namespace)
 }
 
 // Compact forgets watch history, so that a watch or a paged list that resumes
@@ -110,45 +92,69 @@ func (s *Server) List(gr schema.GroupResource, namespace string) []Object {
 func (s *Server) Compact() {
 	s.serving.Lock()
 	defer s.serving.Unlock()
-	s.revision++
-	s.compacted = s.revision
-	for _, c := range s.collections {
-		c.forget(s.revision)
+	s.store.revision++
+	s.store.compacted = s.store.revision
+	for _, c := range s.store.collections {
+		c.forget(s.store.revision)
 	}
 }
 
-// form returns the version of a kind that is served at gvr, or nil.
-func (s *Server) form(gvr schema.GroupVersionResource) *form {
-	f := builtinFamilies()[catalog.StoredAs(gvr.GroupResource())]
-	if f == nil {
-		s.reading.RLock()
-		f = s.customs[gvr.GroupResource()]
-		s.reading.RUnlock()
-	}
-	if f == nil {
-		return nil
-	}
-	return f.version(gvr.GroupVersion())
-}
-
-// families returns all kinds, sorted by group and plural name.
-func (s *Server) families() []*family {
-	s.reading.RLock()
-	defer s.reading.RUnlock()
-	var all []*family
-	for _, families := range []map[schema.GroupResource]*family{builtinFamilies(), s.customs} {
-		for _, f := range families {
-			all = append(all, f)
+// Bookmark tells each watch that allows it the present resourceVersion, as a
+// real server does about once a minute.
+func (s *Server) Bookmark() {
+	s.serving.Lock()
+	defer s.serving.Unlock()
+	for _, rt := range s.store.resourceTypes() {
+		for _, w := range s.store.collection(rt).watchers {
+			if w.bookmarks {
+				w.bookmark(s.store.revision, nil)
+			}
 		}
 	}
-	slices.SortFunc(all, func(a, b *family) int {
-		return cmp.Or(cmp.Compare(a.resource.Group, b.resource.Group), cmp.Compare(a.resource.Resource, b.resource.Resource))
-	})
-	return all
 }
 
-// next counts up from 1, apart for each counter.
-func (s *Server) next(counter chance.Key) int64 {
-	s.counters[counter]++
-	return s.counters[counter]
+// firstObjects holds what every new cluster begins with, ready but for its identity.
+var firstObjects = sync.OnceValues(func() ([]*entry, error) {
+	var entries []*entry
+	for _, fields := range builtin.Bootstrap() {
+		gvk := (&unstructured.Unstructured{Object: fields}).GroupVersionKind()
+		kv := findKind(maps.Values(builtinResourceTypes()), gvk)
+		obj, err := kv.model.fromMap(fields)
+		if err != nil {
+			return nil, fmt.Errorf("a new cluster's %s: %w", gvk.Kind, err)
+		}
+		kv.model.setDefaults(obj)
+		if err := kv.model.prepare(obj, nil, "", &store{counters: map[chance.Key]int64{}}); err != nil {
+			return nil, fmt.Errorf("a new cluster's %s: %w", gvk.Kind, err)
+		}
+		entries = append(entries, newEntry(kv, obj))
+	}
+	return entries, nil
+})
+
+// bootstrap fills a new store. It is no request, so OnChange hears nothing of it.
+func (s *Server) bootstrap() error {
+	first, err := firstObjects()
+	if err != nil {
+		return err
+	}
+	for _, e := range first {
+		s.authorizer.roles.Observe(e.kind.GroupKind(), nil, e.fields())
+		s.store.preload(e.kind, shallowCopy(e.object()))
+	}
+	kv := builtinResourceTypes()[definitions].storage
+	for _, given := range s.options.CRDs {
+		kind := customResourceType(given, given)
+		if s.store.customs[kind.resource] != nil {
+			return fmt.Errorf("two CRDs define %s", kind.resource)
+		}
+		s.store.customs[kind.resource] = kind
+		crd := *given
+		crd.SetGroupVersionKind(kv.GroupVersionKind)
+		crd.Generation = 1
+		crd.Status = apiextensionsv1.CustomResourceDefinitionStatus{StoredVersions: []string{kind.storage.Version}}
+		establish(&crd)
+		s.store.preload(kv, &crd)
+	}
+	return nil
 }

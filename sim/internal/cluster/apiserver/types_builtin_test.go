@@ -18,7 +18,7 @@ import (
 var update = flag.Bool("update", false, "write types_builtin.yaml anew")
 
 func TestBuiltinTypesAreClientGos(t *testing.T) {
-	pod, err := typeOf(applyconfigurations.NewTypeConverter(catalog.Scheme()), builtinFamilies()[pods].storage.GroupVersionKind)
+	pod, err := typeOf(applyconfigurations.NewTypeConverter(catalog.Scheme()), builtinResourceTypes()[pods].storage.GroupVersionKind)
 	if err != nil {
 		t.Fatal(err)
 	}

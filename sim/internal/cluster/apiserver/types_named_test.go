@@ -35,7 +35,7 @@ func TestNamedTypesMergeAsNamelessOnesDo(t *testing.T) {
 		m.addKind(gvk, withObjectMeta(*structural.ToKubeOpenAPI(), true))
 		nameless, err := managedfields.NewTypeConverter(m, false)
 		utilruntime.Must(err)
-		named, err := withNamedTypes(nameless, []*form{{Kind: &catalog.Kind{GroupVersionKind: gvk}}})
+		named, err := withNamedTypes(nameless, []*kindVersion{{Kind: &catalog.Kind{GroupVersionKind: gvk}}})
 		utilruntime.Must(err)
 
 		kind, _ := typeOf(named, gvk)

@@ -2,14 +2,18 @@ package apiserver
 
 import (
 	"fmt"
+	"path"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/validation"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/warning"
 )
@@ -19,82 +23,57 @@ var (
 	managedFieldsPath = metadataPath.Child("managedFields")
 )
 
+// validator is the validate stage: it gives an object what only the server may set,
+// and checks it against its kind's rules and the request's preconditions.
+type validator struct {
+	*call
+	store *store
+}
+
 // validate checks a prepared object. old is nil on create.
-func (c *call) validate(obj, old object) error {
-	if c.kind.rules.Unvalidated {
-		return unmodelled("the validation of a %s, so it cannot tell whether a real server would take this one", c.kind.Kind.Kind)
+func (v *validator) validate(obj, old object) error {
+	if v.kind.rules.Unvalidated {
+		return unmodelled("the validation of a %s, so it cannot tell whether a real server would take this one", v.kind.Kind.Kind)
 	}
-	errs := c.kind.model.validate(warning.WithWarningRecorder(c.ctx, c), obj, old, c.ruledAs(), c.validateMetadata(obj, old))
-	if check := c.kind.rules.ValidateProgress; check != nil && c.Subresource == "status" && !c.FromScenario {
+	errs := v.kind.model.validate(warning.WithWarningRecorder(v.ctx, v), obj, old, v.ruledAs(), v.validateMetadata(obj, old))
+	if check := v.kind.rules.ValidateProgress; check != nil && v.Subresource == "status" && !v.FromScenario {
 		errs = append(errs, check(obj, old)...)
 	}
-	if len(errs) == 0 && c.kind.CRD != nil {
-		c.warnOfBareFinalizers(obj, old)
+	if len(errs) == 0 && v.kind.CRD != nil {
+		v.warnOfBareFinalizers(obj, old)
 	}
-	kind := c.kind.family.storage.GroupKind()
+	kind := v.kind.resourceType.storage.GroupKind()
 	kind.Kind = obj.GetObjectKind().GroupVersionKind().Kind
 	return invalid(kind, obj.GetName(), errs)
 }
 
-func (c *call) validateMetadata(obj, old object) field.ErrorList {
-	if c.kind.CRD != nil && c.Subresource == "status" {
+func (v *validator) validateMetadata(obj, old object) field.ErrorList {
+	if v.kind.CRD != nil && v.Subresource == "status" {
 		// The rest is the stored object's.
 		return metavalidation.ValidateManagedFields(obj.GetManagedFields(), managedFieldsPath)
 	}
-	errs := validation.ValidateObjectMetaAccessor(obj, c.kind.Namespaced, c.kind.rules.Name, metadataPath)
+	errs := apivalidation.ValidateObjectMetaAccessor(obj, v.kind.Namespaced, v.kind.rules.Name, metadataPath)
 	if old != nil {
-		errs = append(errs, validation.ValidateObjectMetaAccessorUpdate(obj, old, metadataPath)...)
+		errs = append(errs, apivalidation.ValidateObjectMetaAccessorUpdate(obj, old, metadataPath)...)
 	}
 	return errs
 }
 
-// ruledAs names the subresource whose rules a write follows. Scaling is an ordinary update.
-func (c *call) ruledAs() string {
-	if c.Subresource == "scale" {
-		return ""
-	}
-	return c.Subresource
-}
-
 // warnOfBareFinalizers is for custom resources. Most built-in kinds refuse a finalizer without a domain.
-func (c *call) warnOfBareFinalizers(obj, old object) {
+func (v *validator) warnOfBareFinalizers(obj, old object) {
 	for _, name := range obj.GetFinalizers() {
 		switch {
 		case strings.Contains(name, "/") || name == "kubernetes" || name == metav1.FinalizerOrphanDependents || name == metav1.FinalizerDeleteDependents:
 		case old != nil && slices.Contains(old.GetFinalizers(), name):
 		case strings.Contains(name, "."):
-			c.warn(fmt.Sprintf("metadata.finalizers: %q: prefer a domain-qualified finalizer name including a path (/) to avoid accidental conflicts with other finalizer writers", name))
+			v.warn(fmt.Sprintf("metadata.finalizers: %q: prefer a domain-qualified finalizer name including a path (/) to avoid accidental conflicts with other finalizer writers", name))
 		default:
-			c.warn(fmt.Sprintf("metadata.finalizers: %q: prefer a domain-qualified finalizer name to avoid accidental conflicts with other finalizer writers", name))
+			v.warn(fmt.Sprintf("metadata.finalizers: %q: prefer a domain-qualified finalizer name to avoid accidental conflicts with other finalizer writers", name))
 		}
 	}
 }
 
-// checkNamespace puts obj in the namespace of the request, unless it names another.
-func (c *call) checkNamespace(obj object) error {
-	if own := obj.GetNamespace(); own != "" && c.Namespace != "" && own != c.Namespace {
-		return apierrors.NewBadRequest("the namespace of the provided object does not match the namespace sent on the request")
-	}
-	obj.SetNamespace(c.Namespace)
-	return nil
-}
-
-// checkIdentity makes sure that obj is the object that the request names.
-func (c *call) checkIdentity(obj object) error {
-	if err := c.checkNamespace(obj); err != nil {
-		return err
-	}
-	switch name := obj.GetName(); name {
-	case c.Name:
-		return nil
-	case "":
-		return apierrors.NewBadRequest(fmt.Sprintf("the name of the object (%s based on URL) was undeterminable: name must be provided", c.Name))
-	default:
-		return apierrors.NewBadRequest(fmt.Sprintf("the name of the object (%s) does not match the name on the URL (%s)", name, c.Name))
-	}
-}
-
-func (c *call) dropDoubledOwners(obj object) {
+func (v *validator) dropDoubledOwners(obj object) {
 	if len(obj.GetOwnerReferences()) < 2 {
 		return
 	}
@@ -109,7 +88,91 @@ func (c *call) dropDoubledOwners(obj object) {
 	}
 	if len(doubled) > 0 {
 		obj.SetOwnerReferences(kept)
-		c.warn(".metadata.ownerReferences contains duplicate entries; API server dedups owner references in 1.20+, " +
+		v.warn(".metadata.ownerReferences contains duplicate entries; API server dedups owner references in 1.20+, " +
 			"and may reject such requests as early as 1.24; please fix your requests; duplicate UID(s) observed: " + strings.Join(doubled, ", "))
 	}
+}
+
+// prepareCreate gives a new object what only the server may set.
+func (v *validator) prepareCreate(obj object) error {
+	v.store.identify(v.kind, obj)
+	return v.kind.model.prepare(obj, nil, "", v.store)
+}
+
+// prepareUpdate gives obj what only the server may set.
+func (v *validator) prepareUpdate(obj, old object) error {
+	meta, before := metaOf(obj), metaOf(old)
+	obj.SetSelfLink("")
+	meta.Generation = before.Generation
+	if err := v.kind.model.prepare(obj, old, v.ruledAs(), v.store); err != nil {
+		return err
+	}
+	meta.CreationTimestamp = before.CreationTimestamp
+	if meta.UID == "" {
+		meta.UID = before.UID
+	}
+	if before.DeletionTimestamp != nil {
+		meta.DeletionTimestamp = before.DeletionTimestamp
+	}
+	if meta.DeletionGracePeriodSeconds == nil {
+		meta.DeletionGracePeriodSeconds = before.DeletionGracePeriodSeconds
+	}
+	return nil
+}
+
+func (v *validator) checkRevision(obj, old object) error {
+	sent := obj.GetResourceVersion()
+	switch _, err := strconv.ParseUint(sent, 10, 64); {
+	case sent == old.GetResourceVersion():
+		return nil
+	case sent != "" && err != nil:
+		return err
+	case stale(obj, old):
+		return v.conflict(errModified)
+	case v.kind.rules.UnconditionalUpdate:
+		obj.SetResourceVersion(old.GetResourceVersion())
+		return nil
+	default:
+		return invalid(schema.GroupKind{Group: v.kind.Group, Kind: v.kind.Resource}, v.Name,
+			field.ErrorList{field.Invalid(metadataPath.Child("resourceVersion"), uint64(0), "must be specified for an update")})
+	}
+}
+
+// stale says that obj names a resourceVersion, and not that of old.
+func stale(obj, old object) bool {
+	sent := obj.GetResourceVersion()
+	return sent != "" && sent != "0" && sent != old.GetResourceVersion()
+}
+
+func (v *validator) checkUID(wanted types.UID, stored *entry) error {
+	var found types.UID
+	if stored != nil {
+		found = stored.object().GetUID()
+	}
+	if wanted == "" || wanted == found {
+		return nil
+	}
+	key := path.Join("/", v.kind.Resource, v.Namespace, v.Name)
+	if v.kind.CRD != nil {
+		key = "/" + v.kind.Group + key
+	}
+	if !v.dryRun {
+		key = "/registry" + key
+	}
+	return v.conflict(fmt.Errorf("StorageError: invalid object, Code: 4, Key: %s, ResourceVersion: 0, "+
+		"AdditionalErrorMsg: Precondition failed: UID in precondition: %s, UID in object meta: %s", key, wanted, found))
+}
+
+func (v *validator) checkPreconditions(obj object) error {
+	wanted, kind := v.deletion.Preconditions, schema.GroupResource{Group: v.kind.Group, Resource: v.kind.Kind.Kind}
+	switch {
+	case wanted == nil:
+	case wanted.UID != nil && *wanted.UID != obj.GetUID():
+		return apierrors.NewConflict(kind, v.Name, fmt.Errorf(
+			"the UID in the precondition (%s) does not match the UID in record (%s). The object might have been deleted and then recreated", *wanted.UID, obj.GetUID()))
+	case wanted.ResourceVersion != nil && *wanted.ResourceVersion != obj.GetResourceVersion():
+		return apierrors.NewConflict(kind, v.Name, fmt.Errorf(
+			"the ResourceVersion in the precondition (%s) does not match the ResourceVersion in record (%s). The object might have been modified", *wanted.ResourceVersion, obj.GetResourceVersion()))
+	}
+	return nil
 }

@@ -1,7 +1,6 @@
 package apiserver
 
 import (
-	"context"
 	"slices"
 	"sync"
 
@@ -17,13 +16,18 @@ import (
 	plugincel "k8s.io/apiserver/pkg/admission/plugin/cel"
 	"k8s.io/apiserver/pkg/admission/plugin/webhook/matchconditions"
 	"k8s.io/apiserver/pkg/admission/plugin/webhook/predicates/rules"
-	"k8s.io/apiserver/pkg/authorization/authorizer"
+	authz "k8s.io/apiserver/pkg/authorization/authorizer"
 	"k8s.io/apiserver/pkg/cel/environment"
 	"k8s.io/utils/ptr"
 )
 
-// hooks holds the stored webhooks, in the order in which they are called.
-type hooks struct{ mutating, validating []*hook }
+// webhookConfigs holds the stored admission webhooks, in the order in which they are called.
+type webhookConfigs struct {
+	store *store
+	// fresh is false after a configuration has changed.
+	fresh                bool
+	mutating, validating []*hook
+}
 
 // hook is a webhook of either sort: a validating one has no field that a mutating one lacks.
 type hook struct {
@@ -31,9 +35,9 @@ type hook struct {
 	conditions matchconditions.Matcher
 }
 
-func (s *Server) webhooks() *hooks {
+func (w *webhookConfigs) current() *webhookConfigs {
 	read := func(resource string) (all []*hook) {
-		for _, e := range s.collections[admissionregistrationv1.Resource(resource)].list("") {
+		for _, e := range w.store.list(admissionregistrationv1.Resource(resource), "") {
 			var configuration admissionregistrationv1.MutatingWebhookConfiguration
 			utilruntime.Must(runtime.DefaultUnstructuredConverter.FromUnstructured(e.fields(), &configuration))
 			for _, webhook := range configuration.Webhooks {
@@ -42,25 +46,25 @@ func (s *Server) webhooks() *hooks {
 		}
 		return all
 	}
-	if s.hooks == nil {
-		s.hooks = &hooks{mutating: read("mutatingwebhookconfigurations"), validating: read("validatingwebhookconfigurations")}
+	if !w.fresh {
+		w.fresh, w.mutating, w.validating = true, read("mutatingwebhookconfigurations"), read("validatingwebhookconfigurations")
 	}
-	return s.hooks
+	return w
 }
 
-// wantedForm returns the version in which a hook's rules and selectors want to
+// wantedVersion returns the version in which a hook's rules and selectors want to
 // see this request, or nil if they do not.
-func (c *call) wantedForm(h *hook, operation admission.Operation, obj, old object) *form {
+func (w *admissionWebhooks) wantedVersion(h *hook, operation admission.Operation, obj, old object) *kindVersion {
 	// A broken webhook must not be able to keep itself from being mended.
-	if c.kind.Group == admissionregistrationv1.GroupName {
+	if w.kind.Group == admissionregistrationv1.GroupName {
 		return nil
 	}
-	candidates := []*form{c.kind}
+	candidates := []*kindVersion{w.kind}
 	if ptr.Deref(h.MatchPolicy, admissionregistrationv1.Equivalent) == admissionregistrationv1.Equivalent {
-		candidates = append(candidates, c.kind.family.served...)
+		candidates = append(candidates, w.kind.resourceType.served...)
 	}
-	i := slices.IndexFunc(candidates, func(f *form) bool {
-		asked := admission.NewAttributesRecord(nil, nil, f.GroupVersionKind, c.Namespace, c.Name, f.resource(), c.Subresource, operation, nil, false, nil)
+	i := slices.IndexFunc(candidates, func(kv *kindVersion) bool {
+		asked := admission.NewAttributesRecord(nil, nil, kv.GroupVersionKind, w.Namespace, w.Name, kv.resource(), w.Subresource, operation, nil, false, nil)
 		return slices.ContainsFunc(h.Rules, func(rule admissionregistrationv1.RuleWithOperations) bool {
 			return (&rules.Matcher{Rule: rule, Attr: asked}).Matches()
 		})
@@ -69,14 +73,14 @@ func (c *call) wantedForm(h *hook, operation admission.Operation, obj, old objec
 	if i < 0 || !selected {
 		return nil
 	}
-	if c.kind.family.resource == namespaces {
+	if w.kind.resourceType.resource == namespaces {
 		if obj == nil {
 			obj = old
 		}
 		if !selects(h.NamespaceSelector, obj.GetLabels()) {
 			return nil
 		}
-	} else if c.Namespace != "" && !selects(h.NamespaceSelector, c.namespaceLabels()) {
+	} else if w.Namespace != "" && !selects(h.NamespaceSelector, w.namespaceLabels()) {
 		return nil
 	}
 	return candidates[i]
@@ -93,7 +97,7 @@ var conditionCompiler = sync.OnceValue(func() plugincel.ConditionCompiler {
 })
 
 // meetsConditions evaluates a hook's matchConditions.
-func (c *call) meetsConditions(h *hook, r *review) (bool, error) {
+func (w *admissionWebhooks) meetsConditions(h *hook, r *review) (bool, error) {
 	if len(h.MatchConditions) == 0 {
 		return true, nil
 	}
@@ -107,8 +111,8 @@ func (c *call) meetsConditions(h *hook, r *review) (bool, error) {
 	}
 	versioned := &admission.VersionedAttributes{
 		VersionedKind: schema.GroupVersionKind(r.Kind),
-		Attributes: admission.NewAttributesRecord(nil, nil, c.body.GroupVersionKind, r.Namespace, r.Name, c.Resource, c.Subresource,
-			admission.Operation(r.Operation), r.Options.Object, c.dryRun, c.user.identity()),
+		Attributes: admission.NewAttributesRecord(nil, nil, w.body.GroupVersionKind, r.Namespace, r.Name, w.Resource, w.Subresource,
+			admission.Operation(r.Operation), r.Options.Object, w.dryRun, w.user.identity()),
 	}
 	if r.obj != nil {
 		versioned.VersionedObject.Set(&unstructured.Unstructured{Object: r.obj.fields()})
@@ -116,21 +120,16 @@ func (c *call) meetsConditions(h *hook, r *review) (bool, error) {
 	if r.old != nil {
 		versioned.VersionedOldObject.Set(&unstructured.Unstructured{Object: r.old.fields()})
 	}
-	result := h.conditions.Match(c.ctx, versioned, nil, authorizer.AuthorizerFunc(c.decide))
+	result := h.conditions.Match(w.ctx, versioned, nil, authz.AuthorizerFunc(w.authorizer.decide))
 	if result.Error != nil {
-		return false, apierrors.NewForbidden(c.kind.GroupResource(), r.Name, result.Error)
+		return false, apierrors.NewForbidden(w.kind.GroupResource(), r.Name, result.Error)
 	}
 	return result.Matches, nil
 }
 
-// decide answers the `authorizer` variable of a match condition.
-func (c *call) decide(_ context.Context, a authorizer.Attributes) (authorizer.Decision, string, error) {
-	ok, reason := c.allows(User{Name: a.GetUser().GetName(), Groups: a.GetUser().GetGroups()}, &Request{
-		Verb: a.GetVerb(), Namespace: a.GetNamespace(), Name: a.GetName(), Subresource: a.GetSubresource(), Path: a.GetPath(),
-		Resource: schema.GroupVersionResource{Group: a.GetAPIGroup(), Resource: a.GetResource()},
-	})
-	if ok {
-		return authorizer.DecisionAllow, reason, nil
+func (w *admissionWebhooks) namespaceLabels() map[string]string {
+	if ns := w.store.get(namespaces, "", w.Namespace); ns != nil {
+		return ns.object().GetLabels()
 	}
-	return authorizer.DecisionNoOpinion, reason, nil
+	return nil
 }

@@ -34,7 +34,7 @@ func (s *stage) seen() {
 
 func init() {
 	for _, policy := range []string{"Background", "Foreground", "Orphan"} {
-		addControlled("a family is deleted with the policy "+policy, func(s *stage) {
+		addControlled("an owner with dependents is deleted with the policy "+policy, func(s *stage) {
 			parent := s.child("parent", "")
 			s.child("grandchild", holding, s.child("child", "", parent))
 			s.child("aside", holding, strings.Replace(parent, "true", "false", 1))

@@ -29,7 +29,7 @@ var celEnvironment = sync.OnceValue(func() *environment.EnvSet {
 	return environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion())
 })
 
-func (f *faults) compiled(p *field.Path, result plugincel.CompilationResult) {
+func (f *fieldErrors) compiled(p *field.Path, result plugincel.CompilationResult) {
 	if text := result.ExpressionAccessor.GetExpression(); f.require(strings.TrimSpace(text) != "", p) && result.Error != nil {
 		f.invalid(p, text, result.Error.Detail)
 	}
@@ -58,7 +58,7 @@ func defaultMatch(match *admissionv1.MatchResources) {
 	}
 }
 
-func validatePolicy(f *faults, policy, _ *admissionv1.ValidatingAdmissionPolicy) {
+func validatePolicy(f *fieldErrors, policy, _ *admissionv1.ValidatingAdmissionPolicy) {
 	spec := &policy.Spec
 	oneOf(f, specPath.Child("failurePolicy"), *spec.FailurePolicy, admissionv1.Fail, admissionv1.Ignore)
 	if kind := spec.ParamKind; kind != nil {
@@ -105,7 +105,7 @@ func validatePolicy(f *faults, policy, _ *admissionv1.ValidatingAdmissionPolicy)
 	}
 }
 
-func (f *faults) matchConditions(p *field.Path, conditions []admissionv1.MatchCondition, compile func(*field.Path, string, ...*cel.Type)) {
+func (f *fieldErrors) matchConditions(p *field.Path, conditions []admissionv1.MatchCondition, compile func(*field.Path, string, ...*cel.Type)) {
 	f.atMost(p, len(conditions), 64)
 	names := map[string]bool{}
 	for i, condition := range conditions {
@@ -117,7 +117,7 @@ func (f *faults) matchConditions(p *field.Path, conditions []admissionv1.MatchCo
 	}
 }
 
-func (f *faults) match(p *field.Path, match *admissionv1.MatchResources) {
+func (f *fieldErrors) match(p *field.Path, match *admissionv1.MatchResources) {
 	oneOf(f, p.Child("matchPolicy"), *match.MatchPolicy, admissionv1.Equivalent, admissionv1.Exact)
 	f.selector(p.Child("namespaceSelector"), match.NamespaceSelector)
 	f.selector(p.Child("objectSelector"), match.ObjectSelector)
@@ -129,7 +129,7 @@ func (f *faults) match(p *field.Path, match *admissionv1.MatchResources) {
 	}
 }
 
-func validatePolicyBinding(f *faults, binding, _ *admissionv1.ValidatingAdmissionPolicyBinding) {
+func validatePolicyBinding(f *fieldErrors, binding, _ *admissionv1.ValidatingAdmissionPolicyBinding) {
 	spec, actions := &binding.Spec, specPath.Child("validationActions")
 	if f.require(spec.PolicyName != "", specPath.Child("policyName")) {
 		f.given(specPath.Child("policyName"), &spec.PolicyName, utilvalidation.IsDNS1123Subdomain)
@@ -156,7 +156,7 @@ func validatePolicyBinding(f *faults, binding, _ *admissionv1.ValidatingAdmissio
 }
 
 // admissionRule checks which requests a webhook or a policy is for.
-func (f *faults) admissionRule(p *field.Path, rule admissionv1.RuleWithOperations) {
+func (f *fieldErrors) admissionRule(p *field.Path, rule admissionv1.RuleWithOperations) {
 	f.require(len(rule.Operations) > 0, p.Child("operations"))
 	for i, operation := range rule.Operations {
 		oneOf(f, p.Child("operations").Index(i), operation, admissionv1.OperationAll, admissionv1.Connect, admissionv1.Create, admissionv1.Delete, admissionv1.Update)
@@ -170,6 +170,6 @@ func (f *faults) admissionRule(p *field.Path, rule admissionv1.RuleWithOperation
 	oneOf(f, p.Child("scope"), *rule.Scope, admissionv1.AllScopes, admissionv1.ClusterScope, admissionv1.NamespacedScope)
 }
 
-func loneWildcard[T ~string](f *faults, p *field.Path, values []T) {
+func loneWildcard[T ~string](f *fieldErrors, p *field.Path, values []T) {
 	f.invalidIf(len(values) > 1 && slices.Contains(values, "*"), p, values, "if '*' is present, must not specify other values")
 }

@@ -30,7 +30,7 @@ func defaultClaimSpec(spec *corev1.PersistentVolumeClaimSpec) {
 	roundResources(spec.Resources.Limits, spec.Resources.Requests)
 }
 
-func prepareClaim(claim, old *corev1.PersistentVolumeClaim, w World) error {
+func prepareClaim(claim, old *corev1.PersistentVolumeClaim, cluster Cluster) error {
 	spec := &claim.Spec
 	if from := spec.DataSource; from != nil {
 		fillPtr(&spec.DataSourceRef, corev1.TypedObjectReference{APIGroup: from.APIGroup, Kind: from.Kind, Name: from.Name})
@@ -38,11 +38,11 @@ func prepareClaim(claim, old *corev1.PersistentVolumeClaim, w World) error {
 		spec.DataSource = &corev1.TypedLocalObjectReference{APIGroup: from.APIGroup, Kind: from.Kind, Name: from.Name}
 	}
 	if old != nil {
-		return admitResize(claim, old, w)
+		return admitResize(claim, old, cluster)
 	}
 	claim.Status.Phase = corev1.ClaimPending
 	protect(&claim.ObjectMeta, ClaimProtection)
-	if class := newestDefault(listAll[storagev1.StorageClass](w, storageClasses), "storageclass.kubernetes.io/is-default-class"); class != "" {
+	if class := newestDefault(listAll[storagev1.StorageClass](cluster, storageClasses), "storageclass.kubernetes.io/is-default-class"); class != "" {
 		fillPtr(&spec.StorageClassName, class)
 	}
 	return nil
@@ -63,12 +63,12 @@ func newestDefault[T metav1.Object](classes []T, annotation string) string {
 	return slices.MaxFunc(classes, func(a, b T) int { return a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time) }).GetName()
 }
 
-func admitResize(claim, old *corev1.PersistentVolumeClaim, w World) error {
+func admitResize(claim, old *corev1.PersistentVolumeClaim, cluster Cluster) error {
 	if claim.Spec.Resources.Requests.Storage().Cmp(*old.Spec.Resources.Requests.Storage()) <= 0 || old.Status.Phase != corev1.ClaimBound {
 		return nil
 	}
 	if name := old.Spec.StorageClassName; name != nil {
-		if class := lookUp[storagev1.StorageClass](w, storageClasses, "", *name); class != nil && class.AllowVolumeExpansion != nil && *class.AllowVolumeExpansion {
+		if class := lookUp[storagev1.StorageClass](cluster, storageClasses, "", *name); class != nil && class.AllowVolumeExpansion != nil && *class.AllowVolumeExpansion {
 			return nil
 		}
 	}
@@ -76,7 +76,7 @@ func admitResize(claim, old *corev1.PersistentVolumeClaim, w World) error {
 		errors.New("only dynamically provisioned pvc can be resized and the storageclass that provisions the pvc must support resize"))
 }
 
-func validateClaim(f *faults, claim, old *corev1.PersistentVolumeClaim) {
+func validateClaim(f *fieldErrors, claim, old *corev1.PersistentVolumeClaim) {
 	f.claimSpec(specPath, &claim.Spec)
 	if old == nil {
 		return
@@ -93,7 +93,7 @@ func validateClaim(f *faults, claim, old *corev1.PersistentVolumeClaim) {
 	f.immutable(field.NewPath("volumeMode"), is.VolumeMode, was.VolumeMode)
 }
 
-func (f *faults) claimSpec(p *field.Path, spec *corev1.PersistentVolumeClaimSpec) {
+func (f *fieldErrors) claimSpec(p *field.Path, spec *corev1.PersistentVolumeClaimSpec) {
 	f.require(len(spec.AccessModes) > 0, p.Child("accessModes"), "at least 1 access mode is required")
 	f.selector(p.Child("selector"), spec.Selector)
 	f.accessModes(p.Child("accessModes"), spec.AccessModes)
@@ -107,7 +107,7 @@ func (f *faults) claimSpec(p *field.Path, spec *corev1.PersistentVolumeClaimSpec
 	oneOf(f, p.Child("volumeMode"), *spec.VolumeMode, corev1.PersistentVolumeBlock, corev1.PersistentVolumeFilesystem)
 }
 
-func (f *faults) accessModes(p *field.Path, modes []corev1.PersistentVolumeAccessMode) {
+func (f *fieldErrors) accessModes(p *field.Path, modes []corev1.PersistentVolumeAccessMode) {
 	for _, mode := range modes {
 		oneOf(f, p, mode, corev1.ReadOnlyMany, corev1.ReadWriteMany, corev1.ReadWriteOnce, corev1.ReadWriteOncePod)
 	}

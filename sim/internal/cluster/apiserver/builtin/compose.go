@@ -62,7 +62,7 @@ func defaulted[T runtime.Object](fn func(T)) part {
 }
 
 // validated may be given once for each version of a kind.
-func validated[T runtime.Object](fn func(f *faults, obj, old T)) part {
+func validated[T runtime.Object](fn func(f *fieldErrors, obj, old T)) part {
 	return func(r *Rules) {
 		other, own := r.Validate, gathering(fn)
 		r.Validate = func(obj, old runtime.Object) field.ErrorList {
@@ -74,25 +74,25 @@ func validated[T runtime.Object](fn func(f *faults, obj, old T)) part {
 	}
 }
 
-func statusValidated[T runtime.Object](fn func(f *faults, obj, old T)) part {
+func statusValidated[T runtime.Object](fn func(f *fieldErrors, obj, old T)) part {
 	return func(r *Rules) { r.ValidateStatus = gathering(fn) }
 }
 
-func progressValidated[T runtime.Object](fn func(f *faults, obj, old T)) part {
+func progressValidated[T runtime.Object](fn func(f *fieldErrors, obj, old T)) part {
 	return func(r *Rules) { r.ValidateProgress = gathering(fn) }
 }
 
-func gathering[T runtime.Object](fn func(f *faults, obj, old T)) func(obj, old runtime.Object) field.ErrorList {
+func gathering[T runtime.Object](fn func(f *fieldErrors, obj, old T)) func(obj, old runtime.Object) field.ErrorList {
 	return func(obj, old runtime.Object) field.ErrorList {
-		var f faults
+		var f fieldErrors
 		fn(&f, obj.(T), as[T](old))
 		return f.ErrorList
 	}
 }
 
-func prepared[T runtime.Object](fn func(obj, old T, w World) error) part {
+func prepared[T runtime.Object](fn func(obj, old T, cluster Cluster) error) part {
 	return func(r *Rules) {
-		r.Prepare = func(obj, old runtime.Object, w World) error { return fn(obj.(T), as[T](old), w) }
+		r.Prepare = func(obj, old runtime.Object, cluster Cluster) error { return fn(obj.(T), as[T](old), cluster) }
 	}
 }
 

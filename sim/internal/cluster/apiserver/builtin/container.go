@@ -18,7 +18,7 @@ var protocols = []corev1.Protocol{corev1.ProtocolSCTP, corev1.ProtocolTCP, corev
 // envFields matches the fields of its pod that a variable may have as its value.
 var envFields = regexp.MustCompile(`^(metadata\.(name|namespace|uid|(labels|annotations)\['.+'\])|spec\.(nodeName|host|serviceAccountName)|status\.(hostIP|podIP)s?)$`)
 
-func (f *faults) container(p *field.Path, c *corev1.Container, volumes map[string]bool) {
+func (f *fieldErrors) container(p *field.Path, c *corev1.Container, volumes map[string]bool) {
 	f.label(p.Child("name"), c.Name)
 	f.require(c.Image != "", p.Child("image"))
 	portNames := map[string]bool{}
@@ -58,7 +58,7 @@ func (f *faults) container(p *field.Path, c *corev1.Container, volumes map[strin
 }
 
 // initContainer refuses what only a sidecar may have.
-func (f *faults) initContainer(p *field.Path, c *corev1.Container) {
+func (f *fieldErrors) initContainer(p *field.Path, c *corev1.Container) {
 	if c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways {
 		return
 	}
@@ -69,7 +69,7 @@ func (f *faults) initContainer(p *field.Path, c *corev1.Container) {
 	f.forbidIf(c.StartupProbe != nil, p.Child("startupProbe"), message)
 }
 
-func (f *faults) env(p *field.Path, env corev1.EnvVar) {
+func (f *fieldErrors) env(p *field.Path, env corev1.EnvVar) {
 	if f.require(env.Name != "", p.Child("name")) {
 		f.invalid(p.Child("name"), env.Name, utilvalidation.IsRelaxedEnvVarName(env.Name)...)
 	}
@@ -103,7 +103,7 @@ func (f *faults) env(p *field.Path, env corev1.EnvVar) {
 	}
 }
 
-func (f *faults) mounts(p *field.Path, mounts []corev1.VolumeMount, volumes map[string]bool) {
+func (f *fieldErrors) mounts(p *field.Path, mounts []corev1.VolumeMount, volumes map[string]bool) {
 	paths := map[string]bool{}
 	for i, m := range mounts {
 		at := p.Index(i)
@@ -119,7 +119,7 @@ func (f *faults) mounts(p *field.Path, mounts []corev1.VolumeMount, volumes map[
 	}
 }
 
-func (f *faults) resources(p *field.Path, r corev1.ResourceRequirements) {
+func (f *fieldErrors) resources(p *field.Path, r corev1.ResourceRequirements) {
 	amounts := func(at *field.Path, list corev1.ResourceList) {
 		for _, name := range sortedKeys(list) {
 			quantity := list[name]
@@ -151,7 +151,7 @@ func overcommitted(name corev1.ResourceName) bool {
 		strings.Contains(string(name), corev1.ResourceDefaultNamespacePrefix)
 }
 
-func (f *faults) probe(p *field.Path, probe *corev1.Probe, oneSuccess bool) {
+func (f *fieldErrors) probe(p *field.Path, probe *corev1.Probe, oneSuccess bool) {
 	if probe == nil {
 		return
 	}

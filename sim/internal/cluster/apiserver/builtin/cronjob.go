@@ -21,7 +21,7 @@ func defaultCronJob(c *batchv1.CronJob) {
 	defaultJobTemplate(&c.Spec.JobTemplate.Spec)
 }
 
-func validateCronJob(f *faults, c, old *batchv1.CronJob) {
+func validateCronJob(f *fieldErrors, c, old *batchv1.CronJob) {
 	spec, schedule := &c.Spec, specPath.Child("schedule")
 	if strings.Contains(spec.Schedule, "TZ") {
 		f.invalid(schedule, spec.Schedule, "cannot use TZ or CRON_TZ in schedule, use timeZone field instead")

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-func validateCSIDriver(f *faults, driver, old *storagev1.CSIDriver) {
+func validateCSIDriver(f *fieldErrors, driver, old *storagev1.CSIDriver) {
 	spec := &driver.Spec
 	oneOf(f, specPath.Child("fsGroupPolicy"), *spec.FSGroupPolicy, storagev1.FileFSGroupPolicy, storagev1.NoneFSGroupPolicy, storagev1.ReadWriteOnceWithFSTypeFSGroupPolicy)
 	for _, mode := range spec.VolumeLifecycleModes {
@@ -30,7 +30,7 @@ func validateCSIDriver(f *faults, driver, old *storagev1.CSIDriver) {
 	}
 }
 
-func validateAttachment(f *faults, a, old *storagev1.VolumeAttachment) {
+func validateAttachment(f *fieldErrors, a, old *storagev1.VolumeAttachment) {
 	spec, source := &a.Spec, specPath.Child("source")
 	attacher := specPath.Child("attacher")
 	f.require(spec.Attacher != "", attacher)
@@ -52,7 +52,7 @@ func validateAttachment(f *faults, a, old *storagev1.VolumeAttachment) {
 	}
 }
 
-func validateStorageCapacity(f *faults, c, old *storagev1.CSIStorageCapacity) {
+func validateStorageCapacity(f *fieldErrors, c, old *storagev1.CSIStorageCapacity) {
 	f.selector(field.NewPath("nodeTopology"), c.NodeTopology)
 	f.given(field.NewPath("storageClassName"), &c.StorageClassName, utilvalidation.IsDNS1123Subdomain)
 	f.invalidIf(c.Capacity != nil && c.Capacity.Sign() < 0, field.NewPath("capacity"), c.Capacity, validation.IsNegativeErrorMsg)

@@ -27,7 +27,7 @@ func defaultDaemonSet(set *appsv1.DaemonSet) {
 
 // prepareDaemonSet counts the template's changes in an annotation, which a
 // controller that replaces all annotations finds again after each write.
-func prepareDaemonSet(set, old *appsv1.DaemonSet, _ World) error {
+func prepareDaemonSet(set, old *appsv1.DaemonSet, _ Cluster) error {
 	count := 1
 	if old != nil {
 		count, _ = strconv.Atoi(old.Annotations[appsv1.DeprecatedTemplateGeneration])
@@ -39,7 +39,7 @@ func prepareDaemonSet(set, old *appsv1.DaemonSet, _ World) error {
 	return nil
 }
 
-func validateDaemonSet(f *faults, set, old *appsv1.DaemonSet) {
+func validateDaemonSet(f *fieldErrors, set, old *appsv1.DaemonSet) {
 	spec := &set.Spec
 	if old != nil {
 		f.immutable(specPath.Child("selector"), spec.Selector, old.Spec.Selector)

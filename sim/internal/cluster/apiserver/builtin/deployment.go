@@ -28,7 +28,7 @@ func deploymentChanged(d, old *appsv1.Deployment) bool {
 	return !same(d.Spec, old.Spec) || !same(d.Annotations, old.Annotations)
 }
 
-func validateDeployment(f *faults, d, old *appsv1.Deployment) {
+func validateDeployment(f *fieldErrors, d, old *appsv1.Deployment) {
 	spec := &d.Spec
 	nonNegative(f, specPath.Child("replicas"), spec.Replicas)
 	f.workload("deployment", spec.Selector, &spec.Template, nil)
@@ -51,7 +51,7 @@ func validateDeployment(f *faults, d, old *appsv1.Deployment) {
 	}
 }
 
-func validateDeploymentStatus(f *faults, d, _ *appsv1.Deployment) {
+func validateDeploymentStatus(f *fieldErrors, d, _ *appsv1.Deployment) {
 	s := d.Status
 	f.atMostReplicas("updatedReplicas", s.UpdatedReplicas, s.Replicas)
 	f.replicaCounts(s.Replicas, s.ReadyReplicas, s.AvailableReplicas)
@@ -62,7 +62,7 @@ func defaultReplicaSet(rs *appsv1.ReplicaSet) {
 	defaultPodSpec(&rs.Spec.Template.Spec)
 }
 
-func validateReplicaSet(f *faults, rs, old *appsv1.ReplicaSet) {
+func validateReplicaSet(f *fieldErrors, rs, old *appsv1.ReplicaSet) {
 	nonNegative(f, specPath.Child("replicas"), rs.Spec.Replicas)
 	nonNegative(f, specPath.Child("minReadySeconds"), &rs.Spec.MinReadySeconds)
 	f.workload("deployment", rs.Spec.Selector, &rs.Spec.Template, nil)
@@ -71,7 +71,7 @@ func validateReplicaSet(f *faults, rs, old *appsv1.ReplicaSet) {
 	}
 }
 
-func validateReplicaSetStatus(f *faults, rs, _ *appsv1.ReplicaSet) {
+func validateReplicaSetStatus(f *fieldErrors, rs, _ *appsv1.ReplicaSet) {
 	f.replicaCounts(rs.Status.Replicas, rs.Status.ReadyReplicas, rs.Status.AvailableReplicas)
 }
 
@@ -88,7 +88,7 @@ func defaultReplicationController(rc *corev1.ReplicationController) {
 	}
 }
 
-func validateReplicationController(f *faults, rc, _ *corev1.ReplicationController) {
+func validateReplicationController(f *fieldErrors, rc, _ *corev1.ReplicationController) {
 	spec, template := &rc.Spec, specPath.Child("template")
 	nonNegative(f, specPath.Child("replicas"), spec.Replicas)
 	nonNegative(f, specPath.Child("minReadySeconds"), &spec.MinReadySeconds)
@@ -101,7 +101,7 @@ func validateReplicationController(f *faults, rc, _ *corev1.ReplicationControlle
 }
 
 // workload checks the selector and template of a kind that keeps pods running.
-func (f *faults) workload(kind string, selector *metav1.LabelSelector, t *corev1.PodTemplateSpec, claims []string) {
+func (f *fieldErrors) workload(kind string, selector *metav1.LabelSelector, t *corev1.PodTemplateSpec, claims []string) {
 	p := specPath.Child("selector")
 	f.require(selector != nil || kind == "daemonset", p)
 	if selector != nil {
@@ -116,20 +116,20 @@ func (f *faults) workload(kind string, selector *metav1.LabelSelector, t *corev1
 	f.forbidIf(t.Spec.ActiveDeadlineSeconds != nil, template.Child("spec", "activeDeadlineSeconds"), "activeDeadlineSeconds in "+owner+" is not Supported")
 }
 
-func (f *faults) selects(selector *metav1.LabelSelector, t *corev1.PodTemplateSpec) {
+func (f *fieldErrors) selects(selector *metav1.LabelSelector, t *corev1.PodTemplateSpec) {
 	s, err := metav1.LabelSelectorAsSelector(selector)
 	f.invalidIf(err != nil, specPath.Child("selector"), selector, "invalid label selector")
 	f.invalidIf(err == nil && !s.Matches(labels.Set(t.Labels)), specPath.Child("template", "metadata", "labels"), t.Labels, "`selector` does not match template `labels`")
 }
 
-func (f *faults) replicaCounts(replicas, ready, available int32) {
+func (f *fieldErrors) replicaCounts(replicas, ready, available int32) {
 	nonNegative(f, statusPath.Child("replicas"), &replicas)
 	f.atMostReplicas("readyReplicas", ready, replicas)
 	f.atMostReplicas("availableReplicas", available, replicas)
 	f.invalidIf(available > ready, statusPath.Child("availableReplicas"), available, "cannot be greater than readyReplicas")
 }
 
-func (f *faults) atMostReplicas(name string, count, replicas int32) {
+func (f *fieldErrors) atMostReplicas(name string, count, replicas int32) {
 	nonNegative(f, statusPath.Child(name), &count)
 	f.invalidIf(count > replicas, statusPath.Child(name), count, "cannot be greater than status.replicas")
 }

@@ -20,7 +20,7 @@ func defaultEndpoints(e *corev1.Endpoints) {
 	}
 }
 
-func validateEndpoints(f *faults, e, _ *corev1.Endpoints) {
+func validateEndpoints(f *fieldErrors, e, _ *corev1.Endpoints) {
 	addresses := func(p *field.Path, all []corev1.EndpointAddress) {
 		for i, address := range all {
 			f.endpointIP(p.Index(i).Child("ip"), address.IP)
@@ -46,7 +46,7 @@ func validateEndpoints(f *faults, e, _ *corev1.Endpoints) {
 }
 
 // endpointIP checks an address that traffic may be sent to. It returns nil for one that is none.
-func (f *faults) endpointIP(p *field.Path, text string) net.IP {
+func (f *fieldErrors) endpointIP(p *field.Path, text string) net.IP {
 	ip := netutils.ParseIPSloppy(text)
 	f.add(utilvalidation.IsValidIPForLegacyField(p, text, false, nil)...)
 	f.invalidIf(ip.IsUnspecified(), p, text, "may not be unspecified ("+text+")")
@@ -67,7 +67,7 @@ func endpointSliceChanged(slice, old *discoveryv1.EndpointSlice) bool {
 	return contentChanged(slice, old) || !same(slice.Labels, old.Labels)
 }
 
-func validateEndpointSlice(f *faults, slice, old *discoveryv1.EndpointSlice) {
+func validateEndpointSlice(f *fieldErrors, slice, old *discoveryv1.EndpointSlice) {
 	p := field.NewPath("addressType")
 	if f.require(slice.AddressType != "", p) {
 		oneOf(f, p, slice.AddressType, discoveryv1.AddressTypeFQDN, discoveryv1.AddressTypeIPv4, discoveryv1.AddressTypeIPv6)
@@ -91,7 +91,7 @@ func validateEndpointSlice(f *faults, slice, old *discoveryv1.EndpointSlice) {
 	}
 }
 
-func (f *faults) endpoint(p *field.Path, endpoint discoveryv1.Endpoint, family discoveryv1.AddressType) {
+func (f *fieldErrors) endpoint(p *field.Path, endpoint discoveryv1.Endpoint, family discoveryv1.AddressType) {
 	f.require(len(endpoint.Addresses) > 0, p.Child("addresses"), "must contain at least 1 address")
 	f.atMost(p.Child("addresses"), len(endpoint.Addresses), 100)
 	for i, address := range endpoint.Addresses {

@@ -17,7 +17,7 @@ const (
 	maxEventNote = 1024
 )
 
-func validateCoreEvent(f *faults, e, _ *corev1.Event) {
+func validateCoreEvent(f *fieldErrors, e, _ *corev1.Event) {
 	about := e.InvolvedObject.Namespace
 	if e.EventTime.IsZero() {
 		f.invalidIf(e.Namespace != cmp.Or(about, metav1.NamespaceDefault), field.NewPath("involvedObject", "namespace"), about, "does not match event.namespace")
@@ -29,7 +29,7 @@ func validateCoreEvent(f *faults, e, _ *corev1.Event) {
 	})
 }
 
-func validateEvent(f *faults, e, old *eventsv1.Event) {
+func validateEvent(f *fieldErrors, e, old *eventsv1.Event) {
 	if old == nil {
 		if f.require(!e.EventTime.IsZero(), field.NewPath("eventTime")) {
 			f.timedEvent("reportingController", e)
@@ -45,7 +45,7 @@ func validateEvent(f *faults, e, old *eventsv1.Event) {
 }
 
 // timedEvent names the other fields as the core kind does, whichever API was used.
-func (f *faults) timedEvent(controllerField string, e *eventsv1.Event) {
+func (f *fieldErrors) timedEvent(controllerField string, e *eventsv1.Event) {
 	f.invalidIf(e.Regarding.Namespace == "" && e.Namespace != metav1.NamespaceDefault && e.Namespace != metav1.NamespaceSystem,
 		field.NewPath("involvedObject", "namespace"), "", "does not match event.namespace")
 	f.require(e.ReportingController != "", field.NewPath(controllerField))

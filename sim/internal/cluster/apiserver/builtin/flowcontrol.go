@@ -7,7 +7,7 @@ import (
 
 func defaultFlowSchema(schema *flowcontrolv1.FlowSchema) { fill(&schema.Spec.MatchingPrecedence, 1000) }
 
-func validateFlowSchema(f *faults, schema, _ *flowcontrolv1.FlowSchema) {
+func validateFlowSchema(f *fieldErrors, schema, _ *flowcontrolv1.FlowSchema) {
 	spec := &schema.Spec
 	f.invalidIf(spec.MatchingPrecedence < 1 || spec.MatchingPrecedence > 10000 || spec.MatchingPrecedence == 1 && schema.Name != "exempt",
 		specPath.Child("matchingPrecedence"), spec.MatchingPrecedence, "must be at most 10000, and above 1 for all but the schema named 'exempt'")
@@ -46,7 +46,7 @@ func validateFlowSchema(f *faults, schema, _ *flowcontrolv1.FlowSchema) {
 	}
 }
 
-func (f *faults) flowSubject(p *field.Path, s flowcontrolv1.Subject) {
+func (f *fieldErrors) flowSubject(p *field.Path, s flowcontrolv1.Subject) {
 	oneOf(f, p.Child("kind"), s.Kind, flowcontrolv1.SubjectKindGroup, flowcontrolv1.SubjectKindServiceAccount, flowcontrolv1.SubjectKindUser)
 	member := func(name string, kind flowcontrolv1.SubjectKind, given bool) bool {
 		f.forbidIf(given && s.Kind != kind, p.Child(name), name+" is forbidden when subject kind is not '"+string(kind)+"'")
@@ -80,7 +80,7 @@ func defaultPriorityLevel(level *flowcontrolv1.PriorityLevelConfiguration) {
 	}
 }
 
-func validatePriorityLevel(f *faults, level, _ *flowcontrolv1.PriorityLevelConfiguration) {
+func validatePriorityLevel(f *fieldErrors, level, _ *flowcontrolv1.PriorityLevelConfiguration) {
 	spec, p := &level.Spec, specPath.Child("limited")
 	oneOf(f, specPath.Child("type"), spec.Type, flowcontrolv1.PriorityLevelEnablementExempt, flowcontrolv1.PriorityLevelEnablementLimited)
 	exempt := spec.Type == flowcontrolv1.PriorityLevelEnablementExempt

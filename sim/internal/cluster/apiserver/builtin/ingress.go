@@ -10,17 +10,17 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-func prepareIngress(ingress, old *networkingv1.Ingress, w World) error {
+func prepareIngress(ingress, old *networkingv1.Ingress, cluster Cluster) error {
 	if old != nil || metav1.HasAnnotation(ingress.ObjectMeta, "kubernetes.io/ingress.class") {
 		return nil
 	}
-	if class := newestDefault(listAll[networkingv1.IngressClass](w, "ingressclasses.networking.k8s.io"), networkingv1.AnnotationIsDefaultIngressClass); class != "" {
+	if class := newestDefault(listAll[networkingv1.IngressClass](cluster, "ingressclasses.networking.k8s.io"), networkingv1.AnnotationIsDefaultIngressClass); class != "" {
 		fillPtr(&ingress.Spec.IngressClassName, class)
 	}
 	return nil
 }
 
-func validateIngress(f *faults, ingress, _ *networkingv1.Ingress) {
+func validateIngress(f *fieldErrors, ingress, _ *networkingv1.Ingress) {
 	spec := &ingress.Spec
 	f.invalidIf(len(spec.Rules) == 0 && spec.DefaultBackend == nil, specPath, spec.Rules, "either `defaultBackend` or `rules` must be specified")
 	if spec.DefaultBackend != nil {
@@ -50,7 +50,7 @@ func validateIngress(f *faults, ingress, _ *networkingv1.Ingress) {
 	}
 }
 
-func (f *faults) host(p *field.Path, host string) {
+func (f *fieldErrors) host(p *field.Path, host string) {
 	if strings.Contains(host, "*") {
 		f.invalid(p, host, utilvalidation.IsWildcardDNS1123Subdomain(host)...)
 	} else {
@@ -58,7 +58,7 @@ func (f *faults) host(p *field.Path, host string) {
 	}
 }
 
-func (f *faults) ingressPath(p *field.Path, path networkingv1.HTTPIngressPath) {
+func (f *fieldErrors) ingressPath(p *field.Path, path networkingv1.HTTPIngressPath) {
 	if !f.require(path.PathType != nil, p.Child("pathType"), "pathType must be specified") {
 		return
 	}
@@ -68,7 +68,7 @@ func (f *faults) ingressPath(p *field.Path, path networkingv1.HTTPIngressPath) {
 	f.backend(p.Child("backend"), path.Backend)
 }
 
-func (f *faults) backend(p *field.Path, backend networkingv1.IngressBackend) {
+func (f *fieldErrors) backend(p *field.Path, backend networkingv1.IngressBackend) {
 	svc := backend.Service
 	switch {
 	case svc != nil && backend.Resource != nil:
@@ -90,7 +90,7 @@ func defaultIngressClass(class *networkingv1.IngressClass) {
 	}
 }
 
-func validateIngressClass(f *faults, class, old *networkingv1.IngressClass) {
+func validateIngressClass(f *fieldErrors, class, old *networkingv1.IngressClass) {
 	f.add(utilvalidation.IsDomainPrefixedPath(specPath.Child("controller"), class.Spec.Controller)...)
 	if old != nil {
 		f.immutable(specPath.Child("controller"), class.Spec.Controller, old.Spec.Controller)

@@ -55,7 +55,7 @@ func generatedJobLabels(job *batchv1.Job) map[string]string {
 	}
 }
 
-func prepareJob(job, old *batchv1.Job, _ World) error {
+func prepareJob(job, old *batchv1.Job, _ Cluster) error {
 	spec := &job.Spec
 	if old != nil || *spec.ManualSelector {
 		return nil
@@ -72,7 +72,7 @@ func prepareJob(job, old *batchv1.Job, _ World) error {
 	return nil
 }
 
-func validateJob(f *faults, job, old *batchv1.Job) {
+func validateJob(f *fieldErrors, job, old *batchv1.Job) {
 	spec := &job.Spec
 	if old == nil && !*spec.ManualSelector {
 		generated := generatedJobLabels(job)
@@ -93,7 +93,7 @@ func validateJob(f *faults, job, old *batchv1.Job) {
 	}
 }
 
-func (f *faults) jobSpec(p *field.Path, spec *batchv1.JobSpec) {
+func (f *fieldErrors) jobSpec(p *field.Path, spec *batchv1.JobSpec) {
 	nonNegative(f, p.Child("parallelism"), spec.Parallelism)
 	nonNegative(f, p.Child("completions"), spec.Completions)
 	nonNegative(f, p.Child("activeDeadlineSeconds"), spec.ActiveDeadlineSeconds)
@@ -109,7 +109,7 @@ func (f *faults) jobSpec(p *field.Path, spec *batchv1.JobSpec) {
 	f.invalidIf(spec.PodFailurePolicy != nil && policy == corev1.RestartPolicyOnFailure, restart, policy, `only "Never" is supported when podFailurePolicy is specified`)
 }
 
-func (f *faults) jobUpdate(spec *batchv1.JobSpec, old *batchv1.Job) {
+func (f *fieldErrors) jobUpdate(spec *batchv1.JobSpec, old *batchv1.Job) {
 	was := &old.Spec
 	if *spec.CompletionMode != batchv1.IndexedCompletion {
 		f.immutable(specPath.Child("completions"), spec.Completions, was.Completions)
@@ -133,14 +133,14 @@ func (f *faults) jobUpdate(spec *batchv1.JobSpec, old *batchv1.Job) {
 	f.immutable(specPath.Child("successPolicy"), spec.SuccessPolicy, was.SuccessPolicy)
 }
 
-func validateJobStatus(f *faults, job, _ *batchv1.Job) {
+func validateJobStatus(f *fieldErrors, job, _ *batchv1.Job) {
 	nonNegative(f, statusPath.Child("active"), &job.Status.Active)
 	nonNegative(f, statusPath.Child("succeeded"), &job.Status.Succeeded)
 	nonNegative(f, statusPath.Child("failed"), &job.Status.Failed)
 }
 
 // validateJobProgress checks how a Job has come to its status. It lets pass what was wrong before.
-func validateJobProgress(f *faults, job, old *batchv1.Job) {
+func validateJobProgress(f *fieldErrors, job, old *batchv1.Job) {
 	before := jobStatusFaults(job.Spec, old.Status)
 	for _, err := range jobStatusFaults(job.Spec, job.Status) {
 		if !slices.ContainsFunc(before, func(e *field.Error) bool { return e.Field == err.Field && e.Detail == err.Detail }) {
@@ -163,7 +163,7 @@ func jobIs(status batchv1.JobStatus, which batchv1.JobConditionType) bool {
 }
 
 func jobStatusFaults(spec batchv1.JobSpec, status batchv1.JobStatus) field.ErrorList {
-	var f faults
+	var f fieldErrors
 	complete, failed := jobIs(status, batchv1.JobComplete), jobIs(status, batchv1.JobFailed)
 	conditions := func(wrong bool, message string) {
 		f.invalidIf(wrong, statusPath.Child("conditions"), field.OmitValueType{}, message)

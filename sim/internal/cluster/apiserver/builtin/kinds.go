@@ -119,7 +119,7 @@ var laxFinalizers = []string{
 
 func checkFinalizers(obj metav1.Object) field.ErrorList {
 	standard := []string{string(corev1.FinalizerKubernetes), metav1.FinalizerOrphanDependents, metav1.FinalizerDeleteDependents}
-	var f faults
+	var f fieldErrors
 	for i, name := range obj.GetFinalizers() {
 		f.invalidIf(!strings.Contains(name, "/") && !slices.Contains(standard, name),
 			field.NewPath("metadata", "finalizers").Index(i), name, "name is neither a standard finalizer name nor is it fully qualified")

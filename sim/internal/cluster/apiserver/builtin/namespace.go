@@ -16,7 +16,7 @@ func defaultNamespace(ns *corev1.Namespace) {
 }
 
 // prepareNamespace leaves changes of spec.finalizers to the finalize subresource.
-func prepareNamespace(ns, old *corev1.Namespace, _ World) error {
+func prepareNamespace(ns, old *corev1.Namespace, _ Cluster) error {
 	defaultNamespace(ns) // a generated name is only now known
 	if old != nil {
 		ns.Spec.Finalizers = old.Spec.Finalizers
@@ -26,14 +26,14 @@ func prepareNamespace(ns, old *corev1.Namespace, _ World) error {
 	return nil
 }
 
-func validateNamespaceStatus(f *faults, ns, _ *corev1.Namespace) {
+func validateNamespaceStatus(f *fieldErrors, ns, _ *corev1.Namespace) {
 	p, phase := statusPath.Child("Phase"), ns.Status.Phase
 	f.invalidIf(ns.DeletionTimestamp == nil && phase != corev1.NamespaceActive, p, phase, "may only be 'Active' if `deletionTimestamp` is empty")
 	f.invalidIf(ns.DeletionTimestamp != nil && phase != corev1.NamespaceTerminating, p, phase, "may only be 'Terminating' if `deletionTimestamp` is not empty")
 }
 
 // prepareServiceAccount keeps only the names of its secrets.
-func prepareServiceAccount(account, _ *corev1.ServiceAccount, _ World) error {
+func prepareServiceAccount(account, _ *corev1.ServiceAccount, _ Cluster) error {
 	for i, secret := range account.Secrets {
 		account.Secrets[i] = corev1.ObjectReference{Name: secret.Name}
 	}
@@ -49,7 +49,7 @@ func defaultLimitRange(r *corev1.LimitRange) {
 	}
 }
 
-func validateNamespace(f *faults, ns, _ *corev1.Namespace) {
+func validateNamespace(f *fieldErrors, ns, _ *corev1.Namespace) {
 	for _, name := range ns.Spec.Finalizers {
 		f.invalidIf(name != corev1.FinalizerKubernetes && !strings.Contains(string(name), "/"), specPath.Child("finalizers"), name,
 			"name is neither a standard finalizer name nor is it fully qualified")

@@ -28,7 +28,7 @@ func defaultNetworkPolicy(policy *networkingv1.NetworkPolicy) {
 	}
 }
 
-func validateNetworkPolicy(f *faults, policy, _ *networkingv1.NetworkPolicy) {
+func validateNetworkPolicy(f *fieldErrors, policy, _ *networkingv1.NetworkPolicy) {
 	spec := &policy.Spec
 	f.selector(specPath.Child("podSelector"), &spec.PodSelector)
 	for i, rule := range spec.Ingress {
@@ -42,7 +42,7 @@ func validateNetworkPolicy(f *faults, policy, _ *networkingv1.NetworkPolicy) {
 	}
 }
 
-func (f *faults) traffic(p *field.Path, ports []networkingv1.NetworkPolicyPort, direction string, peers []networkingv1.NetworkPolicyPeer) {
+func (f *fieldErrors) traffic(p *field.Path, ports []networkingv1.NetworkPolicyPort, direction string, peers []networkingv1.NetworkPolicyPeer) {
 	for i, port := range ports {
 		if port.Port != nil {
 			f.portOrName(p.Child("ports").Index(i).Child("port"), *port.Port)

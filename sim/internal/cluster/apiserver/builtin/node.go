@@ -25,7 +25,7 @@ func defaultNode(node *corev1.Node) {
 }
 
 // prepareNode keeps pods off a new node until it is seen to be ready.
-func prepareNode(node, old *corev1.Node, _ World) error {
+func prepareNode(node, old *corev1.Node, _ Cluster) error {
 	notReady := corev1.Taint{Key: corev1.TaintNodeNotReady, Effect: corev1.TaintEffectNoSchedule}
 	if old == nil && !slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.MatchTaint(&notReady) }) {
 		node.Spec.Taints = append(node.Spec.Taints, notReady)
@@ -33,7 +33,7 @@ func prepareNode(node, old *corev1.Node, _ World) error {
 	return nil
 }
 
-func validateNode(f *faults, node, old *corev1.Node) {
+func validateNode(f *fieldErrors, node, old *corev1.Node) {
 	for i, taint := range node.Spec.Taints {
 		at := field.NewPath("metadata", "taints").Index(i)
 		f.invalid(at.Child("key"), taint.Key, content.IsLabelKey(taint.Key)...)
@@ -62,7 +62,7 @@ func defaultPriorityClass(class *schedulingv1.PriorityClass) {
 // priorityClassChanged is never true: a class has a generation, which stays 1.
 func priorityClassChanged(_, _ *schedulingv1.PriorityClass) bool { return false }
 
-func validatePriorityClass(f *faults, class, old *schedulingv1.PriorityClass) {
+func validatePriorityClass(f *fieldErrors, class, old *schedulingv1.PriorityClass) {
 	value := field.NewPath("value")
 	f.forbidIf(class.Value > 1_000_000_000 && systemPriorities[class.Name] != class.Value, value, "maximum allowed value of a user defined priority is 1000000000")
 	if old != nil {
@@ -71,7 +71,7 @@ func validatePriorityClass(f *faults, class, old *schedulingv1.PriorityClass) {
 	}
 }
 
-func validateRuntimeClass(f *faults, class, old *nodev1.RuntimeClass) {
+func validateRuntimeClass(f *fieldErrors, class, old *nodev1.RuntimeClass) {
 	f.given(field.NewPath("handler"), &class.Handler, utilvalidation.IsDNS1123Label)
 	if class.Overhead != nil {
 		f.resources(field.NewPath("overhead"), corev1.ResourceRequirements{Limits: class.Overhead.PodFixed})

@@ -9,15 +9,15 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-func preparePod(pod, old *corev1.Pod, w World) error {
+func preparePod(pod, old *corev1.Pod, cluster Cluster) error {
 	tolerateBriefOutages(&pod.Spec)
 	if old != nil {
 		fill(&pod.Spec.Priority, old.Spec.Priority)
 		fill(&pod.Spec.PreemptionPolicy, old.Spec.PreemptionPolicy)
 		return nil
 	}
-	for _, admit := range []func(*corev1.Pod, World) error{admitAccount, admitPriority, admitRuntimeClass, admitSecurity} {
-		if err := admit(pod, w); err != nil {
+	for _, admit := range []func(*corev1.Pod, Cluster) error{admitAccount, admitPriority, admitRuntimeClass, admitSecurity} {
+		if err := admit(pod, cluster); err != nil {
 			// Admission runs before a name is generated.
 			name := pod.Name
 			if pod.GenerateName != "" {
@@ -79,7 +79,7 @@ func podGrace(pod *corev1.Pod, asked *int64) int64 {
 	return *asked
 }
 
-func validatePod(f *faults, pod, old *corev1.Pod) {
+func validatePod(f *fieldErrors, pod, old *corev1.Pod) {
 	f.podSpec(specPath, &pod.Spec, nil)
 	if old != nil {
 		f.podUpdate(&pod.Spec, &old.Spec)
@@ -89,12 +89,12 @@ func validatePod(f *faults, pod, old *corev1.Pod) {
 	f.forbidIf(pod.Spec.NodeName != "" && len(pod.Spec.SchedulingGates) > 0, specPath.Child("nodeName"), "cannot be set until all schedulingGates have been cleared")
 }
 
-func validatePodTemplate(f *faults, t, _ *corev1.PodTemplate) {
+func validatePodTemplate(f *fieldErrors, t, _ *corev1.PodTemplate) {
 	f.template(field.NewPath("template"), &t.Template, nil)
 }
 
 // podUpdate checks the few changes that a pod allows, and refuses any other.
-func (f *faults) podUpdate(spec, old *corev1.PodSpec) {
+func (f *fieldErrors) podUpdate(spec, old *corev1.PodSpec) {
 	if len(spec.Containers) != len(old.Containers) || len(spec.InitContainers) != len(old.InitContainers) {
 		list := "containers"
 		if len(spec.Containers) == len(old.Containers) {

@@ -26,14 +26,14 @@ var systemPriorities = map[string]int32{"system-cluster-critical": 2_000_000_000
 
 // admitAccount does not ask that the default account exists: a scenario makes a
 // namespace and its pods in one instant, which no real client can.
-func admitAccount(pod *corev1.Pod, w World) error {
+func admitAccount(pod *corev1.Pod, cluster Cluster) error {
 	spec := &pod.Spec
 	if _, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]; mirror {
 		return nil
 	}
 	fill(&spec.ServiceAccountName, DefaultAccount)
 	spec.DeprecatedServiceAccount = spec.ServiceAccountName
-	account := lookUp[corev1.ServiceAccount](w, "serviceaccounts", pod.Namespace, spec.ServiceAccountName)
+	account := lookUp[corev1.ServiceAccount](cluster, "serviceaccounts", pod.Namespace, spec.ServiceAccountName)
 	if account == nil && spec.ServiceAccountName != DefaultAccount {
 		return fmt.Errorf("error looking up service account %s/%s: serviceaccount %[2]q not found", pod.Namespace, spec.ServiceAccountName)
 	}
@@ -92,19 +92,19 @@ func tolerateBriefOutages(spec *corev1.PodSpec) {
 	}
 }
 
-func admitPriority(pod *corev1.Pod, w World) error {
+func admitPriority(pod *corev1.Pod, cluster Cluster) error {
 	const resource = "priorityclasses.scheduling.k8s.io"
 	spec := &pod.Spec
 	value, system := systemPriorities[spec.PriorityClassName]
 	class := &schedulingv1.PriorityClass{Value: value}
 	if spec.PriorityClassName == "" {
-		for _, c := range listAll[schedulingv1.PriorityClass](w, resource) {
+		for _, c := range listAll[schedulingv1.PriorityClass](cluster, resource) {
 			if c.GlobalDefault && (class.Name == "" || c.Value < class.Value) {
 				class, spec.PriorityClassName = c, c.Name
 			}
 		}
 	} else if !system {
-		if class = lookUp[schedulingv1.PriorityClass](w, resource, "", spec.PriorityClassName); class == nil {
+		if class = lookUp[schedulingv1.PriorityClass](cluster, resource, "", spec.PriorityClassName); class == nil {
 			return fmt.Errorf("no PriorityClass with name %s was found", spec.PriorityClassName)
 		}
 	}
@@ -116,12 +116,12 @@ func admitPriority(pod *corev1.Pod, w World) error {
 	return nil
 }
 
-func admitRuntimeClass(pod *corev1.Pod, w World) error {
+func admitRuntimeClass(pod *corev1.Pod, cluster Cluster) error {
 	spec := &pod.Spec
 	if spec.RuntimeClassName == nil {
 		return nil
 	}
-	class := lookUp[nodev1.RuntimeClass](w, "runtimeclasses.node.k8s.io", "", *spec.RuntimeClassName)
+	class := lookUp[nodev1.RuntimeClass](cluster, "runtimeclasses.node.k8s.io", "", *spec.RuntimeClassName)
 	if class == nil {
 		return fmt.Errorf("pod rejected: RuntimeClass %q not found", *spec.RuntimeClassName)
 	}
@@ -138,8 +138,8 @@ func admitRuntimeClass(pod *corev1.Pod, w World) error {
 var securityEvaluator = sync.OnceValues(func() (policy.Evaluator, error) { return policy.NewEvaluator(policy.DefaultChecks(), nil) })
 
 // admitSecurity enforces the Pod Security level in a namespace's labels.
-func admitSecurity(pod *corev1.Pod, w World) error {
-	namespace := lookUp[corev1.Namespace](w, "namespaces", "", pod.Namespace)
+func admitSecurity(pod *corev1.Pod, cluster Cluster) error {
+	namespace := lookUp[corev1.Namespace](cluster, "namespaces", "", pod.Namespace)
 	if namespace == nil || namespace.Labels[securityapi.EnforceLevelLabel] == "" {
 		return nil
 	}

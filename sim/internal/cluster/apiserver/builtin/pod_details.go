@@ -14,7 +14,7 @@ import (
 )
 
 // podEnvironment checks what a pod says of its network, its users and its gates.
-func (f *faults) podEnvironment(p *field.Path, spec *corev1.PodSpec) {
+func (f *fieldErrors) podEnvironment(p *field.Path, spec *corev1.PodSpec) {
 	if s, at := spec.SecurityContext, p.Child("securityContext"); s != nil {
 		f.identities(at, s.RunAsUser, s.RunAsGroup)
 		f.identity(at.Child("fsGroup"), s.FSGroup)
@@ -57,7 +57,7 @@ func (f *faults) podEnvironment(p *field.Path, spec *corev1.PodSpec) {
 }
 
 // containerEnvironment checks a container's hooks and users.
-func (f *faults) containerEnvironment(p *field.Path, c *corev1.Container) {
+func (f *fieldErrors) containerEnvironment(p *field.Path, c *corev1.Container) {
 	oneOf(f, p.Child("terminationMessagePolicy"), c.TerminationMessagePolicy, corev1.TerminationMessageFallbackToLogsOnError, corev1.TerminationMessageReadFile)
 	if s := c.SecurityContext; s != nil {
 		f.identities(p.Child("securityContext"), s.RunAsUser, s.RunAsGroup)
@@ -69,7 +69,7 @@ func (f *faults) containerEnvironment(p *field.Path, c *corev1.Container) {
 	}
 }
 
-func (f *faults) hook(p *field.Path, hook *corev1.LifecycleHandler) {
+func (f *fieldErrors) hook(p *field.Path, hook *corev1.LifecycleHandler) {
 	if hook == nil {
 		return
 	}
@@ -85,16 +85,16 @@ func (f *faults) hook(p *field.Path, hook *corev1.LifecycleHandler) {
 	}
 }
 
-func (f *faults) identities(p *field.Path, user, group *int64) {
+func (f *fieldErrors) identities(p *field.Path, user, group *int64) {
 	f.identity(p.Child("runAsUser"), user)
 	f.identity(p.Child("runAsGroup"), group)
 }
 
-func (f *faults) identity(p *field.Path, id *int64) {
+func (f *fieldErrors) identity(p *field.Path, id *int64) {
 	f.invalidIf(id != nil && (*id < 0 || *id > math.MaxInt32), p, id, utilvalidation.InclusiveRangeError(0, math.MaxInt32))
 }
 
-func (f *faults) seccomp(p *field.Path, profile *corev1.SeccompProfile) {
+func (f *fieldErrors) seccomp(p *field.Path, profile *corev1.SeccompProfile) {
 	if profile != nil && f.require(profile.Type != "", p.Child("type"), "type is required when seccompProfile is set") {
 		oneOf(f, p.Child("type"), profile.Type, corev1.SeccompProfileTypeLocalhost, corev1.SeccompProfileTypeRuntimeDefault, corev1.SeccompProfileTypeUnconfined)
 		f.require(profile.Type != corev1.SeccompProfileTypeLocalhost || profile.LocalhostProfile != nil, p.Child("localhostProfile"), "must be set when seccomp type is Localhost")
@@ -102,7 +102,7 @@ func (f *faults) seccomp(p *field.Path, profile *corev1.SeccompProfile) {
 }
 
 // items checks the files that keys of a ConfigMap or a Secret become.
-func (f *faults) items(p *field.Path, items []corev1.KeyToPath) {
+func (f *fieldErrors) items(p *field.Path, items []corev1.KeyToPath) {
 	for i, item := range items {
 		at := p.Index(i)
 		f.require(item.Key != "", at.Child("key"))

@@ -9,7 +9,7 @@ import (
 var taintEffects = []corev1.TaintEffect{corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute}
 
 // placement checks what a pod says of where it may run.
-func (f *faults) placement(p *field.Path, spec *corev1.PodSpec) {
+func (f *fieldErrors) placement(p *field.Path, spec *corev1.PodSpec) {
 	if a := spec.Affinity; a != nil {
 		const required = "requiredDuringSchedulingIgnoredDuringExecution"
 		if a.NodeAffinity != nil {
@@ -33,7 +33,7 @@ func (f *faults) placement(p *field.Path, spec *corev1.PodSpec) {
 	}
 }
 
-func (f *faults) nodeSelector(p *field.Path, s *corev1.NodeSelector) {
+func (f *fieldErrors) nodeSelector(p *field.Path, s *corev1.NodeSelector) {
 	p = p.Child("nodeSelectorTerms")
 	if s == nil || !f.require(len(s.NodeSelectorTerms) > 0, p, "must have at least one node selector term") {
 		return
@@ -56,7 +56,7 @@ func (f *faults) nodeSelector(p *field.Path, s *corev1.NodeSelector) {
 	}
 }
 
-func (f *faults) podAffinity(p *field.Path, a corev1.PodAntiAffinity) {
+func (f *fieldErrors) podAffinity(p *field.Path, a corev1.PodAntiAffinity) {
 	term := func(at *field.Path, t corev1.PodAffinityTerm) {
 		f.selector(at.Child("labelSelector"), t.LabelSelector)
 		f.require(t.TopologyKey != "", at.Child("topologyKey"), "can not be empty")
@@ -72,7 +72,7 @@ func (f *faults) podAffinity(p *field.Path, a corev1.PodAntiAffinity) {
 	}
 }
 
-func (f *faults) toleration(p *field.Path, t corev1.Toleration) {
+func (f *fieldErrors) toleration(p *field.Path, t corev1.Toleration) {
 	if t.Key != "" {
 		f.invalid(p.Child("key"), t.Key, content.IsLabelKey(t.Key)...)
 	}

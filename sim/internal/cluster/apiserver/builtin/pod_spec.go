@@ -13,7 +13,7 @@ import (
 )
 
 // template checks a pod template. claims names volumes that its owner will add.
-func (f *faults) template(p *field.Path, t *corev1.PodTemplateSpec, claims []string) {
+func (f *fieldErrors) template(p *field.Path, t *corev1.PodTemplateSpec, claims []string) {
 	f.labels(p.Child("labels"), t.Labels)
 	for _, key := range sortedKeys(t.Annotations) {
 		f.invalid(p.Child("annotations"), key, content.IsLabelKey(strings.ToLower(key))...)
@@ -25,7 +25,7 @@ func (f *faults) template(p *field.Path, t *corev1.PodTemplateSpec, claims []str
 	f.forbidIf(len(t.Spec.EphemeralContainers) > 0, p.Child("spec", "ephemeralContainers"), "ephemeral containers not allowed in pod template")
 }
 
-func (f *faults) podSpec(p *field.Path, spec *corev1.PodSpec, claims []string) {
+func (f *fieldErrors) podSpec(p *field.Path, spec *corev1.PodSpec, claims []string) {
 	volumes := f.volumes(p.Child("volumes"), spec.Volumes)
 	for _, name := range claims {
 		volumes[name] = true
@@ -69,7 +69,7 @@ func (f *faults) podSpec(p *field.Path, spec *corev1.PodSpec, claims []string) {
 }
 
 // volumes returns the names of those that are valid, which alone can be mounted.
-func (f *faults) volumes(p *field.Path, volumes []corev1.Volume) map[string]bool {
+func (f *fieldErrors) volumes(p *field.Path, volumes []corev1.Volume) map[string]bool {
 	valid := map[string]bool{}
 	for i, v := range volumes {
 		at, before := p.Index(i), len(f.ErrorList)
@@ -103,7 +103,7 @@ func (f *faults) volumes(p *field.Path, volumes []corev1.Volume) map[string]bool
 	return valid
 }
 
-func (f *faults) fileMode(p *field.Path, mode *int32) {
+func (f *fieldErrors) fileMode(p *field.Path, mode *int32) {
 	f.invalidIf(mode != nil && (*mode < 0 || *mode > 0o777), p, mode, "must be a number between 0 and 0777 (octal), both inclusive")
 }
 

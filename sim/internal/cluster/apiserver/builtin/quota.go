@@ -20,7 +20,7 @@ var (
 	standardQuotas = slices.Concat(computeQuotas, countQuotas, []corev1.ResourceName{"ephemeral-storage", "requests.ephemeral-storage", "limits.ephemeral-storage", "requests.storage"})
 )
 
-func validateQuota(f *faults, quota, old *corev1.ResourceQuota) {
+func validateQuota(f *fieldErrors, quota, old *corev1.ResourceQuota) {
 	spec := &quota.Spec
 	for _, name := range sortedKeys(spec.Hard) {
 		at, amount := specPath.Child("hard").Key(string(name)), spec.Hard[name]
@@ -53,13 +53,13 @@ func validateQuota(f *faults, quota, old *corev1.ResourceQuota) {
 	}
 }
 
-func (f *faults) quotaName(p *field.Path, name corev1.ResourceName) {
+func (f *fieldErrors) quotaName(p *field.Path, name corev1.ResourceName) {
 	f.invalid(p, name, content.IsLabelKey(string(name))...)
 	huge := strings.HasPrefix(strings.TrimPrefix(string(name), "requests."), corev1.ResourceHugePagesPrefix)
 	f.invalidIf(!strings.Contains(string(name), "/") && !huge && !slices.Contains(standardQuotas, name), p, name, "must be a standard resource for quota")
 }
 
-func (f *faults) quotaScopes(p *field.Path, scopes []corev1.ResourceQuotaScope, hard corev1.ResourceList) {
+func (f *fieldErrors) quotaScopes(p *field.Path, scopes []corev1.ResourceQuotaScope, hard corev1.ResourceList) {
 	for _, scope := range scopes {
 		applies := []corev1.ResourceName{corev1.ResourcePods}
 		switch scope {
@@ -80,7 +80,7 @@ func (f *faults) quotaScopes(p *field.Path, scopes []corev1.ResourceQuotaScope, 
 	}
 }
 
-func validateLimitRange(f *faults, r, _ *corev1.LimitRange) {
+func validateLimitRange(f *fieldErrors, r, _ *corev1.LimitRange) {
 	types := map[corev1.LimitType]bool{}
 	for i, item := range r.Spec.Limits {
 		p := specPath.Child("limits").Index(i)
@@ -100,7 +100,7 @@ func validateLimitRange(f *faults, r, _ *corev1.LimitRange) {
 	}
 }
 
-func (f *faults) limitAmounts(p *field.Path, item corev1.LimitRangeItem) {
+func (f *fieldErrors) limitAmounts(p *field.Path, item corev1.LimitRangeItem) {
 	lists := map[string]corev1.ResourceList{
 		"min": item.Min, "defaultRequest": item.DefaultRequest, "default": item.Default, "max": item.Max, "maxLimitRequestRatio": item.MaxLimitRequestRatio,
 	}

@@ -6,9 +6,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-func validateRole(f *faults, role, _ *rbacv1.Role) { f.policyRules(role.Rules, true) }
+func validateRole(f *fieldErrors, role, _ *rbacv1.Role) { f.policyRules(role.Rules, true) }
 
-func validateClusterRole(f *faults, role, _ *rbacv1.ClusterRole) {
+func validateClusterRole(f *fieldErrors, role, _ *rbacv1.ClusterRole) {
 	f.policyRules(role.Rules, false)
 	if rule := role.AggregationRule; rule != nil {
 		p := field.NewPath("aggregationRule", "clusterRoleSelectors")
@@ -19,7 +19,7 @@ func validateClusterRole(f *faults, role, _ *rbacv1.ClusterRole) {
 	}
 }
 
-func (f *faults) policyRules(rules []rbacv1.PolicyRule, namespaced bool) {
+func (f *fieldErrors) policyRules(rules []rbacv1.PolicyRule, namespaced bool) {
 	for i, rule := range rules {
 		at := field.NewPath("rules").Index(i)
 		f.require(len(rule.Verbs) > 0, at.Child("verbs"), "verbs must contain at least one value")
@@ -47,15 +47,15 @@ func defaultClusterRoleBinding(b *rbacv1.ClusterRoleBinding) {
 	defaultRoleBinding((*rbacv1.RoleBinding)(b))
 }
 
-func validateRoleBinding(f *faults, b, old *rbacv1.RoleBinding) {
+func validateRoleBinding(f *fieldErrors, b, old *rbacv1.RoleBinding) {
 	f.binding(b, old, "Role", "ClusterRole")
 }
 
-func validateClusterRoleBinding(f *faults, b, old *rbacv1.ClusterRoleBinding) {
+func validateClusterRoleBinding(f *fieldErrors, b, old *rbacv1.ClusterRoleBinding) {
 	f.binding((*rbacv1.RoleBinding)(b), (*rbacv1.RoleBinding)(old), "ClusterRole")
 }
 
-func (f *faults) binding(b, old *rbacv1.RoleBinding, roleKinds ...string) {
+func (f *fieldErrors) binding(b, old *rbacv1.RoleBinding, roleKinds ...string) {
 	ref := field.NewPath("roleRef")
 	oneOf(f, ref.Child("apiGroup"), b.RoleRef.APIGroup, rbacv1.GroupName)
 	oneOf(f, ref.Child("kind"), b.RoleRef.Kind, roleKinds...)

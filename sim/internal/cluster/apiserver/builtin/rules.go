@@ -22,7 +22,7 @@ type Rules struct {
 	// what admission and the kind's storage do: it sets the first status and
 	// gives out cluster IPs. The object has its name and UID by then. The error
 	// is a *errors.StatusError.
-	Prepare func(obj, old runtime.Object, w World) error
+	Prepare func(obj, old runtime.Object, cluster Cluster) error
 	// PrepareStatus runs on a write to the status subresource, before ValidateStatus.
 	PrepareStatus func(obj, old runtime.Object)
 	// Validate checks a write to the main resource, apart from its ObjectMeta.
@@ -54,8 +54,8 @@ type Rules struct {
 	NoDeleteCollection bool
 }
 
-// World is the rest of the cluster, as Prepare sees it. Its objects must not be modified.
-type World interface {
+// Cluster is the rest of the cluster, as Prepare sees it. Its objects must not be modified.
+type Cluster interface {
 	// Get returns nil for an absent object.
 	Get(gr schema.GroupResource, namespace, name string) map[string]any
 	// List is sorted; the empty namespace stands for all.

@@ -39,7 +39,7 @@ func defaultAutoscalerV1(hpa *autoscalingv1.HorizontalPodAutoscaler) {
 	fillPtr(&hpa.Spec.MinReplicas, 1)
 }
 
-func validateAutoscaler(f *faults, hpa, _ *autoscalingv2.HorizontalPodAutoscaler) {
+func validateAutoscaler(f *fieldErrors, hpa, _ *autoscalingv2.HorizontalPodAutoscaler) {
 	spec := &hpa.Spec
 	f.scaleTarget(*spec.MinReplicas, spec.MaxReplicas, spec.ScaleTargetRef.Kind, spec.ScaleTargetRef.Name)
 	for i, metric := range spec.Metrics {
@@ -52,11 +52,11 @@ func validateAutoscaler(f *faults, hpa, _ *autoscalingv2.HorizontalPodAutoscaler
 	}
 }
 
-func validateAutoscalerV1(f *faults, hpa, _ *autoscalingv1.HorizontalPodAutoscaler) {
+func validateAutoscalerV1(f *fieldErrors, hpa, _ *autoscalingv1.HorizontalPodAutoscaler) {
 	f.scaleTarget(*hpa.Spec.MinReplicas, hpa.Spec.MaxReplicas, hpa.Spec.ScaleTargetRef.Kind, hpa.Spec.ScaleTargetRef.Name)
 }
 
-func (f *faults) scaleTarget(least, most int32, kind, name string) {
+func (f *fieldErrors) scaleTarget(least, most int32, kind, name string) {
 	f.invalidIf(least < 1, specPath.Child("minReplicas"), least, "must be greater than or equal to 1")
 	f.invalidIf(most < 1, specPath.Child("maxReplicas"), most, "must be greater than 0")
 	f.invalidIf(most < least, specPath.Child("maxReplicas"), most, "must be greater than or equal to `minReplicas`")
@@ -64,7 +64,7 @@ func (f *faults) scaleTarget(least, most int32, kind, name string) {
 	f.require(name != "", specPath.Child("scaleTargetRef", "name"))
 }
 
-func validateBudget(f *faults, pdb, _ *policyv1.PodDisruptionBudget) {
+func validateBudget(f *fieldErrors, pdb, _ *policyv1.PodDisruptionBudget) {
 	spec := pdb.Spec
 	f.invalidIf(spec.MinAvailable != nil && spec.MaxUnavailable != nil, specPath, spec, "minAvailable and maxUnavailable cannot be both set")
 	f.amount(specPath.Child("minAvailable"), spec.MinAvailable, true)

@@ -21,7 +21,7 @@ func defaultSecret(s *corev1.Secret) {
 	s.StringData = nil
 }
 
-func validateSecret(f *faults, s, old *corev1.Secret) {
+func validateSecret(f *fieldErrors, s, old *corev1.Secret) {
 	if old != nil {
 		f.immutable(field.NewPath("type"), s.Type, old.Type)
 		if f.sealed(s.Immutable, old.Immutable) {
@@ -51,7 +51,7 @@ func validateSecret(f *faults, s, old *corev1.Secret) {
 	}
 }
 
-func (f *faults) dockerConfig(s *corev1.Secret, key string) {
+func (f *fieldErrors) dockerConfig(s *corev1.Secret, key string) {
 	if data, has := s.Data[key]; f.require(has, dataPath.Key(key)) {
 		if err := json.Unmarshal(data, &map[string]any{}); err != nil {
 			f.invalid(dataPath.Key(key), "<secret contents redacted>", err.Error())
@@ -59,7 +59,7 @@ func (f *faults) dockerConfig(s *corev1.Secret, key string) {
 	}
 }
 
-func validateConfigMap(f *faults, cm, old *corev1.ConfigMap) {
+func validateConfigMap(f *fieldErrors, cm, old *corev1.ConfigMap) {
 	binaryPath := field.NewPath("binaryData")
 	if old != nil && f.sealed(cm.Immutable, old.Immutable) {
 		f.forbidIf(!same(cm.Data, old.Data), dataPath, sealedMessage)
@@ -77,14 +77,14 @@ func validateConfigMap(f *faults, cm, old *corev1.ConfigMap) {
 const sealedMessage = "field is immutable when `immutable` is set"
 
 // sealed says whether an object was immutable, and checks that it still is.
-func (f *faults) sealed(is, was *bool) bool {
+func (f *fieldErrors) sealed(is, was *bool) bool {
 	sealed := was != nil && *was
 	f.forbidIf(sealed && (is == nil || !*is), field.NewPath("immutable"), sealedMessage)
 	return sealed
 }
 
 // checkData checks the keys, and returns the size of the values.
-func checkData[V string | []byte](f *faults, p *field.Path, data map[string]V) (size int) {
+func checkData[V string | []byte](f *fieldErrors, p *field.Path, data map[string]V) (size int) {
 	for _, key := range sortedKeys(data) {
 		f.invalid(p.Key(key), key, utilvalidation.IsConfigMapKey(key)...)
 		size += len(data[key])

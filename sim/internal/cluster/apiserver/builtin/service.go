@@ -59,7 +59,7 @@ func defaultService(svc *corev1.Service) {
 	}
 }
 
-func validateService(f *faults, svc, old *corev1.Service) {
+func validateService(f *fieldErrors, svc, old *corev1.Service) {
 	spec, ips := &svc.Spec, specPath.Child("clusterIPs")
 	headless := spec.ClusterIP == corev1.ClusterIPNone
 	if old != nil && hasClusterIP(spec) && hasClusterIP(&old.Spec) {
@@ -90,7 +90,7 @@ func validateService(f *faults, svc, old *corev1.Service) {
 	f.invalidIf(!isExternal(spec) && spec.ExternalTrafficPolicy != "", specPath.Child("externalTrafficPolicy"), spec.ExternalTrafficPolicy, "may only be set for externally-accessible services")
 }
 
-func (f *faults) serviceTraffic(spec *corev1.ServiceSpec) {
+func (f *fieldErrors) serviceTraffic(spec *corev1.ServiceSpec) {
 	for i, ip := range spec.ExternalIPs {
 		f.endpointIP(specPath.Child("externalIPs").Index(i), ip)
 	}
@@ -109,7 +109,7 @@ func (f *faults) serviceTraffic(spec *corev1.ServiceSpec) {
 	}
 }
 
-func (f *faults) servicePorts(spec *corev1.ServiceSpec) {
+func (f *fieldErrors) servicePorts(spec *corev1.ServiceSpec) {
 	names := map[string]bool{}
 	for i, port := range spec.Ports {
 		at := specPath.Child("ports").Index(i)

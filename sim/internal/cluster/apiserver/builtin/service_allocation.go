@@ -21,7 +21,7 @@ const (
 	chosenPorts    = 86
 )
 
-func prepareService(svc, old *corev1.Service, w World) error {
+func prepareService(svc, old *corev1.Service, cluster Cluster) error {
 	spec := &svc.Spec
 	if old != nil {
 		keepAllocations(spec, &old.Spec)
@@ -36,7 +36,7 @@ func prepareService(svc, old *corev1.Service, w World) error {
 		spec.InternalTrafficPolicy = nil
 		return nil
 	}
-	a := allocator{World: w, svc: svc}
+	a := allocator{Cluster: cluster, svc: svc}
 	if old == nil || !hasClusterIP(&old.Spec) {
 		if err := a.clusterIP(); err != nil {
 			return err
@@ -93,7 +93,7 @@ func usesNodePort(spec *corev1.ServiceSpec, port int32) bool {
 
 // allocator gives one Service its address and ports.
 type allocator struct {
-	World
+	Cluster
 	svc    *corev1.Service
 	others []*corev1.Service
 }

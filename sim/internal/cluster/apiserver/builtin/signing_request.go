@@ -18,14 +18,14 @@ var keyUsages = []certificatesv1.KeyUsage{
 }
 
 // prepareSigningRequest undoes an update of the spec, as a real server does without a word.
-func prepareSigningRequest(request, old *certificatesv1.CertificateSigningRequest, _ World) error {
+func prepareSigningRequest(request, old *certificatesv1.CertificateSigningRequest, _ Cluster) error {
 	if old != nil {
 		request.Spec = *old.Spec.DeepCopy()
 	}
 	return nil
 }
 
-func validateSigningRequest(f *faults, request, _ *certificatesv1.CertificateSigningRequest) {
+func validateSigningRequest(f *fieldErrors, request, _ *certificatesv1.CertificateSigningRequest) {
 	spec := &request.Spec
 	if err := checkCertificateRequest(spec.Request); err != nil {
 		f.invalid(specPath.Child("request"), field.OmitValueType{}, err.Error())

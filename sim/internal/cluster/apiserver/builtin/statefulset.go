@@ -29,14 +29,14 @@ func defaultStatefulSet(set *appsv1.StatefulSet) {
 }
 
 // prepareStatefulSet drops maxUnavailable, whose feature gate is off in the version that the server reports.
-func prepareStatefulSet(set, _ *appsv1.StatefulSet, _ World) error {
+func prepareStatefulSet(set, _ *appsv1.StatefulSet, _ Cluster) error {
 	if rolling := set.Spec.UpdateStrategy.RollingUpdate; rolling != nil {
 		rolling.MaxUnavailable = nil
 	}
 	return nil
 }
 
-func validateStatefulSet(f *faults, set, old *appsv1.StatefulSet) {
+func validateStatefulSet(f *fieldErrors, set, old *appsv1.StatefulSet) {
 	spec := &set.Spec
 	f.invalidIf(spec.PodManagementPolicy != appsv1.OrderedReadyPodManagement && spec.PodManagementPolicy != appsv1.ParallelPodManagement,
 		specPath.Child("podManagementPolicy"), spec.PodManagementPolicy, "must be 'OrderedReady' or 'Parallel'")
@@ -77,7 +77,7 @@ func validateStatefulSet(f *faults, set, old *appsv1.StatefulSet) {
 			"'revisionHistoryLimit', 'persistentVolumeClaimRetentionPolicy' and 'minReadySeconds' are forbidden")
 }
 
-func validateStatefulSetStatus(f *faults, set, _ *appsv1.StatefulSet) {
+func validateStatefulSetStatus(f *fieldErrors, set, _ *appsv1.StatefulSet) {
 	s := set.Status
 	f.atMostReplicas("readyReplicas", s.ReadyReplicas, s.Replicas)
 	f.atMostReplicas("currentReplicas", s.CurrentReplicas, s.Replicas)
@@ -86,7 +86,7 @@ func validateStatefulSetStatus(f *faults, set, _ *appsv1.StatefulSet) {
 	f.invalidIf(s.AvailableReplicas > s.ReadyReplicas, statusPath.Child("availableReplicas"), s.AvailableReplicas, "cannot be greater than status.readyReplicas")
 }
 
-func validateControllerRevision(f *faults, r, old *appsv1.ControllerRevision) {
+func validateControllerRevision(f *fieldErrors, r, old *appsv1.ControllerRevision) {
 	f.require(r.Data.Raw != nil || r.Data.Object != nil, field.NewPath("data"), "data is mandatory")
 	nonNegative(f, field.NewPath("revision"), &r.Revision)
 	if old != nil {

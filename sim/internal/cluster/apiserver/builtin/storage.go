@@ -17,7 +17,7 @@ func defaultVolume(pv *corev1.PersistentVolume) {
 	}
 }
 
-func prepareVolume(pv, old *corev1.PersistentVolume, _ World) error {
+func prepareVolume(pv, old *corev1.PersistentVolume, _ Cluster) error {
 	if old == nil {
 		pv.Status = corev1.PersistentVolumeStatus{Phase: corev1.VolumePending, LastPhaseTransitionTime: new(metav1.Now().Rfc3339Copy())}
 		protect(&pv.ObjectMeta, VolumeProtection)
@@ -32,7 +32,7 @@ func prepareVolumeStatus(pv, old *corev1.PersistentVolume) {
 	}
 }
 
-func validateVolume(f *faults, pv, old *corev1.PersistentVolume) {
+func validateVolume(f *fieldErrors, pv, old *corev1.PersistentVolume) {
 	spec := &pv.Spec
 	f.require(len(spec.AccessModes) > 0, specPath.Child("accessModes"))
 	f.accessModes(specPath.Child("accessModes"), spec.AccessModes)
@@ -63,7 +63,7 @@ func defaultStorageClass(class *storagev1.StorageClass) {
 	fillPtr(&class.VolumeBindingMode, storagev1.VolumeBindingImmediate)
 }
 
-func validateStorageClass(f *faults, class, old *storagev1.StorageClass) {
+func validateStorageClass(f *fieldErrors, class, old *storagev1.StorageClass) {
 	f.require(class.Provisioner != "", field.NewPath("provisioner"))
 	oneOf(f, field.NewPath("reclaimPolicy"), *class.ReclaimPolicy, corev1.PersistentVolumeReclaimDelete, corev1.PersistentVolumeReclaimRetain)
 	if old != nil {

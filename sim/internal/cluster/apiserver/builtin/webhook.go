@@ -53,7 +53,7 @@ func defaultWebhook(hook *admissionv1.ValidatingWebhook) {
 	}
 }
 
-func validateMutatingWebhooks(f *faults, config, _ *admissionv1.MutatingWebhookConfiguration) {
+func validateMutatingWebhooks(f *fieldErrors, config, _ *admissionv1.MutatingWebhookConfiguration) {
 	var hooks []admissionv1.ValidatingWebhook
 	for i := range config.Webhooks {
 		hooks = append(hooks, sharedPart(&config.Webhooks[i]))
@@ -61,13 +61,13 @@ func validateMutatingWebhooks(f *faults, config, _ *admissionv1.MutatingWebhookC
 	f.webhooks(hooks)
 }
 
-func validateValidatingWebhooks(f *faults, config, _ *admissionv1.ValidatingWebhookConfiguration) {
+func validateValidatingWebhooks(f *fieldErrors, config, _ *admissionv1.ValidatingWebhookConfiguration) {
 	f.webhooks(config.Webhooks)
 }
 
 var conditionCompiler = sync.OnceValue(func() plugincel.Compiler { return plugincel.NewCompiler(celEnvironment()) })
 
-func (f *faults) webhooks(hooks []admissionv1.ValidatingWebhook) {
+func (f *fieldErrors) webhooks(hooks []admissionv1.ValidatingWebhook) {
 	names := map[string]bool{}
 	for i, hook := range hooks {
 		p := field.NewPath("webhooks").Index(i)
@@ -93,7 +93,7 @@ func (f *faults) webhooks(hooks []admissionv1.ValidatingWebhook) {
 	}
 }
 
-func (f *faults) webhookClient(p *field.Path, client admissionv1.WebhookClientConfig) {
+func (f *fieldErrors) webhookClient(p *field.Path, client admissionv1.WebhookClientConfig) {
 	switch svc := client.Service; {
 	case (client.URL == nil) == (svc == nil):
 		f.require(false, p, "exactly one of url or service is required")

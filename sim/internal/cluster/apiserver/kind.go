@@ -2,6 +2,7 @@ package apiserver
 
 import (
 	"context"
+	"iter"
 	"sync"
 	"sync/atomic"
 
@@ -15,27 +16,27 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver/builtin"
 )
 
-// family is a kind in all its versions. Families and their forms are shared by
+// resourceType is a kind in all its versions. Resource types and their versions are shared by
 // all servers of a process, so they hold nothing that belongs to a run.
-type family struct {
+type resourceType struct {
 	// resource names the collection that stores the kind.
 	resource schema.GroupResource
 	// served has the preferred version first.
-	served  []*form
-	storage *form
+	served  []*kindVersion
+	storage *kindVersion
 	// crd is nil for a built-in kind.
 	crd *apiextensionsv1.CustomResourceDefinition
-	// compile readies the forms, once. A run pays only for the kinds that it writes.
+	// compile readies the versions, once. A run pays only for the kinds that it writes.
 	compile func() error
 	types   func() (managedfields.TypeConverter, error)
 }
 
-// form is one version of a kind.
-type form struct {
+// kindVersion is one version of a kind.
+type kindVersion struct {
 	*catalog.Kind
-	family *family
-	rules  builtin.Rules
-	model  model
+	resourceType *resourceType
+	rules        builtin.Rules
+	model        model
 	// blank is what a creation is compared with.
 	blank     *entry
 	blankOnce sync.Once
@@ -51,7 +52,7 @@ type model interface {
 	fromMap(fields Object) (object, error)
 	setDefaults(obj object)
 	// prepare takes from obj what this request may not set. old is nil on create.
-	prepare(obj, old object, subresource string, w builtin.World) error
+	prepare(obj, old object, subresource string, w builtin.Cluster) error
 	// validate adds to errs, which has what is wrong with the metadata.
 	validate(ctx context.Context, obj, old object, subresource string, errs field.ErrorList) field.ErrorList
 	// settle returns obj as it would come back from storage, and its entry's
@@ -61,8 +62,8 @@ type model interface {
 	same(a, b object) bool
 }
 
-func (f *family) version(gv schema.GroupVersion) *form {
-	for _, served := range f.served {
+func (rt *resourceType) version(gv schema.GroupVersion) *kindVersion {
+	for _, served := range rt.served {
 		if served.GroupVersion() == gv {
 			return served
 		}
@@ -70,8 +71,8 @@ func (f *family) version(gv schema.GroupVersion) *form {
 	return nil
 }
 
-func (f *form) resource() schema.GroupVersionResource {
-	return f.GroupVersion().WithResource(f.Resource)
+func (kv *kindVersion) resource() schema.GroupVersionResource {
+	return kv.GroupVersion().WithResource(kv.Resource)
 }
 
 // The resources that the server treats apart.
@@ -84,31 +85,25 @@ var (
 	definitions     = apiextensionsv1.Resource("customresourcedefinitions")
 )
 
-var builtinFamilies = sync.OnceValue(func() map[schema.GroupResource]*family {
-	families := map[schema.GroupResource]*family{}
+var builtinResourceTypes = sync.OnceValue(func() map[schema.GroupResource]*resourceType {
+	resourceTypes := map[schema.GroupResource]*resourceType{}
 	for _, kind := range catalog.Builtin() {
 		gr := catalog.StoredAs(kind.GroupResource())
-		if families[gr] == nil {
-			families[gr] = newBuiltinFamily(kind)
+		if resourceTypes[gr] == nil {
+			resourceTypes[gr] = newBuiltinResourceType(kind)
 		} else {
-			families[gr].addBuiltin(kind)
+			resourceTypes[gr].addBuiltin(kind)
 		}
 	}
-	return families
+	return resourceTypes
 })
 
-// builtinForm returns the form of a built-in kind that is known to exist.
-func builtinForm(gvk schema.GroupVersionKind) *form {
-	for _, f := range builtinFamilies() {
-		if served := f.version(gvk.GroupVersion()); served != nil && served.Kind.Kind == gvk.Kind {
+// findKind returns the served version that gvk names, or nil.
+func findKind(among iter.Seq[*resourceType], gvk schema.GroupVersionKind) *kindVersion {
+	for rt := range among {
+		if served := rt.version(gvk.GroupVersion()); served != nil && served.Kind.Kind == gvk.Kind {
 			return served
 		}
 	}
-	panic("no built-in kind " + gvk.String())
+	return nil
 }
-
-// world lets a built-in kind's rules look at the rest of the cluster.
-type world struct{ *Server }
-
-// Next implements builtin.World.
-func (w world) Next(counter string) int64 { return w.next(w.options.Key.With("builtin", counter)) }

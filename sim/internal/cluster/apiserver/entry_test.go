@@ -33,7 +33,7 @@ func TestPackingChangesNothing(t *testing.T) {
 			for i := range clusters {
 				clusters[i] = newCluster(t, Options{OnChange: func(_ context.Context, ch Change) { told[i] = append(told[i], fmt.Sprintf("%#v %#v", ch.Old, ch.New)) }})
 			}
-			clusters[1].shelf.size = 1
+			clusters[1].store.cache.size = 1
 			kind := rapid.SampledFrom(kinds).Draw(rt, "kind")
 			for range 30 {
 				name := rapid.SampledFrom([]string{"a", "b"}).Draw(rt, "name")
@@ -66,19 +66,19 @@ func TestPackingChangesNothing(t *testing.T) {
 func TestAStoreThatIsReadOverAndOverStaysOpen(t *testing.T) {
 	const objects = 5
 	c := newCluster(t, Options{})
-	c.shelf.size = 2
+	c.store.cache.size = 2
 	for i := range objects {
 		c.must(201, "POST", configMaps, fmt.Sprintf("{metadata: {name: c%d}}", i))
 	}
-	equal(t, "packed after the writes", countPacked(c.Server), objects-c.shelf.size)
-	for range mostShelved + 1 {
+	equal(t, "packed after the writes", countPacked(c.Server), objects-c.store.cache.size)
+	for range mostPackings + 1 {
 		c.must(200, "GET", configMaps+"?labelSelector=a", "")
 	}
 	equal(t, "packed after the lists", countPacked(c.Server), 0)
 }
 
 func countPacked(s *Server) (n int) {
-	for _, stored := range s.collections {
+	for _, stored := range s.store.collections {
 		for _, e := range stored.list("") {
 			if e.open.Load() == nil {
 				n++

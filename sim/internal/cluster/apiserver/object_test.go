@@ -1,6 +1,7 @@
 package apiserver
 
 import (
+	"maps"
 	"math/rand"
 	"reflect"
 	"testing"
@@ -34,7 +35,7 @@ func TestMapsAreThoseOfTheConverter(t *testing.T) {
 func TestEveryBuiltInKindHasTheConvertersMap(t *testing.T) {
 	filler := fuzzer.FuzzerFor(metafuzzer.Funcs, rand.NewSource(1), scheme.Codecs).NilChance(0.3).NumElements(0, 1).MaxDepth(4)
 	for _, kind := range catalog.Builtin() {
-		obj := builtinForm(kind.GroupVersionKind).model.empty()
+		obj := findKind(maps.Values(builtinResourceTypes()), kind.GroupVersionKind).model.empty()
 		filler.Fill(obj)
 		obj.GetObjectKind().SetGroupVersionKind(kind.GroupVersionKind)
 		obj.SetManagedFields(nil)

@@ -28,15 +28,15 @@ func TestQuickMergingAgreesWithTheLibrary(t *testing.T) {
 		{widgets, "{metadata: null}", false},
 		{services, "{spec: {ports: text}}", false},
 	} {
-		call := &call{Server: c.Server, ctx: context.Background(), Request: c.request("MERGE", one.path+"/x", one.patch)}
-		call.kind = c.form(call.Resource)
-		call.body = call.kind
-		before := string(toJSON(call.stored().fields()))
-		got := call.mergeQuickly(call.stored())
+		p := c.newPipeline(call{ctx: context.Background(), Request: c.request("MERGE", one.path+"/x", one.patch)})
+		p.kind = c.store.served(p.Resource)
+		p.body = p.kind
+		before := string(toJSON(p.storer.stored().fields()))
+		got := p.decoder.mergeQuickly(p.storer.stored())
 		equal(t, "quick for "+one.patch, got != nil, one.quick)
-		equal(t, "stored after "+one.patch, string(toJSON(call.stored().fields())), before)
+		equal(t, "stored after "+one.patch, string(toJSON(p.storer.stored().fields())), before)
 		if got != nil {
-			want, err := call.decodePatched(call.stored(), call.mergePatched)
+			want, err := p.decoder.decodePatched(p.storer.stored(), p.decoder.mergePatched)
 			if err != nil {
 				t.Fatal(err)
 			}

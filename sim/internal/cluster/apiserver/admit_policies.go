@@ -13,25 +13,25 @@ import (
 // checkPolicies stops the run at a write that an admission policy, a quota or a
 // limit range could refuse or change. None of them is modelled,
 // and to let the write pass might be a wrong pass.
-func (c *call) checkPolicies(operation admission.Operation, obj, old object) error {
-	if name := c.policyFor(operation, obj, old); name != "" {
-		return unmodelled("the ValidatingAdmissionPolicy %s, which applies to %s %s", name, c.Verb, c.kind.GroupResource())
+func (a *admitter) checkPolicies(operation admission.Operation, obj, old object) error {
+	if name := a.policyFor(operation, obj, old); name != "" {
+		return unmodelled("the ValidatingAdmissionPolicy %s, which applies to %s %s", name, a.Verb, a.kind.GroupResource())
 	}
-	if obj == nil || c.Subresource != "" || c.Namespace == "" {
+	if obj == nil || a.Subresource != "" || a.Namespace == "" {
 		return nil
 	}
-	for _, e := range c.collections[corev1.Resource("resourcequotas")].list(c.Namespace) {
+	for _, e := range a.store.list(corev1.Resource("resourcequotas"), a.Namespace) {
 		quota := e.object().(*corev1.ResourceQuota)
 		for name := range quota.Spec.Hard {
-			if limitedBy(string(name)) == c.kind.GroupResource().String() && (old == nil || recharged(quota, name, obj, old)) {
-				return unmodelled("the ResourceQuota %s, which limits %s", e.key(), c.kind.GroupResource())
+			if limitedBy(string(name)) == a.kind.GroupResource().String() && (old == nil || recharged(quota, name, obj, old)) {
+				return unmodelled("the ResourceQuota %s, which limits %s", e.key(), a.kind.GroupResource())
 			}
 		}
 	}
-	for _, e := range c.collections[corev1.Resource("limitranges")].list(c.Namespace) {
+	for _, e := range a.store.list(corev1.Resource("limitranges"), a.Namespace) {
 		for _, limit := range e.object().(*corev1.LimitRange).Spec.Limits {
 			if ranged(limit, obj, old) {
-				return unmodelled("the LimitRange %s, which limits %s", e.key(), c.kind.GroupResource())
+				return unmodelled("the LimitRange %s, which limits %s", e.key(), a.kind.GroupResource())
 			}
 		}
 	}
@@ -108,13 +108,13 @@ func limitedBy(line string) string {
 }
 
 // policyFor names a bound policy whose rules match the request, or returns "".
-func (c *call) policyFor(operation admission.Operation, obj, old object) string {
-	if c.kind.Group == admissionregistrationv1.GroupName {
+func (a *admitter) policyFor(operation admission.Operation, obj, old object) string {
+	if a.kind.Group == admissionregistrationv1.GroupName {
 		return ""
 	}
-	for _, e := range c.collections[admissionregistrationv1.Resource("validatingadmissionpolicybindings")].list("") {
+	for _, e := range a.store.list(admissionregistrationv1.Resource("validatingadmissionpolicybindings"), "") {
 		binding := e.object().(*admissionregistrationv1.ValidatingAdmissionPolicyBinding).Spec
-		policy := c.collections[admissionregistrationv1.Resource("validatingadmissionpolicies")].get("", binding.PolicyName)
+		policy := a.store.get(admissionregistrationv1.Resource("validatingadmissionpolicies"), "", binding.PolicyName)
 		if policy == nil || !slices.Contains(binding.ValidationActions, admissionregistrationv1.Deny) {
 			continue
 		}
@@ -127,16 +127,9 @@ func (c *call) policyFor(operation admission.Operation, obj, old object) string 
 		for _, rule := range match.ResourceRules {
 			h.Rules = append(h.Rules, rule.RuleWithOperations)
 		}
-		if c.wantedForm(&h, operation, obj, old) != nil {
+		if a.webhooks.wantedVersion(&h, operation, obj, old) != nil {
 			return binding.PolicyName
 		}
 	}
 	return ""
-}
-
-func (c *call) namespaceLabels() map[string]string {
-	if ns := c.collections[namespaces].get("", c.Namespace); ns != nil {
-		return ns.object().GetLabels()
-	}
-	return nil
 }

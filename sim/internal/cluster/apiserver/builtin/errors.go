@@ -18,76 +18,76 @@ var (
 	statusPath = field.NewPath("status")
 )
 
-// faults gathers what is wrong with an object. The texts are the real server's,
+// fieldErrors gathers what is wrong with an object. The texts are the real server's,
 // because controllers log them and some match on them.
-type faults struct{ field.ErrorList }
+type fieldErrors struct{ field.ErrorList }
 
-func (f *faults) add(errs ...*field.Error) { f.ErrorList = append(f.ErrorList, errs...) }
+func (f *fieldErrors) add(errs ...*field.Error) { f.ErrorList = append(f.ErrorList, errs...) }
 
 // invalid adds one error for each message, so it takes a checker's result as it is.
-func (f *faults) invalid(p *field.Path, value any, messages ...string) {
+func (f *fieldErrors) invalid(p *field.Path, value any, messages ...string) {
 	for _, message := range messages {
 		f.add(field.Invalid(p, value, message))
 	}
 }
 
-func (f *faults) invalidIf(wrong bool, p *field.Path, value any, message string) {
+func (f *fieldErrors) invalidIf(wrong bool, p *field.Path, value any, message string) {
 	if wrong {
 		f.invalid(p, value, message)
 	}
 }
 
-func (f *faults) forbidIf(wrong bool, p *field.Path, message string) {
+func (f *fieldErrors) forbidIf(wrong bool, p *field.Path, message string) {
 	if wrong {
 		f.add(field.Forbidden(p, message))
 	}
 }
 
 // require returns present, so that further checks can depend on it.
-func (f *faults) require(present bool, p *field.Path, detail ...string) bool {
+func (f *fieldErrors) require(present bool, p *field.Path, detail ...string) bool {
 	if !present {
 		f.add(field.Required(p, strings.Join(detail, "")))
 	}
 	return present
 }
 
-func (f *faults) immutable(p *field.Path, value, old any) {
+func (f *fieldErrors) immutable(p *field.Path, value, old any) {
 	f.add(validation.ValidateImmutableField(value, old, p)...)
 }
 
 // label checks a name that is required and must be a DNS label.
-func (f *faults) label(p *field.Path, name string) {
+func (f *fieldErrors) label(p *field.Path, name string) {
 	if f.require(name != "", p) {
 		f.invalid(p, name, utilvalidation.IsDNS1123Label(name)...)
 	}
 }
 
 // given checks a text unless it is absent, and optional also unless it is empty.
-func (f *faults) given(p *field.Path, text *string, check func(string) []string) {
+func (f *fieldErrors) given(p *field.Path, text *string, check func(string) []string) {
 	if text != nil {
 		f.invalid(p, *text, check(*text)...)
 	}
 }
 
-func (f *faults) optional(p *field.Path, text *string, check func(string) []string) {
+func (f *fieldErrors) optional(p *field.Path, text *string, check func(string) []string) {
 	if text != nil && *text != "" {
 		f.given(p, text, check)
 	}
 }
 
 // atMost says whether a list is within its limit.
-func (f *faults) atMost(p *field.Path, length, limit int) bool {
+func (f *fieldErrors) atMost(p *field.Path, length, limit int) bool {
 	if length > limit {
 		f.add(field.TooMany(p, length, limit))
 	}
 	return length <= limit
 }
 
-func (f *faults) port(p *field.Path, port int32) {
+func (f *fieldErrors) port(p *field.Path, port int32) {
 	f.invalid(p, port, utilvalidation.IsValidPortNum(int(port))...)
 }
 
-func (f *faults) portOrName(p *field.Path, port intstr.IntOrString) {
+func (f *fieldErrors) portOrName(p *field.Path, port intstr.IntOrString) {
 	if port.Type == intstr.Int {
 		f.port(p, port.IntVal)
 	} else {
@@ -95,13 +95,13 @@ func (f *faults) portOrName(p *field.Path, port intstr.IntOrString) {
 	}
 }
 
-func (f *faults) labels(p *field.Path, labels map[string]string) {
+func (f *fieldErrors) labels(p *field.Path, labels map[string]string) {
 	for _, key := range sortedKeys(labels) {
 		f.add(metavalidation.ValidateLabels(map[string]string{key: labels[key]}, p)...)
 	}
 }
 
-func (f *faults) selector(p *field.Path, s *metav1.LabelSelector) {
+func (f *fieldErrors) selector(p *field.Path, s *metav1.LabelSelector) {
 	if s != nil {
 		f.labels(p.Child("matchLabels"), s.MatchLabels)
 		rest := &metav1.LabelSelector{MatchExpressions: s.MatchExpressions}
@@ -110,7 +110,7 @@ func (f *faults) selector(p *field.Path, s *metav1.LabelSelector) {
 }
 
 // amount checks a count or a percentage, and returns its number.
-func (f *faults) amount(p *field.Path, v *intstr.IntOrString, atMostAll bool) int {
+func (f *fieldErrors) amount(p *field.Path, v *intstr.IntOrString, atMostAll bool) int {
 	if v == nil {
 		return 0
 	}
@@ -124,20 +124,20 @@ func (f *faults) amount(p *field.Path, v *intstr.IntOrString, atMostAll bool) in
 	return percent
 }
 
-func nonNegative[T int32 | int64](f *faults, p *field.Path, value *T) {
+func nonNegative[T int32 | int64](f *fieldErrors, p *field.Path, value *T) {
 	if value != nil {
 		f.add(validation.ValidateNonnegativeField(int64(*value), p)...)
 	}
 }
 
-func oneOf[T ~string](f *faults, p *field.Path, value T, allowed ...T) {
+func oneOf[T ~string](f *fieldErrors, p *field.Path, value T, allowed ...T) {
 	if !slices.Contains(allowed, value) {
 		f.add(field.NotSupported(p, value, allowed))
 	}
 }
 
 // unique reports a value that seen already has, and adds it.
-func unique[T comparable](f *faults, p *field.Path, seen map[T]bool, value T) {
+func unique[T comparable](f *fieldErrors, p *field.Path, seen map[T]bool, value T) {
 	if seen[value] {
 		f.add(field.Duplicate(p, value))
 	}

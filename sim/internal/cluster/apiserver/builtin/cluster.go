@@ -8,17 +8,17 @@ import (
 
 // lookUp returns a stored object in its Go form, or nil. The resource is
 // written as kubectl takes it: "storageclasses.storage.k8s.io".
-func lookUp[T any](w World, resource, namespace, name string) *T {
-	obj := w.Get(schema.ParseGroupResource(resource), namespace, name)
+func lookUp[T any](cluster Cluster, resource, namespace, name string) *T {
+	obj := cluster.Get(schema.ParseGroupResource(resource), namespace, name)
 	if obj == nil {
 		return nil
 	}
 	return typed[T](obj)
 }
 
-func listAll[T any](w World, resource string) []*T {
+func listAll[T any](cluster Cluster, resource string) []*T {
 	var all []*T
-	for _, obj := range w.List(schema.ParseGroupResource(resource), "") {
+	for _, obj := range cluster.List(schema.ParseGroupResource(resource), "") {
 		all = append(all, typed[T](obj))
 	}
 	return all

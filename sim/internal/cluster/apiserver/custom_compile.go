@@ -25,45 +25,45 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver/builtin"
 )
 
-// customFamilies saves each run of a process from compiling the same CRDs again.
-var customFamilies = lru.New(1024)
+// customResourceTypes saves each run of a process from compiling the same CRDs again.
+var customResourceTypes = lru.New(1024)
 
-// customFamily returns the kind that a CRD defines. Equal keys must mean equal CRDs.
-func customFamily(key any, crd *apiextensionsv1.CustomResourceDefinition) *family {
-	if known, ok := customFamilies.Get(key); ok {
-		return known.(*family)
+// customResourceType returns the kind that a CRD defines. Equal keys must mean equal CRDs.
+func customResourceType(key any, crd *apiextensionsv1.CustomResourceDefinition) *resourceType {
+	if known, ok := customResourceTypes.Get(key); ok {
+		return known.(*resourceType)
 	}
-	f := &family{resource: schema.GroupResource{Group: crd.Spec.Group, Resource: crd.Spec.Names.Plural}, crd: crd}
+	rt := &resourceType{resource: schema.GroupResource{Group: crd.Spec.Group, Resource: crd.Spec.Names.Plural}, crd: crd}
 	for _, kind := range catalog.KindsOf(crd) {
-		f.served = append(f.served, f.newCustom(kind))
+		rt.served = append(rt.served, rt.newCustom(kind))
 	}
 	for _, v := range crd.Spec.Versions {
-		if v.Storage || f.storage == nil {
-			f.storage = f.customVersion(v)
+		if v.Storage || rt.storage == nil {
+			rt.storage = rt.customVersion(v)
 		}
 	}
-	f.compile = sync.OnceValue(f.compileCustom)
-	f.types = sync.OnceValues(f.customTypes)
-	customFamilies.Add(key, f)
-	return f
+	rt.compile = sync.OnceValue(rt.compileCustom)
+	rt.types = sync.OnceValues(rt.customTypes)
+	customResourceTypes.Add(key, rt)
+	return rt
 }
 
-// customVersion returns a version's form, which for one that is not served is new.
-func (f *family) customVersion(v apiextensionsv1.CustomResourceDefinitionVersion) *form {
-	if served := f.version(schema.GroupVersion{Group: f.resource.Group, Version: v.Name}); served != nil {
+// customVersion returns a version, which is made anew if it is not served.
+func (rt *resourceType) customVersion(v apiextensionsv1.CustomResourceDefinitionVersion) *kindVersion {
+	if served := rt.version(schema.GroupVersion{Group: rt.resource.Group, Version: v.Name}); served != nil {
 		return served
 	}
-	alone := *f.crd
+	alone := *rt.crd
 	v.Served = true
 	alone.Spec.Versions = []apiextensionsv1.CustomResourceDefinitionVersion{v}
-	return f.newCustom(catalog.KindsOf(&alone)[0])
+	return rt.newCustom(catalog.KindsOf(&alone)[0])
 }
 
-func (f *family) newCustom(kind *catalog.Kind) *form {
-	versions := f.crd.Spec.Versions
+func (rt *resourceType) newCustom(kind *catalog.Kind) *kindVersion {
+	versions := rt.crd.Spec.Versions
 	version := &versions[slices.IndexFunc(versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Name == kind.Version })]
-	added := &form{Kind: kind, family: f, rules: builtin.Rules{Name: apivalidation.NameIsDNSSubdomain}}
-	added.model = &customModel{form: added, version: version}
+	added := &kindVersion{Kind: kind, resourceType: rt, rules: builtin.Rules{Name: apivalidation.NameIsDNSSubdomain}}
+	added.model = &customModel{kindVersion: added, version: version}
 	added.rules.Fields = func(obj Object) fields.Set {
 		set := fields.Set{}
 		for _, selectable := range version.SelectableFields {
@@ -81,27 +81,27 @@ func (f *family) newCustom(kind *catalog.Kind) *form {
 // splitPath splits one of a CRD's simple JSON paths, such as ".spec.replicas".
 func splitPath(path string) []string { return strings.Split(strings.TrimPrefix(path, "."), ".") }
 
-// forms returns the served forms and the stored one.
-func (f *family) forms() []*form {
-	if slices.Contains(f.served, f.storage) {
-		return f.served
+// versions returns the served versions and the stored one.
+func (rt *resourceType) versions() []*kindVersion {
+	if slices.Contains(rt.served, rt.storage) {
+		return rt.served
 	}
-	return append(slices.Clone(f.served), f.storage)
+	return append(slices.Clone(rt.served), rt.storage)
 }
 
-func (f *family) compileCustom() error {
+func (rt *resourceType) compileCustom() error {
 	// A CRD given at the start has passed no server, and a run against one that
 	// no cluster would take proves nothing.
-	if f.crd.UID == "" {
-		crd := internalDefinition(f.crd)
-		crd.Status = apiextensions.CustomResourceDefinitionStatus{StoredVersions: []string{f.storage.Version}}
+	if rt.crd.UID == "" {
+		crd := internalDefinition(rt.crd)
+		crd.Status = apiextensions.CustomResourceDefinitionStatus{StoredVersions: []string{rt.storage.Version}}
 		if errs := crdvalidation.ValidateCustomResourceDefinition(context.Background(), crd); len(errs) > 0 {
-			return unmodelled("the CRD %s, which a real server refuses: %v", f.crd.Name, sorted(errs).ToAggregate())
+			return unmodelled("the CRD %s, which a real server refuses: %v", rt.crd.Name, sorted(errs).ToAggregate())
 		}
 	}
-	for _, version := range f.forms() {
+	for _, version := range rt.versions() {
 		if err := version.model.(*customModel).compile(); err != nil {
-			return unmodelled("the schema of the CRD %s: %v", f.crd.Name, err)
+			return unmodelled("the schema of the CRD %s: %v", rt.crd.Name, err)
 		}
 	}
 	return nil
