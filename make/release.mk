@@ -4,7 +4,7 @@ DIST_NAME := ctrlsim-$(shell go env GOOS)-$(shell go env GOARCH)
 dist: ## Build an archive of the command line and the docs into dist/
 	rm -rf dist/$(DIST_NAME) && mkdir -p dist/$(DIST_NAME)
 	go build -ldflags=-w -o dist/$(DIST_NAME)/ ./cmd/ctrlsim
-	cp -R README.md docs dist/$(DIST_NAME)
+	cp -R README.md CHANGELOG.md docs dist/$(DIST_NAME)
 	tar -C dist -czf dist/$(DIST_NAME).tar.gz $(DIST_NAME)
 	rm -r dist/$(DIST_NAME)
 
