@@ -1,9 +1,9 @@
 apiVersion: ctrlsim.dev/v1alpha1
 kind: Scenario
 name: validation-throttled
-description: Azure allows one read in ten minutes, and says when to come back. Each variant says it in another way.
+description: For half an hour Azure allows one read in ten minutes, and says when to come back. Each variant says it in another way.
 system: validation
-duration: 30m
+duration: 45m
 services:
   azure:
     settings: {bucket: 3, refillPerSecond: 0.00167}
@@ -15,6 +15,8 @@ timeline:
         kind: HostedCluster
         metadata: {name: shop, namespace: default}
         spec: {subscriptionID: 22222222-2222-2222-2222-222222222222, resourceGroup: shop, identities: [control]}
+  - at: 30m
+    set: {service: azure, settings: {refillPerSecond: 25}}
 
 measures:
   passed:
