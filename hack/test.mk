@@ -38,7 +38,7 @@ test-patched-next: ## Test the patched runtime on the next Go release, which GOT
 
 .PHONY: test-tutorial
 test-tutorial: ## Follow the tutorial in a new module, from init to the gate
-	go test -vet=off -tags slow -timeout 30m ./cmd/ctrlsim/internal/scaffold
+	go test -vet=off -count=1 -tags slow -timeout 30m -run TestTutorial ./test/docs
 
 # The HTML report's browser tests, and its picture in the README.
 CHROMIUM ?= $(firstword $(shell command -v chromium chromium-browser google-chrome))

@@ -32,6 +32,8 @@ import (
 
 const root = "../.."
 
+var tutorial = filepath.Join(root, "docs", "tutorial.md")
+
 var rewrite = flag.Bool("rewrite", false, "update the output that the pages show")
 
 func TestMain(m *testing.M) {
@@ -43,6 +45,8 @@ func TestPages(t *testing.T) {
 	if err != nil || len(pages) == 0 {
 		t.Fatalf("found no pages: %v", err)
 	}
+	// The tutorial builds a project, so TestTutorial follows it, in `make test-tutorial`.
+	pages = slices.DeleteFunc(pages, func(page string) bool { return page == tutorial })
 	for _, page := range append(pages, filepath.Join(root, "README.md")) {
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			t.Parallel()

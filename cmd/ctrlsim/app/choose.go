@@ -6,10 +6,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
+	"runtime/debug"
 	"slices"
 	"strings"
 
+	"github.com/ctrlsim/ctrlsim/cmd/ctrlsim/internal/scaffold"
 	"github.com/ctrlsim/ctrlsim/internal/frontend/supervise"
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/sim"
@@ -26,6 +29,21 @@ type choice struct {
 
 func (c choice) source() supervise.Source {
 	return supervise.SourceOf(c.system, c.Scenario, c.embedded)
+}
+
+// orProject gives a command without arguments the folder that init writes, if
+// there are scenarios in it. Someone's own binary keeps to those that it embeds.
+func (c *cli) orProject(args []string) []string {
+	files, _ := filepath.Glob(filepath.Join(scaffold.Folder, "*.y*ml"))
+	if len(args) > 0 || len(files) == 0 {
+		return args
+	}
+	info, ok := debug.ReadBuildInfo()
+	stock := ok && strings.HasPrefix(reflect.TypeFor[cli]().PkgPath(), info.Main.Path+"/")
+	if !stock && slices.ContainsFunc(c.systems, func(s sim.System) bool { return s.Scenarios != nil }) {
+		return nil
+	}
+	return []string{filepath.FromSlash(scaffold.Folder)}
 }
 
 // choose resolves arguments: an embedded scenario's name, else a file or a

@@ -49,7 +49,7 @@ func (c *cli) gate(ctx context.Context, args []string, f *gateFlags) error {
 	if f.results != "" {
 		b, err = c.storedRuns(args, f)
 	} else {
-		b, err = c.gateRuns(ctx, args, f, baseline)
+		b, err = c.gateRuns(ctx, c.orProject(args), f, baseline)
 	}
 	if err != nil {
 		return err

@@ -123,16 +123,3 @@ func (c *cli) guardFind(args []string, t task, out string) error {
 	}
 	return c.guardScenarios(args, []task{t}, nil, outputs...)
 }
-
-// notingFS notes each file that is opened in it.
-type notingFS struct {
-	fs.FS
-	opened inputs
-}
-
-func (n *notingFS) Open(name string) (fs.File, error) {
-	if info, err := fs.Stat(n.FS, name); err == nil {
-		n.opened = append(n.opened, inputFile{name, info})
-	}
-	return n.FS.Open(name)
-}

@@ -23,7 +23,7 @@ func (c *cli) listCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "list [name, file or folder]...",
 		Short: "Name the embedded scenarios, with their variants and params",
-		RunE:  func(_ *cobra.Command, args []string) error { return c.list(args, output) },
+		RunE:  func(_ *cobra.Command, args []string) error { return c.list(c.orProject(args), output) },
 	}
 	output.register(cmd.Flags())
 	return cmd

@@ -12,8 +12,9 @@ func (c *cli) runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run [name, file or folder]...",
 		Short: "Run every variant of the scenarios, and judge them",
-		Long:  "Run every variant of the scenarios, and judge them. With no argument, run every embedded scenario.",
-		RunE:  func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args, &flags) },
+		Long: "Run every variant of the scenarios, and judge them. With no argument, run those in test/sim,\n" +
+			"where init puts them, or else every embedded scenario.",
+		RunE: func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), c.orProject(args), &flags) },
 	}
 	flags.register(cmd.Flags())
 	flags.registerPartial(cmd.Flags())

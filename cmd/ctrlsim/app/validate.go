@@ -21,7 +21,7 @@ func (c *cli) validateCommand() *cobra.Command {
 		Short: "Check every variant of the scenarios without running them",
 		Long: "Check every variant of the scenarios without running them. The system's Setup is called and the\n" +
 			"first objects are created, as only they can refuse a config key or an object; no time passes.",
-		RunE: func(cmd *cobra.Command, args []string) error { return c.validate(cmd.Context(), args, s) },
+		RunE: func(cmd *cobra.Command, args []string) error { return c.validate(cmd.Context(), c.orProject(args), s) },
 	}
 	s.register(cmd.Flags(), "set up only the variants of this `name`")
 	return cmd

@@ -3,134 +3,129 @@ package scaffold
 import (
 	"errors"
 	"fmt"
-	"go/ast"
-	"go/parser"
-	"go/token"
 	"io/fs"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
-	"golang.org/x/mod/semver"
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
+	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 )
 
-const (
-	configFolder      = "config"
-	controllerRuntime = "sigs.k8s.io/controller-runtime"
-	// runtimeVersion is the controller-runtime that this module requires.
-	runtimeVersion = "v0.25"
-)
-
-// project is a user's module. Its exported fields are for the templates.
+// project is a user's module, and what has been learnt of it. Paths in it have
+// slashes, and start at its root.
 type project struct {
-	Module, Name string
-	Manifests    []manifests
-	// ConfigPackage is the Go package that embeds the manifests.
-	ConfigPackage string
+	dir string
+	// name is the last element of module, without a major version.
+	module, name string
+	files        []string
+	parsed       map[string]manifestFile
 
-	fsys  fs.FS
-	notes []string
+	found, notes, read []string
 }
 
-// manifests is a folder under config, and the field of sim.System that takes it.
-type manifests struct {
-	Field, Folder string
-	// Variable is the field's name, unless config has Go code with names of its own.
-	Variable string
-}
-
-func readProject(fsys fs.FS) (*project, error) {
-	data, err := fs.ReadFile(fsys, "go.mod")
+func readProject(dir string) (*project, error) {
+	p := &project{dir: dir, parsed: map[string]manifestFile{}}
+	data, err := p.readFile("go.mod")
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, input.Errorf("there is no go.mod here; give the root of your controller's module")
+		return nil, input.Errorf("there is no go.mod here; give the root of your operator's module")
 	} else if err != nil {
 		return nil, input.Errorf("%w", err)
 	}
-	mod, err := modfile.ParseLax("go.mod", data, nil)
-	if err != nil {
-		return nil, input.Errorf("%w", err)
-	}
-	if mod.Module == nil {
+	if p.module = modfile.ModulePath(data); p.module == "" {
 		return nil, input.Errorf("go.mod names no module")
 	}
-	unversioned, _, _ := module.SplitPathVersion(mod.Module.Mod.Path)
-	p := &project{Module: mod.Module.Mod.Path, Name: path.Base(unversioned), ConfigPackage: configFolder, fsys: fsys}
-	for _, required := range mod.Require {
-		if m := required.Mod; m.Path == controllerRuntime && semver.Compare(m.Version, runtimeVersion) < 0 {
-			p.notes = append(p.notes, fmt.Sprintf("ctrlsim needs controller-runtime %s, so go mod tidy will raise yours from %s", runtimeVersion, m.Version))
-		}
-	}
-	prefix := ""
-	if name := p.packageIn(configFolder); name != "" {
-		p.ConfigPackage, prefix = name, "Simulated"
-	}
-	for _, m := range []struct {
-		field, without string
-		folders        []string
-	}{
-		{"CRDs", "if the project has any, run make manifests, and set CRDs", []string{"crd/bases", "crd", "crds"}},
-		{"RBAC", "the manager may do anything until you set RBAC", []string{"rbac"}},
-		{"Webhooks", "", []string{"webhook"}},
-	} {
-		i := slices.IndexFunc(m.folders, func(folder string) bool { return len(p.yamlIn(path.Join(configFolder, folder))) > 0 })
-		if i >= 0 {
-			p.Manifests = append(p.Manifests, manifests{Field: m.field, Folder: m.folders[i], Variable: prefix + m.field})
-		} else if m.without != "" {
-			p.notes = append(p.notes, fmt.Sprintf("nothing was found in %s/%s: %s", configFolder, m.folders[0], m.without))
-		}
-	}
+	unversioned, _, _ := module.SplitPathVersion(p.module)
+	p.name, p.files = path.Base(unversioned), p.filesIn(".")
 	return p, nil
 }
 
-// yamlIn names a folder's YAML files, but for kustomize's own.
-func (p *project) yamlIn(folder string) []string {
-	found, _ := fs.Glob(p.fsys, folder+"/*.y*ml")
-	return slices.DeleteFunc(found, func(name string) bool { return strings.HasPrefix(path.Base(name), "kustomiz") })
+// onDisk gives the path by which to open a file of the project.
+func (p *project) onDisk(name string) string { return filepath.Join(p.dir, filepath.FromSlash(name)) }
+
+// readFile reads a regular file no larger than a scenario may read, and drops its byte-order mark.
+func (p *project) readFile(name string) ([]byte, error) {
+	info, err := os.Stat(p.onDisk(name))
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() || info.Size() > yamldoc.MaxBytes {
+		return nil, fmt.Errorf("%s is not a file of at most %d MiB", name, yamldoc.MaxBytes>>20)
+	}
+	p.read = append(p.read, p.onDisk(name))
+	data, err := os.ReadFile(p.onDisk(name))
+	return []byte(strings.TrimPrefix(string(data), "\ufeff")), err
 }
 
-// goIn names a folder's Go files, but for tests.
-func (p *project) goIn(folder string) []string {
-	found, _ := fs.Glob(p.fsys, path.Join(folder, "*.go"))
-	return slices.DeleteFunc(found, func(name string) bool { return strings.HasSuffix(name, "_test.go") })
+// filesIn lists the files in and below a folder, but for other modules' and those that Go ignores.
+func (p *project) filesIn(folder string) (files []string) {
+	_ = fs.WalkDir(os.DirFS(p.onDisk(folder)), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch base := path.Base(name); {
+		case err != nil || name == ".": // what cannot be read is not a candidate
+		case !entry.IsDir():
+			files = append(files, path.Join(folder, name))
+		case base[0] == '.' || base[0] == '_' || slices.Contains([]string{"vendor", "testdata", "node_modules"}, base),
+			p.has(path.Join(folder, name, "go.mod")):
+			return fs.SkipDir
+		}
+		return nil
+	})
+	return files
 }
 
-// packageIn gives the name of the Go package in a folder, or "".
-func (p *project) packageIn(folder string) string {
-	for _, name := range p.goIn(folder) {
-		if file, _ := p.parse(token.NewFileSet(), name, parser.PackageClauseOnly); file != nil {
-			return file.Name.Name
+func (p *project) has(name string) bool {
+	_, err := os.Stat(p.onDisk(name))
+	return err == nil
+}
+
+// relative turns a flag's path into one from the root.
+func (p *project) relative(name string) string {
+	if root, err := filepath.Abs(p.dir); err == nil && filepath.IsAbs(name) {
+		if inside, err := filepath.Rel(root, name); err == nil {
+			name = inside
 		}
 	}
-	return ""
+	return path.Clean(filepath.ToSlash(name))
 }
 
-// parse gives a file and its text, or nil if it is not Go.
-func (p *project) parse(set *token.FileSet, name string, mode parser.Mode) (*ast.File, []byte) {
-	data, err := fs.ReadFile(p.fsys, name)
-	if err != nil {
-		return nil, nil
-	}
-	file, err := parser.ParseFile(set, name, data, mode|parser.SkipObjectResolution)
-	if err != nil {
-		return nil, nil
-	}
-	return file, data
+// tell records a choice that the project's files settle.
+func (p *project) tell(what, value, why string) {
+	p.found = append(p.found, fmt.Sprintf("%-8s %s (%s)", what, value, why))
 }
 
-func (p *project) drop(field string) bool {
-	before := len(p.Manifests)
-	p.Manifests = slices.DeleteFunc(p.Manifests, func(m manifests) bool { return m.Field == field })
-	return len(p.Manifests) < before
+// guess records a choice that may be wrong. The flag of the same name overrides it.
+func (p *project) guess(flag, value, why string) {
+	p.tell(flag, value, fmt.Sprintf("a guess: %s; --%s overrides it", why, flag))
 }
 
-// dropWebhooks leaves the webhook configurations out, since one whose handler
-// is missing would refuse every write.
-func (p *project) dropWebhooks() {
-	if p.drop("Webhooks") {
-		p.notes = append(p.notes, "config/webhook is left out: set Webhooks once Setup registers every handler")
-	}
+func (p *project) note(format string, args ...any) {
+	p.notes = append(p.notes, fmt.Sprintf(format, args...))
 }
+
+// undecided is the error for a choice with several answers.
+func undecided(question, flag string, candidates []string) error {
+	return input.Errorf("cannot tell %s; give one of these with --%s:\n  %s", question, flag, strings.Join(candidates, "\n  "))
+}
+
+// within reports whether name is folder, or lies below it.
+func within(folder, name string) bool {
+	return folder == "." || name == folder || strings.HasPrefix(name, folder+"/")
+}
+
+// below reports whether a path leads through a folder with one of these names.
+func below(name string, folders ...string) bool {
+	return slices.ContainsFunc(strings.Split(path.Dir(name), "/"), func(part string) bool { return slices.Contains(folders, part) })
+}
+
+func where[T any](all []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(all), func(item T) bool { return !keep(item) })
+}
+
+func distinct(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
+
+func oneLine(err error) string { return strings.Join(strings.Fields(err.Error()), " ") }

@@ -1,162 +1,142 @@
 package scaffold
 
 import (
-	"context"
+	"cmp"
 	"fmt"
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
-	"unicode"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/yaml"
-
-	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
-	"github.com/ctrlsim/ctrlsim/sim"
 )
 
-// firstScenario is what the template of the first scenario needs.
-type firstScenario struct {
-	// Samples has each object as an entry under `apply`.
-	Samples []string
-	Counts  []*kindCount
-	// Reconciled says that a reconciler is named after the kind of a sample.
-	Reconciled bool
-	Todo       []string
+const kubebuilderSamples = "config/samples"
+
+var sampleFolders = []string{"samples", "sample", "examples", "example"}
+
+// sample is a file of objects for the operator to work on.
+type sample struct {
+	File string
+	// Changes says why the file cannot be applied as it is. The scenario then has a copy of the objects.
+	Changes []string
+
+	objects []*object
+	// kinds has the kind of each object that the install defines.
+	kinds []schema.GroupKind
 }
 
-// kindCount is the measure that counts the samples of one kind.
-type kindCount struct {
-	Measure, Kind string
-	Count         int
-}
-
-// firstScenario takes those of the project's samples that a cluster accepts.
-func (p *project) firstScenario(ctx context.Context, w *wiring) (*firstScenario, error) {
-	first := &firstScenario{}
-	for _, name := range p.yamlIn(configFolder + "/samples") {
-		objects, err := p.readSamples(name)
-		if err != nil {
-			first.Todo = append(first.Todo, fmt.Sprintf("%s is left out: %s", name, oneLine(err)))
-		}
-		for _, object := range objects {
-			sample, err := asEntry(object)
-			if err == nil {
-				err = p.try(ctx, append(slices.Clone(first.Samples), sample))
-			}
-			if ctx.Err() != nil {
-				return nil, ctx.Err()
-			} else if err != nil {
-				first.Todo = append(first.Todo, fmt.Sprintf("%s is left out: %s", name, oneLine(err)))
-				continue
-			}
-			gvk := schema.FromAPIVersionAndKind(fmt.Sprint(object["apiVersion"]), fmt.Sprint(object["kind"]))
-			first.Samples = append(first.Samples, sample)
-			first.count(gvk.GroupKind())
-			first.Reconciled = first.Reconciled ||
-				slices.ContainsFunc(w.Setups, func(call string) bool { return strings.Contains(call, "."+gvk.Kind+"Reconciler{") })
-		}
-	}
-	if len(first.Samples) == 0 {
-		first.Todo = append(first.Todo, "no sample could be used; apply an object that your controller reconciles")
-	}
-	return first, nil
-}
-
-func (first *firstScenario) count(kind schema.GroupKind) {
-	if !strings.Contains(kind.Group, ".") {
-		return // a built-in kind, of which the cluster may have others
-	}
-	measure := string(unicode.ToLower(rune(kind.Kind[0]))) + kind.Kind[1:] + "Count"
-	for _, c := range first.Counts {
-		if c.Kind == kind.String() {
-			c.Count++
-			return
-		} else if c.Measure == measure {
-			measure += fmt.Sprint(len(first.Counts) + 1)
-		}
-	}
-	first.Counts = append(first.Counts, &kindCount{Measure: measure, Kind: kind.String(), Count: 1})
-}
-
-func (p *project) readSamples(name string) ([]map[string]any, error) {
-	data, err := fs.ReadFile(p.fsys, name)
-	if err != nil {
-		return nil, err
-	}
-	docs, err := yamldoc.Parse(path.Base(name), data)
-	var objects []map[string]any
-	for _, doc := range docs {
-		value, err := doc.JSON()
-		if err != nil {
-			return nil, err
-		}
-		if object, ok := value.(map[string]any); ok {
-			// kubebuilder writes a spec with only a comment in it, and a CRD that requires one.
-			if spec, given := object["spec"]; given && spec == nil {
-				object["spec"] = map[string]any{}
-			}
-			objects = append(objects, object)
-		}
-	}
-	return objects, err
-}
-
-func asEntry(object map[string]any) (string, error) {
-	data, err := yaml.Marshal([]any{object})
+// Copy writes the objects as entries under `apply`.
+func (s sample) Copy() (string, error) {
 	const indent = "      "
-	text := strings.ReplaceAll(strings.TrimSuffix(string(data), "\n"), "${", "$${")
-	return indent + strings.ReplaceAll(text, "\n", "\n"+indent), err
+	data, err := yaml.Marshal(s.objects)
+	return indent + strings.ReplaceAll(unexpanded(strings.TrimSuffix(string(data), "\n")), "\n", "\n"+indent), err
 }
 
-// checkManifests refuses CRDs that cannot be read, and leaves out such RBAC.
-func (p *project) checkManifests(ctx context.Context) error {
-	err := p.try(ctx, nil)
-	if err != nil && p.drop("RBAC") {
-		p.notes = append(p.notes, "config/rbac is left out, so the manager may do anything: "+oneLine(err))
-		err = p.try(ctx, nil)
+// findSamples takes all of kubebuilder's samples. Other projects' examples are
+// often alternatives, so of those it takes the first file for each kind and version.
+func (p *project) findSamples(in *install, a access) (samples []sample) {
+	files := where(p.files, func(name string) bool {
+		return within(kubebuilderSamples, name) && isYAML(name) && name != p.kustomization(path.Dir(name))
+	})
+	if kustomization := p.kustomization(kubebuilderSamples); kustomization != "" {
+		listed := p.resourcesOf(kustomization)
+		if some := where(files, func(name string) bool { return slices.Contains(listed, name) }); len(some) > 0 {
+			files = some
+		}
 	}
-	return err
+	why := "kubebuilder's place for them"
+	if len(files) == 0 {
+		files, why = p.examples(in, a.crds), "a guess: the first example of each kind and version"
+	}
+	taken := map[string]bool{}
+	var names []string
+	for _, name := range files {
+		if s := p.readSample(name, a, taken); len(s.objects) > 0 {
+			samples, names = append(samples, s), append(names, name)
+		}
+	}
+	if len(samples) == 0 {
+		p.note("no sample was found, so the scenario `samples` fails until it applies an object that the operator works on")
+	} else {
+		p.tell("samples", strings.Join(names, ", "), why)
+	}
+	return samples
 }
 
-// try applies samples to a simulated cluster that has the project's CRDs and no controller.
-func (p *project) try(ctx context.Context, samples []string) error {
-	system := sim.System{Name: "init", Setup: func(_ context.Context, mgr manager.Manager, _ *sim.Env) error {
-		return mgr.Add(manager.RunnableFunc(func(context.Context) error { return nil })) // an empty manager is refused
-	}}
-	for _, m := range p.Manifests {
-		folder, err := fs.Sub(p.fsys, path.Join(configFolder, m.Folder))
-		if err != nil {
-			return err
-		}
-		switch m.Field {
-		case "CRDs":
-			system.CRDs = folder
-		case "RBAC":
-			system.RBAC = folder
+func (p *project) examples(in *install, crds []crd) (files []string) {
+	examples := where(p.files, func(name string) bool {
+		besidePlain := in.Kustomize+in.Chart == "" && in.place != "" && within(in.place, name)
+		return isYAML(name) && !slices.Contains(in.Files, name) && (besidePlain || below(name, sampleFolders...))
+	})
+	depth := func(name string) int { return strings.Count(name, "/") }
+	slices.SortStableFunc(examples, func(a, b string) int { return cmp.Compare(depth(a), depth(b)) })
+	seen := map[schema.GroupVersionKind]bool{}
+	for _, name := range examples {
+		for _, o := range p.manifest(name).objects {
+			if kind := o.GroupVersionKind(); definitionOf(crds, o) != nil && !seen[kind] {
+				files, seen[kind] = append(files, name), true
+			}
 		}
 	}
-	text := "apiVersion: ctrlsim.dev/v1alpha1\nkind: Scenario\nname: init\nsystem: init\nduration: 1s\n"
-	if len(samples) > 0 {
-		text += "timeline:\n  - at: 0s\n    apply:\n" + strings.Join(samples, "\n") + "\n"
-	}
-	// Without a file's name, errors do not point into a file that the user never sees.
-	scenarios, err := sim.Parse("", []byte(text), nil)
-	if err != nil {
-		return err
-	}
-	result, err := sim.Run(ctx, system, scenarios[0])
-	if err != nil {
-		return err
-	}
-	for _, check := range result.Checks {
-		if !check.Passed {
-			return fmt.Errorf("%s", check.Message)
-		}
-	}
-	return nil
+	return slices.Compact(files)
 }
 
-func oneLine(err error) string { return strings.Join(strings.Fields(err.Error()), " ") }
+// readSample keeps the objects that the cluster serves, and mends what would keep the operator from seeing them.
+func (p *project) readSample(name string, a access, taken map[string]bool) sample {
+	file, s := p.manifest(name), sample{File: name}
+	if file.err != nil {
+		p.note("%s is left out: %s", name, oneLine(file.err))
+	} else if file.mixed {
+		s.Changes = append(s.Changes, "without what is no object")
+	}
+	for _, o := range file.objects {
+		definition, kind := definitionOf(a.crds, o), o.GroupVersionKind()
+		if !isBuiltIn(kind) && !serves(definition, kind.Version) {
+			p.note("a sample in %s is left out: the install does not serve %s in %s", name, kind.Kind, o.GetAPIVersion())
+			s.Changes = append(s.Changes, "without what the install does not serve")
+			continue
+		}
+		if definition != nil {
+			s.Changes, s.kinds = append(s.Changes, mend(o, definition, a, taken)...), append(s.kinds, kind.GroupKind())
+		}
+		s.objects = append(s.objects, o)
+	}
+	s.Changes = distinct(s.Changes)
+	if len(s.Changes) > 0 && len(s.objects) > 0 {
+		p.note("the scenario has a copy of %s, %s", name, strings.Join(s.Changes, ", "))
+	}
+	return s
+}
+
+func serves(definition *crd, version string) bool {
+	return definition != nil && slices.ContainsFunc(definition.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool {
+		return v.Name == version && v.Served
+	})
+}
+
+// mend changes a custom resource where it must, and says how.
+func mend(o *object, definition *crd, a access, taken map[string]bool) (changes []string) {
+	// kubebuilder writes a spec with only a comment in it, and a CRD that requires one.
+	if spec, given := o.Object["spec"]; given && spec == nil {
+		o.Object["spec"] = map[string]any{}
+		changes = append(changes, "with {} for its null spec")
+	}
+	namespace := ""
+	if definition.Spec.Scope != apiextensionsv1.ClusterScoped {
+		if only, _ := a.may("watch", definition.Spec.Group, definition.Spec.Names.Plural); only != "" && o.GetNamespace() == "" {
+			o.SetNamespace(only)
+			changes = append(changes, "in the namespace that the operator may watch")
+		}
+		namespace = cmp.Or(o.GetNamespace(), "default")
+	}
+	// It also gives the samples of two versions one name, which would make them one object.
+	key := func() string { return path.Join(definition.Name, namespace, o.GetName()) }
+	for name, n := o.GetName(), 2; name != "" && taken[key()]; n++ {
+		o.SetName(fmt.Sprintf("%s-%d", name, n))
+		changes = append(changes, "under a name of its own")
+	}
+	taken[key()] = true
+	return changes
+}

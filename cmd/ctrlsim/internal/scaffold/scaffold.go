@@ -1,32 +1,54 @@
-// Package scaffold owns `ctrlsim init`: it reads a kubebuilder project, without
-// building it, and writes a harness, a first scenario and a test.
+// Package scaffold owns `ctrlsim init`: it reads an operator's project, without
+// building it, and writes its first scenarios.
+//
+// It works out four things, each in a file of its own: the main package, the
+// install, the container of that install in which the package runs, and the
+// samples. A wrong guess here would test something other than what ships, so
+// every choice is told with its reason, and where several answers remain, the
+// error names them and the flag that decides.
+//
+// The scenario of the samples checks that the operator does some work on each
+// kind. Where the source shows a Reconcile that is still kubebuilder's empty
+// stub, that check is run by a variant that expects it to fail. The project then
+// passes as it is, and the first real work makes that variant fail, so the check
+// cannot be left switched off by mistake.
 package scaffold
 
 import (
 	"bytes"
 	"context"
 	"embed"
-	"errors"
-	"fmt"
-	"go/format"
-	"io/fs"
 	"path"
-	"slices"
 	"strconv"
 	"strings"
 	"text/template"
 
-	"github.com/ctrlsim/ctrlsim/internal/input"
+	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 )
 
-// Folder is where the harness goes, from the project's root.
+// Folder is where the scenarios go, from the project's root.
 const Folder = "test/sim"
+
+// The flags of init, which errors and notes name.
+const (
+	PackageFlag = "package"
+	InstallFlag = "install"
+	ImageFlag   = "image"
+)
+
+// Options holds what the user has decided. An empty field is worked out.
+type Options struct {
+	// Package and Install are paths from the project's root.
+	Package, Install, Image string
+}
 
 // Scaffold is what to add to a project.
 type Scaffold struct {
 	Files []File
-	// Found says what was worked out, and Notes what is left to the user.
+	// Found says what was worked out and why, and Notes what the user should know.
 	Found, Notes []string
+	// Read has the path of each file that was read.
+	Read []string
 }
 
 // File is one file to create. Path has slashes, and starts at the project's root.
@@ -38,66 +60,60 @@ type File struct {
 //go:embed templates
 var templateFiles embed.FS
 
-var templates = template.Must(template.New("").Funcs(template.FuncMap{"quote": strconv.Quote, "join": strings.Join}).
+var templates = template.Must(template.New("").Funcs(template.FuncMap{"text": text, "path": fromFolder, "join": strings.Join}).
 	ParseFS(templateFiles, "templates/*"))
 
-// For works out the scaffold of the module at the root of project.
-func For(ctx context.Context, project fs.FS) (*Scaffold, error) {
-	p, err := readProject(project)
+// For works out the scenarios of the module whose root is dir.
+func For(ctx context.Context, dir string, options Options) (*Scaffold, error) {
+	p, err := readProject(dir)
 	if err != nil {
 		return nil, err
 	}
-	w := p.wiring()
-	if w.Webhooks == 0 || w.lostWebhook {
-		p.dropWebhooks()
-	}
-	if err := p.checkManifests(ctx); err != nil {
-		return nil, err
-	}
-	first, err := p.firstScenario(ctx, w)
+	code := p.readSource()
+	main, err := p.findMain(code, options.Package)
 	if err != nil {
 		return nil, err
 	}
+	install, err := p.findInstall(ctx, options.Install)
+	if err != nil {
+		return nil, err
+	}
+	operator, err := p.findOperator(install, main.Package, options.Image)
+	if err != nil {
+		return nil, err
+	}
+	access := accessOf(install, operator)
+	samples := p.findSamples(install, access)
+	data := struct {
+		Main     build
+		Install  *install
+		Operator *operator
+		Samples  []sample
+		Checks   checks
+	}{main, install, operator, samples, p.checksOf(samples, code, access)}
 
-	s := &Scaffold{Notes: slices.Concat(p.notes, w.Todo, first.Todo)}
-	s.Found = []string{
-		count(len(w.Schemes), "API package"), count(len(w.Setups)-w.Webhooks, "setup call"),
-		count(w.Webhooks, "webhook"), count(len(first.Samples), "sample"),
-	}
-	for _, m := range p.Manifests {
-		s.Found = append(s.Found, m.Field+" in "+path.Join(configFolder, m.Folder))
-	}
-	data := map[string]any{"Project": p, "Wiring": w, "Scenario": first, "Folder": Folder}
-	if len(p.Manifests) > 0 {
-		data["Config"] = w.imports.name(path.Join(p.Module, configFolder), p.ConfigPackage, p.ConfigPackage)
-		err = s.add(configFolder+"/ctrlsim.go", "config.go.tmpl", data)
-	}
-	data["Imports"] = w.imports.groups(p.Module)
-	return s, errors.Join(err,
-		s.add(Folder+"/main.go", "main.go.tmpl", data),
-		s.add(Folder+"/main_test.go", "main_test.go.tmpl", data),
-		s.add(Folder+"/scenarios/first.yaml", "first.yaml.tmpl", data))
-}
-
-func (s *Scaffold) add(name, from string, data any) error {
-	var text bytes.Buffer
-	if err := templates.ExecuteTemplate(&text, from, data); err != nil {
-		return err
-	}
-	file := File{Path: name, Data: text.Bytes()}
-	if path.Ext(name) == ".go" {
-		var err error
-		if file.Data, err = format.Source(file.Data); err != nil {
-			return input.Errorf("cannot write %s from this project: %w", name, err)
+	s := &Scaffold{Found: p.found, Notes: p.notes, Read: p.read}
+	for _, name := range []string{"install.yaml", "samples.yaml"} {
+		var scenario bytes.Buffer
+		if err := templates.ExecuteTemplate(&scenario, name+".tmpl", data); err != nil {
+			return nil, err
 		}
+		s.Files = append(s.Files, File{Path: path.Join(Folder, name), Data: scenario.Bytes()})
 	}
-	s.Files = append(s.Files, file)
-	return nil
+	return s, ctx.Err()
 }
 
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
+// text writes a string so that a scenario reads it as it is, also inside {...}.
+func text(s string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789./_-"
+	if s == "" || s[0] == '-' || strings.Trim(s, plain) != "" || yamldoc.Resolve(s) != s {
+		return strconv.Quote(unexpanded(s))
 	}
-	return fmt.Sprint(n, " ", noun)
+	return s
 }
+
+// unexpanded keeps a scenario from reading ${...} as an expression.
+func unexpanded(s string) string { return strings.ReplaceAll(s, "${", "$${") }
+
+// fromFolder writes a path from the project's root as one from Folder.
+func fromFolder(name string) string { return text(path.Join("../..", name)) }

@@ -3,124 +3,177 @@ package scaffold
 import (
 	"errors"
 	"flag"
-	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"testing/fstest"
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 
-var update = flag.Bool("update", false, "rewrite the golden files")
+var rewrite = flag.Bool("rewrite", false, "update the golden files")
 
-// bare is a module with nothing in it.
-var bare = fstest.MapFS{"go.mod": {Data: []byte("module example.com/bare/v2\r\n\r\nrequire sigs.k8s.io/controller-runtime v0.19.0\r\n")}}
+// tree is a project's files. An empty file is left out.
+type tree map[string]string
 
-// unpack reads archives of testdata, each over the one before.
-func unpack(t *testing.T, names ...string) fstest.MapFS {
-	t.Helper()
-	project := fstest.MapFS{}
-	for _, name := range names {
-		archive, err := txtar.ParseFile(filepath.Join("testdata", name+".txtar"))
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, f := range archive.Files {
-			project[f.Name] = &fstest.MapFile{Data: f.Data}
-		}
-	}
-	return project
-}
-
-func scaffoldOf(t *testing.T, project fs.FS) *Scaffold {
-	t.Helper()
-	s, err := For(t.Context(), project)
+func archive(t *testing.T, name string) tree {
+	parsed, err := txtar.ParseFile(filepath.Join("testdata", name+".txtar"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return s
+	files := tree{}
+	for _, f := range parsed.Files {
+		files[f.Name] = string(f.Data)
+	}
+	return files
 }
 
-func TestGolden(t *testing.T) {
-	for name, project := range map[string]fstest.MapFS{
-		"guestbook": unpack(t, "guestbook"),
-		"grown":     unpack(t, "guestbook", "grown"),
-		"bare":      bare,
+func (files tree) with(more tree) tree {
+	files = maps.Clone(files)
+	maps.Copy(files, more)
+	return files
+}
+
+// initIn runs init on the files, and gives all that it says and writes. What it writes must load.
+func initIn(t *testing.T, files tree, options Options) string {
+	dir := t.TempDir()
+	for name, text := range files {
+		if text == "" {
+			continue
+		}
+		if err := create(filepath.Join(dir, name), []byte(text)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	s, err := For(t.Context(), dir, options)
+	if errors.Is(err, input.ErrBad) {
+		return "error: " + err.Error()
+	} else if err != nil {
+		t.Fatal(err)
+	}
+	all := strings.Join(append(s.Found, s.Notes...), "\n") + "\n"
+	for _, f := range s.Files {
+		all += "-- " + f.Path + " --\n" + string(f.Data)
+	}
+	if err := s.Write(dir); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := sim.LoadAll(filepath.Join(dir, Folder)); err != nil {
+		t.Errorf("%v in\n%s", err, all)
+	}
+	return all
+}
+
+const (
+	controllerFile = "internal/controller/guestbook_controller.go"
+	sampleFile     = "config/samples/webapp_v1_guestbook.yaml"
+	clientMain     = "package main\nimport _ \"k8s.io/client-go/rest\"\n"
+)
+
+func reconciling(body string) tree {
+	return tree{controllerFile: "package controller\nfunc (r *GuestbookReconciler) Reconcile(ctx C, req R) (ctrl.Result, error) {\n" + body + "\n}\n"}
+}
+
+func TestGoldenProjects(t *testing.T) {
+	guestbook := archive(t, "guestbook")
+	const empty = "apiVersion: webapp.example.com/v1\nkind: Guestbook\nmetadata: {name: sample}\nspec:\n  # Nothing yet.\n"
+	for name, files := range map[string]tree{
+		"guestbook": guestbook,
+		"fresh": guestbook.with(reconciling("_ = logf.FromContext(ctx)\nreturn ctrl.Result{}, nil")).
+			with(tree{sampleFile: empty, "config/samples/again.yaml": empty, "config/samples/kustomization.yaml": ""}),
+		"chart": archive(t, "chart"),
+		"plain": archive(t, "plain"),
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := scaffoldOf(t, project)
-			archive := &txtar.Archive{Comment: []byte(strings.Join(append([]string{strings.Join(s.Found, ", ")}, s.Notes...), "\n"))}
-			for _, f := range s.Files {
-				archive.Files = append(archive.Files, txtar.File{Name: f.Path, Data: f.Data})
-			}
-			got, golden := txtar.Format(archive), filepath.Join("testdata", name+".golden")
-			if *update {
-				if err := os.WriteFile(golden, got, 0o644); err != nil {
+			got, golden := initIn(t, files, Options{}), filepath.Join("testdata", name+".golden")
+			if *rewrite {
+				if err := os.WriteFile(golden, []byte(got), 0o644); err != nil {
 					t.Fatal(err)
 				}
 			}
-			if want, err := os.ReadFile(golden); err != nil || string(got) != string(want) {
-				t.Errorf("this differs from %s (%v); -update rewrites it:\n%s", golden, err, got)
+			if want, err := os.ReadFile(golden); err != nil || got != string(want) {
+				t.Errorf("differs from %s (%v):\n%s", golden, err, got)
+			}
+			saved := tree{}
+			for name, text := range files {
+				if saved[name] = strings.ReplaceAll(text, "\n", "\r\n"); text != "" && !strings.Contains(name, "templates") {
+					saved[name] = "\ufeff" + saved[name]
+				}
+			}
+			if again := initIn(t, saved, Options{}); again != got {
+				t.Errorf("with CRLF and byte-order marks:\n%s", again)
 			}
 		})
 	}
 }
 
-func TestHarnessIsShort(t *testing.T) {
-	lines := 0
-	for _, f := range scaffoldOf(t, unpack(t, "guestbook")).Files {
-		if f.Path != Folder+"/main.go" {
-			continue
-		}
-		_, code, _ := strings.Cut(string(f.Data), "\n)\n") // what follows the imports
-		for line := range strings.Lines(code) {
-			if strings.TrimSpace(line) != "" {
-				lines++
-			}
-		}
-	}
-	if lines == 0 || lines > 20 {
-		t.Errorf("the harness has %d lines, want at most 20", lines)
-	}
-}
+func TestChoices(t *testing.T) {
+	guestbook, chart, plain := archive(t, "guestbook"), archive(t, "chart"), archive(t, "plain")
+	twoMains := plain.with(tree{"main.go": "", "cmd/a/main.go": clientMain, "cmd/b/main.go": clientMain})
+	twoImages := plain.with(tree{"deploy/operator.yaml": strings.Replace(plain["deploy/operator.yaml"], "example.com/kiln:v3\"}", "example.com/x:v3\"}, {name: proxy, image: example.com/b}", 1)})
+	for _, c := range []struct {
+		name    string
+		files   tree
+		options Options
+		want    string
+	}{
+		{"two mains", twoMains, Options{}, "error: cannot tell which main package is the operator; give one of these with --package:\n  ./cmd/a\n  ./cmd/b"},
+		{"a given main", twoMains, Options{Package: "cmd/b/"}, "package: ./cmd/b\n"},
+		{"an import path", twoMains, Options{Package: "example.com/kiln/v3/cmd/b"}, "package: ./cmd/b\n"},
+		{"a wrong main", twoMains, Options{Package: "cmd/c"}, "error: --package cmd/c is not a main package of this module, which has: ./cmd/a, ./cmd/b"},
+		{"no main", plain.with(tree{"main.go": "", "hack/gen/main.go": ""}), Options{}, "error: this module has no main package"},
+		{"an ignored main", twoMains.with(tree{"cmd/a/main.go": "//go:build ignore\n\n" + clientMain}), Options{}, "package: ./cmd/b\n"},
+		{"another module's main", twoMains.with(tree{"cmd/a/go.mod": "module a\n"}), Options{}, "package: ./cmd/b\n"},
+		{"a Dockerfile", twoMains.with(tree{"Dockerfile": "ARG WHAT=b\n# go build ./cmd/a\nRUN go build \\\n -tags=x,y -ldflags \"-X main.v=1\" -o cmd/a ./cmd/$WHAT && ls ./cmd/a\n"}), Options{},
+			"package: ./cmd/b\n    dir: ../..\n    image: example.com/kiln\n    tags: [x, y]\n    ldflags: \"-X main.v=1\"\n"},
+		{"a Makefile", twoMains.with(tree{"Makefile": "MAIN := cmd/a/main.go\nall:\n\t$(GO) build -o bin/a $(MAIN)\n\tgo install other.org/tool@v1\n"}), Options{}, "./cmd/a (from Makefile)"},
+		{"computed flags", twoMains.with(tree{"Makefile": "all:\n\tgo build -ldflags \"-X v=$(shell git describe)\" ./cmd/a\n"}), Options{}, "Makefile computes its -ldflags"},
+		{"a Makefile of both", twoMains.with(tree{"Makefile": "all:\n\tgo build ./cmd/a\n\tgo build ./cmd/b\n"}), Options{}, "error: cannot tell which main"},
+		{"ko", twoMains.with(tree{".ko.yaml": "builds: [{id: b, main: ./cmd/b}]\n"}), Options{}, "./cmd/b (from .ko.yaml)"},
+		{"PROJECT", twoMains.with(tree{"PROJECT": "version: '3'\n", "cmd/main.go": clientMain}), Options{}, "./cmd (from PROJECT)"},
 
-func TestRefusals(t *testing.T) {
-	broken := unpack(t, "guestbook")
-	broken["config/crd/bases/broken.yaml"] = &fstest.MapFile{Data: []byte("a: [")}
-	for want, project := range map[string]fstest.MapFS{
-		"no go.mod":       {},
-		"names no module": {"go.mod": {Data: []byte("go 1.26\n")}},
-		"broken.yaml:":    broken,
+		{"two installs", chart.with(tree{"deploy/operator.yaml": plain["deploy/operator.yaml"]}), Options{}, "error: cannot tell what installs the operator; give one of these with --install:\n  charts/kiln\n  deploy"},
+		{"alternatives in a folder", plain.with(tree{"deploy/ha.yaml": plain["deploy/operator.yaml"]}), Options{}, "--install:\n  deploy/ha.yaml\n  deploy/operator.yaml"},
+		{"a given install", guestbook, Options{Install: "config/manager/kustomization.yaml"}, "kustomize: ../../config/manager\n"},
+		{"a wrong install", plain, Options{Install: "nowhere"}, "error: the install in nowhere: no such file or folder"},
+		{"a broken install", guestbook.with(tree{"config/rbac/role.yaml": ""}), Options{}, "role.yaml"},
+		{"an overlay", guestbook.with(tree{"config/default/kustomization.yaml": "", "config/prod/kustomization.yaml": guestbook["config/default/kustomization.yaml"]}), Options{}, "kustomize: ../../config/prod\n"},
+		{"no install", plain.with(tree{"deploy/operator.yaml": ""}), Options{}, "    dir: ../..\n\ntimeline:\n  - at: 0s\n    apply:\n      - file: ../../deploy/crd.yaml\n"},
+
+		{"two images", twoImages, Options{}, "error: cannot tell which image is built from .; give one of these with --image:\n  example.com/b\n  example.com/x"},
+		{"a given image", twoImages, Options{Image: "example.com/x:v3"}, "image: \"example.com/x:v3\"\n"},
+		{"a wrong image", twoImages, Options{Image: "y"}, "error: no container of the install has --image y; it has: example.com/b, example.com/x"},
+		{"IMG", twoImages.with(tree{"Makefile": "IMG ?= example.com/x:dev\n"}), Options{}, "example.com/x (a guess: it is the Makefile's IMG"},
+
+		{"a version that is not served", guestbook.with(tree{sampleFile: strings.Replace(guestbook[sampleFile], "/v1", "/v0", 1)}), Options{}, "does not serve Guestbook in webapp.example.com/v0"},
+		{"a broken sample", guestbook.with(tree{sampleFile: "a: [\n"}), Options{}, sampleFile + " is left out: "},
+		{"an expression in a copy", guestbook.with(tree{sampleFile: "{apiVersion: webapp.example.com/v1, kind: Guestbook, metadata: {name: a, annotations: {a: '${b}'}}, spec: null}"}), Options{}, "a: $${b}\n"},
 	} {
-		if _, err := For(t.Context(), project); !errors.Is(err, sim.ErrBadInput) || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want bad input with %q", err, want)
-		}
+		t.Run(c.name, func(t *testing.T) {
+			if got := initIn(t, c.files, c.options); !strings.Contains(got, c.want) {
+				t.Errorf("lacks %q:\n%s", c.want, got)
+			}
+		})
 	}
 }
 
-func TestWriteIsAllOrNothing(t *testing.T) {
-	s := &Scaffold{Files: []File{{"config/ctrlsim.go", []byte("new")}, {Folder + "/scenarios/first.yaml", []byte("new")}}}
-	for _, inTheWay := range []string{Folder + "/scenarios/first.yaml", Folder + "/other.go", Folder + "/scenarios"} {
-		dir := t.TempDir()
-		if err := os.CopyFS(dir, fstest.MapFS{inTheWay: {Data: []byte("mine")}}); err != nil {
-			t.Fatal(err)
+func TestOnlyTheEmptyStubIsExpectedToDoNothing(t *testing.T) {
+	for body, stub := range map[string]bool{
+		"return ctrl.Result{}, nil":                               true,
+		"_ = log.FromContext(ctx)\nreturn ctrl.Result{}, nil":     true,
+		"_ = r.Create(ctx, page)\nreturn ctrl.Result{}, nil":      false,
+		"r.Get(ctx, req.Key, &book)\nreturn ctrl.Result{}, nil":   false,
+		"return ctrl.Result{}, r.work(ctx)":                       false,
+		"return r.work(ctx)":                                      false,
+		"return ctrl.Result{RequeueAfter: r.work(ctx, req)}, nil": false,
+	} {
+		got := initIn(t, archive(t, "guestbook").with(reconciling(body)), Options{})
+		if strings.Contains(got, "fails: [guestbook-is-worked-on]") != stub || !strings.Contains(got, "guestbook-is-worked-on: |") {
+			t.Errorf("%q, which is a stub: %t, gives\n%s", body, stub, got)
 		}
-		err := s.Write(dir)
-		kept, _ := os.ReadFile(filepath.Join(dir, inTheWay))
-		_, absent := os.Stat(filepath.Join(dir, s.Files[0].Path))
-		if !errors.Is(err, sim.ErrBadInput) || string(kept) != "mine" || absent == nil {
-			t.Errorf("with %s: got error %v, content %q, and another file written: %t", inTheWay, err, kept, absent == nil)
-		}
-	}
-	dir := t.TempDir()
-	if err := s.Write(dir); err != nil {
-		t.Fatal(err)
-	}
-	if got, err := os.ReadFile(filepath.Join(dir, s.Files[1].Path)); string(got) != "new" {
-		t.Errorf("got %q, %v", got, err)
 	}
 }

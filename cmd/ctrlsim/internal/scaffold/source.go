@@ -1,223 +1,139 @@
 package scaffold
 
 import (
-	"bytes"
-	"fmt"
 	"go/ast"
+	gobuild "go/build"
+	"go/parser"
 	"go/token"
-	"go/types"
-	"io/fs"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
-
-	"golang.org/x/mod/module"
 )
 
-// source is the package that starts the project's manager. Its names are
-// resolved, but nothing is known of what it imports.
+// source is what the project's Go files say, by their syntax alone.
 type source struct {
-	*project
-	set   *token.FileSet
-	files []*ast.File
-	text  map[string][]byte
-	info  *types.Info
-	scope *types.Scope
-	// values holds what each variable or constant is given, anywhere. A nil
-	// entry is a value that cannot be told.
-	values map[types.Object][]ast.Expr
-	// aliases has the variables for which the harness has one of its own.
-	aliases map[types.Object]string
+	// mains has the folder of each main package, in order.
+	mains []string
+	// imports has what the files of each folder import.
+	imports     map[string][]string
+	reconcilers []*reconciler
 }
 
-// managerSource finds the package that makes a manager, or gives nil.
-func (p *project) managerSource() *source {
-	folders := []string{"cmd", ".", "cmd/manager"}
-	for _, pattern := range []string{"cmd/*", "cmd/*/*"} {
-		more, _ := fs.Glob(p.fsys, pattern)
-		folders = append(folders, more...)
-	}
-	for _, folder := range folders {
-		s := &source{project: p, set: token.NewFileSet(), text: map[string][]byte{}}
-		starts := false
-		for _, name := range p.goIn(folder) {
-			if file, text := p.parse(s.set, name, 0); file != nil {
-				s.files, s.text[name] = append(s.files, file), text
-				starts = starts || bytes.Contains(text, []byte(".NewManager(")) || bytes.Contains(text, []byte("manager.New("))
+// reconciler is a type with a Reconcile method.
+type reconciler struct {
+	folder, name string
+	// file holds the method. It is empty for a type that turns out to have none.
+	file string
+	// kind is the Go type that its methods give to For, or else the one that it is named after.
+	kind string
+	stub bool
+}
+
+func (p *project) readSource() *source {
+	s := &source{imports: map[string][]string{}}
+	linux := gobuild.Default
+	linux.GOOS = "linux"
+	for _, name := range p.files {
+		if path.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go") {
+			continue
+		}
+		data, err := p.readFile(name)
+		if err != nil {
+			continue
+		}
+		// What does not parse is the compiler's to report. The part that does still counts.
+		file, _ := parser.ParseFile(token.NewFileSet(), name, data, parser.SkipObjectResolution)
+		folder := path.Dir(name)
+		if built, _ := linux.MatchFile(p.onDisk(folder), path.Base(name)); built && file.Name.Name == "main" {
+			s.mains = append(s.mains, folder)
+		}
+		for _, spec := range file.Imports {
+			if imported, err := strconv.Unquote(spec.Path.Value); err == nil {
+				s.imports[folder] = append(s.imports[folder], imported)
 			}
 		}
-		if starts {
-			s.resolve()
-			return s
+		for _, decl := range file.Decls {
+			if method, ok := decl.(*ast.FuncDecl); ok && method.Recv.NumFields() == 1 && method.Body != nil {
+				s.readMethod(name, method)
+			}
 		}
 	}
-	return nil
+	s.mains = distinct(s.mains)
+	s.reconcilers = where(s.reconcilers, func(r *reconciler) bool { return r.file != "" })
+	return s
 }
 
-// Import gives an empty package, so that the type checker resolves names without a build.
-func (s *source) Import(importPath string) (*types.Package, error) {
-	name := path.Base(importPath)
-	if folder, own := strings.CutPrefix(importPath, s.Module+"/"); own && s.packageIn(folder) != "" {
-		name = s.packageIn(folder)
-	} else if prefix, major, _ := module.SplitPathVersion(importPath); major != "" && !strings.Contains(importPath, "/api") {
-		name = path.Base(prefix)
+func (s *source) readMethod(file string, method *ast.FuncDecl) {
+	owner := func() *reconciler {
+		folder, name := path.Dir(file), typeName(method.Recv.List[0].Type)
+		i := slices.IndexFunc(s.reconcilers, func(r *reconciler) bool { return r.folder == folder && r.name == name })
+		if i < 0 {
+			i, s.reconcilers = len(s.reconcilers), append(s.reconcilers, &reconciler{folder: folder, name: name, kind: strings.TrimSuffix(name, "Reconciler")})
+		}
+		return s.reconcilers[i]
 	}
-	pkg := types.NewPackage(importPath, strings.ReplaceAll(name, "-", ""))
-	pkg.MarkComplete()
-	return pkg, nil
-}
-
-func (s *source) resolve() {
-	s.info = &types.Info{Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{}}
-	s.values, s.aliases = map[types.Object][]ast.Expr{}, map[types.Object]string{}
-	config := types.Config{Importer: s, Error: func(error) {}}
-	pkg, _ := config.Check("main", s.set, s.files, s.info) // every use of an import is an error
-	s.scope = pkg.Scope()
-	s.inspect(func(n ast.Node) bool {
-		switch n := n.(type) {
-		case *ast.AssignStmt:
-			for i, target := range n.Lhs {
-				s.assign(target, i, n.Rhs, len(n.Lhs) == len(n.Rhs) && (n.Tok == token.DEFINE || n.Tok == token.ASSIGN))
-			}
-		case *ast.ValueSpec:
-			for i, name := range n.Names {
-				s.declare(name, n.Type)
-				if len(n.Values) > 0 {
-					s.assign(name, i, n.Values, len(n.Names) == len(n.Values))
+	if method.Name.Name == "Reconcile" && method.Type.Results.NumFields() == 2 {
+		r := owner()
+		r.file, r.stub = file, onlyReturns(method.Body)
+	}
+	for node := range ast.Preorder(method.Body) {
+		if call, ok := node.(*ast.CallExpr); ok && typeName(call.Fun) == "For" && len(call.Args) > 0 {
+			if object, ok := call.Args[0].(*ast.UnaryExpr); ok {
+				if literal, ok := object.X.(*ast.CompositeLit); ok {
+					owner().kind = typeName(literal.Type)
 				}
 			}
-		case *ast.Field:
-			for _, name := range n.Names {
-				s.declare(name, n.Type)
-			}
-		case *ast.CallExpr:
-			// flag.DurationVar(&x, name, value, usage) gives x its default.
-			if pkg, name := s.callee(n); isFlags(pkg) && strings.HasSuffix(strings.TrimSuffix(name, "P"), "Var") && len(n.Args) >= 4 {
-				if address, ok := n.Args[0].(*ast.UnaryExpr); ok {
-					s.assign(address.X, len(n.Args)-2, n.Args, true)
-					return false
-				}
-			}
-		case *ast.UnaryExpr:
-			if n.Op == token.AND {
-				s.assign(n.X, 0, nil, false)
-			}
 		}
-		return true
+	}
+}
+
+// typeName gives the last name in T, *T or pkg.T.
+func typeName(e ast.Expr) string {
+	switch e := e.(type) {
+	case *ast.Ident:
+		return e.Name
+	case *ast.SelectorExpr:
+		return e.Sel.Name
+	case *ast.StarExpr:
+		return typeName(e.X)
+	}
+	return ""
+}
+
+// onlyReturns reports whether a body is kubebuilder's: it may throw a logger
+// away, and then returns an empty result and no error.
+func onlyReturns(body *ast.BlockStmt) bool {
+	rest := where(body.List, func(statement ast.Stmt) bool {
+		discard, ok := statement.(*ast.AssignStmt)
+		if !ok || len(discard.Lhs) != 1 || typeName(discard.Lhs[0]) != "_" {
+			return true
+		}
+		call, ok := discard.Rhs[0].(*ast.CallExpr)
+		return !ok || !slices.Contains([]string{"FromContext", "WithValues"}, typeName(call.Fun))
 	})
+	if len(rest) != 1 {
+		return false
+	}
+	last, ok := rest[0].(*ast.ReturnStmt)
+	if !ok || len(last.Results) != 2 || typeName(last.Results[1]) != "nil" {
+		return false
+	}
+	result, ok := last.Results[0].(*ast.CompositeLit)
+	return ok && len(result.Elts) == 0
 }
 
-func isFlags(pkg string) bool { return pkg == "flag" || pkg == "github.com/spf13/pflag" }
-
-// assign notes that target is given the i-th of values, or a value that cannot be told.
-func (s *source) assign(target ast.Expr, i int, values []ast.Expr, told bool) {
-	name, whole := target.(*ast.Ident)
-	object := s.object(root(target))
-	if object == nil {
-		return
-	}
-	var value ast.Expr
-	if told && whole {
-		value = values[i]
-	}
-	s.values[object] = append(s.values[object], value)
-	if i > 0 || len(values) == 0 || name == nil {
-		return
-	}
-	switch pkg, function := s.callee(values[0]); path.Base(pkg) + "." + function {
-	case "controller-runtime.NewManager", "manager.New":
-		s.aliases[object] = managerName
-	case "controller-runtime.SetupSignalHandler", "signals.SetupSignalHandler", "signal.NotifyContext", "context.WithCancel":
-		s.aliases[object] = contextName
-	case "runtime.NewScheme":
-		s.aliases[object] = managerName + ".GetScheme()"
-	}
-}
-
-func (s *source) declare(name *ast.Ident, ofType ast.Expr) {
-	switch pkg, typeName := s.qualified(ofType); path.Base(pkg) + "." + typeName {
-	case "controller-runtime.Manager", "manager.Manager":
-		s.aliases[s.object(name)] = managerName
-	case "context.Context":
-		s.aliases[s.object(name)] = contextName
-	}
-}
-
-func (s *source) inspect(visit func(ast.Node) bool) {
-	for _, file := range s.files {
-		ast.Inspect(file, visit)
-	}
-}
-
-func (s *source) object(name *ast.Ident) types.Object {
-	if name == nil {
-		return nil
-	}
-	object := s.info.ObjectOf(name)
-	// The checker passes over some of what follows an error.
-	if scope := s.scope.Innermost(name.Pos()); object == nil && scope != nil {
-		_, object = scope.LookupParent(name.Name, name.Pos())
-	}
-	return object
-}
-
-// root gives the name at the start of a.b().c, or nil.
-func root(e ast.Expr) *ast.Ident {
-	for {
-		switch n := ast.Unparen(e).(type) {
-		case *ast.Ident:
-			return n
-		case *ast.SelectorExpr:
-			e = n.X
-		case *ast.CallExpr:
-			e = n.Fun
-		case *ast.IndexExpr:
-			e = n.X
-		default:
-			return nil
+// usesClient reports whether a folder's package leads to a Kubernetes client, by way of the module's own packages.
+func (s *source) usesClient(module, folder string) bool {
+	for queue, seen := []string{folder}, map[string]bool{folder: true}; len(queue) > 0; queue = queue[1:] {
+		for _, imported := range s.imports[queue[0]] {
+			if own := path.Join(".", strings.TrimPrefix(imported, module)); within(module, imported) && !seen[own] {
+				queue, seen[own] = append(queue, own), true
+			}
+			if within("k8s.io/client-go", imported) || within("sigs.k8s.io/controller-runtime", imported) {
+				return true
+			}
 		}
 	}
-}
-
-// qualified splits pkg.Name into the package's path and the name. Of x.Name it gives only the name.
-func (s *source) qualified(e ast.Expr) (pkg, name string) {
-	selector, ok := e.(*ast.SelectorExpr)
-	if !ok {
-		return "", ""
-	}
-	x, _ := selector.X.(*ast.Ident)
-	if imported, ok := s.object(x).(*types.PkgName); ok {
-		pkg = imported.Imported().Path()
-	}
-	return pkg, selector.Sel.Name
-}
-
-// callee is qualified for what e calls, if it is a call.
-func (s *source) callee(e ast.Expr) (pkg, name string) {
-	if call, ok := e.(*ast.CallExpr); ok {
-		return s.qualified(call.Fun)
-	}
-	return "", ""
-}
-
-func (s *source) isManager(e ast.Expr) bool {
-	name, _ := e.(*ast.Ident)
-	return name != nil && s.aliases[s.object(name)] == managerName
-}
-
-// between gives the text from one place to another.
-func (s *source) between(from, to token.Pos) string {
-	file := s.set.File(from)
-	return string(s.text[file.Name()][file.Offset(from):file.Offset(to)])
-}
-
-// quote gives n's place and the start of its text, on one line.
-func (s *source) quote(n ast.Node) string {
-	const longest = 70
-	text := []rune(strings.Join(strings.Fields(s.between(n.Pos(), n.End())), " "))
-	if len(text) > longest {
-		text = slices.Concat(text[:longest], []rune("..."))
-	}
-	at := s.set.Position(n.Pos())
-	return fmt.Sprintf("%s:%d has `%s`", at.Filename, at.Line, string(text))
+	return false
 }

@@ -2,7 +2,6 @@ package scaffold
 
 import (
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -11,14 +10,10 @@ import (
 
 // Write creates the files under dir: all of them or, if one is in the way, none.
 func (s *Scaffold) Write(dir string) error {
-	taken, _ := fs.Glob(os.DirFS(dir), Folder+"/*.go") // another package's files would not build beside ours
 	for _, f := range s.Files {
 		if _, err := os.Lstat(filepath.Join(dir, f.Path)); err == nil {
-			taken = append(taken, f.Path)
+			return input.Errorf("%s already exists, and init overwrites nothing; no file was written", f.Path)
 		}
-	}
-	if len(taken) > 0 {
-		return input.Errorf("%s already exists, and init overwrites nothing; no file was written", taken[0])
 	}
 	for i, f := range s.Files {
 		if err := create(filepath.Join(dir, f.Path), f.Data); err != nil {
