@@ -55,12 +55,12 @@ type Config struct {
 	CRDs    []*apiextensionsv1.CustomResourceDefinition
 	// Manager is the name of the user from whom Deny takes verbs.
 	Manager string
-	Webhook func(ctx context.Context, path string, body []byte) (status int, reply []byte, err error)
 	// Runtime is nil unless the scenario has programs. Then Authority is set too.
 	Runtime   cri.Runtime
 	Authority *pki.Authority
 	// ServesWebhook reports whether Webhook answers on a path. Where there are programs, other calls go over the network.
 	ServesWebhook func(path string) bool
+	Webhook func(ctx context.Context, call apiserver.WebhookCall) (status int, reply []byte, err error)
 	// TraceCRDs says that the CRDs of the start are events too. They are large.
 	TraceCRDs bool
 	// Real, if set, takes the place of the simulated API server.
