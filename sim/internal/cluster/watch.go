@@ -155,6 +155,19 @@ func (w *watch) Read(p []byte) (int, error) {
 	}
 }
 
+// NextFrames waits for events, and returns all that have come.
+func (w *watch) NextFrames() ([]byte, error) {
+	var first [1]byte
+	if _, err := w.Read(first[:]); err != nil {
+		return nil, err
+	}
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	frames := slices.Concat(append([][]byte{first[:]}, w.frames...)...)
+	w.frames = nil
+	return frames, nil
+}
+
 // ReadsStopAtEvents makes a watch a wire.Lines.
 func (*watch) ReadsStopAtEvents() {}
 

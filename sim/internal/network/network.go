@@ -73,6 +73,16 @@ func (n *Network) Register(pattern string, host Host) {
 	n.routes = append(n.routes, route{strings.ToLower(pattern), host})
 }
 
+// Patterns returns those that hosts answer to.
+func (n *Network) Patterns() (patterns []string) {
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	for _, r := range n.routes {
+		patterns = append(patterns, r.pattern)
+	}
+	return patterns
+}
+
 // Lookup returns the host that answers to an address, which may have a port, or nil.
 func (n *Network) Lookup(address string) Host {
 	address = strings.ToLower(address)

@@ -1,17 +1,26 @@
 // Package process owns the life of the controller under test: its start, its exit,
 // its killing, and the back-off before it runs again.
 //
-// A [Process] is one life of it. Package replica implements that with a manager inside
-// the simulator's own process, and nothing above this package asks how. A [Supervisor]
-// keeps a number of them running, as a Deployment and a kubelet would.
+// A [Process] is one life of it, and has two implementations: package replica runs a
+// sim.System inside the simulator's own process, and package program runs a binary in
+// a process of its own. Nothing above this package asks which it is.
+//
+// A [Supervisor] looks after the processes of the System, or of one program. It starts
+// those outside the cluster again by itself, and leaves containers to the kubelet. The
+// [Supervisors] of a run together say whether anything was at work when it ended.
 package process
 
 import (
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/trace"
+	"github.com/ctrlsim/ctrlsim/sim/internal/stack"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cri"
 	"github.com/ctrlsim/ctrlsim/sim/internal/network"
 )
 
@@ -31,6 +40,8 @@ type Process interface {
 	// Probe enqueues each request that it has ever reconciled, unless that is being
 	// reconciled or has a timer running. It reports whether there was any.
 	Probe() bool
+	// Controls reports whether it has a controller, as opposed to only serving others.
+	Controls() bool
 }
 
 // Launch is what a new process is told of itself.
@@ -39,6 +50,8 @@ type Launch struct {
 	Peer *network.Peer
 	// Life counts the processes that have had its name, from 1.
 	Life int
+	// Container is nil outside the cluster.
+	Container *cri.Container
 	// Exited is to be called, as a task, when it ends by itself. The error is nil
 	// if it stopped because it was asked to.
 	Exited func(error)
@@ -49,6 +62,27 @@ type SetupError struct{ Err error }
 
 func (e SetupError) Error() string { return e.Err.Error() }
 func (e SetupError) Unwrap() error { return e.Err }
+
+// ErrNothingToRun is the SetupError of a System that gives its manager no work.
+var ErrNothingToRun = input.Errorf("System.Setup adds no controller, runnable or webhook to the manager, so a run would test nothing")
+
+// ExitError is the end of a program by itself.
+type ExitError struct {
+	Code int
+	// LastWords is the last line that it printed.
+	LastWords string
+	Panic     *stack.Panic
+}
+
+func (e *ExitError) Error() string {
+	if e.Panic != nil {
+		return e.Panic.Error()
+	}
+	return strings.TrimSuffix(fmt.Sprintf("exit code %d: %s", e.Code, e.LastWords), ": ")
+}
+
+// As gives the panic, if there was one.
+func (e *ExitError) As(target any) bool { return e.Panic != nil && errors.As(e.Panic, target) }
 
 // Reconcile is a reconcile in progress.
 type Reconcile struct {

@@ -16,7 +16,7 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/services"
 )
 
-// System is the code of a sim.System. Only Scheme and Init may be nil.
+// System is the code of a sim.System. Only Scheme, Init and, beside programs, Setup may be nil.
 type System struct {
 	Name     string
 	Scheme   *runtime.Scheme
@@ -39,4 +39,6 @@ type Spec struct {
 type Outcome struct {
 	*judge.Verdict
 	TraceHash string
+	// Lacks names the figures that a program could not give, and Log has the programs' last lines.
+	Lacks, Log []string
 }

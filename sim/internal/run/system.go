@@ -47,15 +47,26 @@ func newSystem(r *run) *system {
 		groups = append(groups, user.SystemPrivilegedGroup)
 	}
 	s.processes = process.Supervise(process.Config{
-		Kernel: r.kernel, Network: r.network, Emit: r.stream.Emit, Report: r.judge.Report, Replicas: r.Plan.Cluster.Replicas, Launch: s.launch,
+		Kernel: r.kernel, Network: r.network, Emit: r.stream.Emit, Report: r.judge.Report, Launch: s.launch,
+		Replicas: s.replicas(), Optional: len(r.Plan.Programs) > 0,
 		Peer: network.PeerConfig{User: network.User{Name: serviceaccount.MakeUsername(account.Namespace, account.Name), Groups: groups}, Vet: s.host.Vet},
 	})
 	r.box.Connect(sandbox.Network{Route: s.route, Everyone: !r.kernel.Virtual()})
 	return s
 }
 
+func (s *system) replicas() int {
+	if s.run.System.Setup == nil {
+		return 0
+	}
+	return s.run.Plan.Cluster.Replicas
+}
+
 // install stores the system's roles and webhook configurations.
 func (s *system) install() error {
+	if s.replicas() == 0 {
+		return nil
+	}
 	var manifests []scenario.Manifest
 	for _, document := range s.run.Files.Objects {
 		object := (&unstructured.Unstructured{Object: document.Object}).DeepCopy()
@@ -118,6 +129,12 @@ func (s *system) review(ctx context.Context, call apiserver.WebhookCall) (status
 	origin := fmt.Sprint("webhook ", call.Path, s.run.kernel.Seed.With(string(call.Body)))
 	s.run.kernel.Await(origin, func() { status, reply, err = up[0].(*replica.Replica).Review(ctx, origin, call.Path, call.Body) })
 	return status, reply, err
+}
+
+// serves reports whether a webhook on a path is the system's, and not a program's.
+func (s *system) serves(path string) bool {
+	s.processes.Prepare()
+	return slices.Contains(s.host.WebhookPaths(), path)
 }
 
 // finish speaks up for what the harness left unused: a config, or webhooks with no way to be called.

@@ -33,7 +33,6 @@ type Host struct {
 	// emit takes events, from tasks and from Settle.
 	emit       func(*trace.Event)
 	replicas   []*Replica
-	reconciles int64
 
 	// mutex guards what the controller's goroutines leave for Settle.
 	mutex sync.Mutex
