@@ -33,6 +33,32 @@ func (t toolchain) inModuleCache() bool {
 	return t.GOMODCACHE != "" && strings.HasPrefix(t.GOROOT, filepath.Clean(t.GOMODCACHE)+string(filepath.Separator))
 }
 
+// Go is the go command that a folder selects, with the overlay for its release.
+type Go struct {
+	// Version is the release, and Flags the value of GOFLAGS.
+	Version, Flags string
+	overlay        overlay
+}
+
+// Find returns the go command for dir, and writes its overlay if that is new.
+func Find(ctx context.Context, dir string) (Go, error) {
+	t, err := findToolchain(ctx, dir)
+	if err != nil {
+		return Go{}, err
+	}
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return Go{}, err
+	}
+	o, err := prepare(t, filepath.Join(cache, "ctrlsim", "overlay"))
+	return Go{Version: t.GOVERSION, Flags: t.GOFLAGS, overlay: o}, err
+}
+
+// Command returns `go verb args...` in dir, with the overlay.
+func (g Go) Command(ctx context.Context, dir, verb string, args ...string) *exec.Cmd {
+	return g.overlay.command(ctx, dir, append([]string{verb, "-overlay=" + g.overlay.file}, args...)...)
+}
+
 // Command returns the go command for args, which start with build, run or
 // test, set up to make the patched build. If that will be slow it says so on notes.
 func Command(ctx context.Context, args []string, notes io.Writer) (*exec.Cmd, error) {
@@ -40,19 +66,12 @@ func Command(ctx context.Context, args []string, notes io.Writer) (*exec.Cmd, er
 	if err != nil {
 		return nil, err
 	}
-	t, err := findToolchain(ctx, line.dir)
+	g, err := Find(ctx, line.dir)
 	if err != nil {
 		return nil, err
 	}
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return nil, err
-	}
-	o, err := prepare(t, filepath.Join(cache, "ctrlsim", "overlay"))
-	if err != nil {
-		return nil, err
-	}
-	if args, err = line.with(o.file, t.GOFLAGS); err != nil {
+	o := g.overlay
+	if args, err = line.with(o.file, g.Flags); err != nil {
 		return nil, err
 	}
 	// A failure here is left to the command itself to report.

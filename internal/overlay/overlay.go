@@ -11,7 +11,6 @@ import (
 	"go/version"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,7 +22,7 @@ import (
 func patchedFiles(t toolchain) (map[string]string, error) {
 	release := version.Lang(strings.Fields(t.GOVERSION + " ?")[0])
 	if !slices.Contains(releases, release) {
-		return nil, input.Errorf("the patched build is tested on %s, and this go command is %s: choose one of those with GOTOOLCHAIN, or use the plain build",
+		return nil, input.Errorf("the patched build is tested on %s, and this go command is %s: choose one of those with GOTOOLCHAIN",
 			strings.Join(releases, " and "), t.GOVERSION)
 	}
 	files := map[string]string{}
@@ -42,16 +41,16 @@ func patchedFiles(t toolchain) (map[string]string, error) {
 			}
 			var err error
 			if files[e.file], err = e.apply(source); err != nil {
-				return nil, input.Errorf("cannot patch %s in %s so that %s: %w; use an unmodified Go release, or the plain build", t.GOVERSION, t.GOROOT, p.reason, err)
+				return nil, input.Errorf("cannot patch %s in %s so that %s: %w; use an unmodified Go release", t.GOVERSION, t.GOROOT, p.reason, err)
 			}
 		}
 	}
-	for _, pkg := range addedTo {
-		data, err := added.ReadFile("added/" + path.Base(pkg) + ".go.txt")
+	for file, name := range addedFiles {
+		data, err := added.ReadFile("added/" + name + ".go.txt")
 		if err != nil {
 			return nil, err
 		}
-		files[pkg+"/ctrlsim.go"] = string(data)
+		files[file] = string(data)
 	}
 	return files, nil
 }

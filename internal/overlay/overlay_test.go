@@ -27,7 +27,7 @@ func copied(t *testing.T) toolchain {
 	cache := t.TempDir()
 	root := filepath.Join(cache, "toolchain")
 	for name := range must(patchedFiles(tc)) {
-		if filepath.Base(name) == "ctrlsim.go" {
+		if addedFiles[name] != "" {
 			continue
 		}
 		to := filepath.Join(root, "src", name)

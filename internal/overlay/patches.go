@@ -3,6 +3,8 @@ package overlay
 import (
 	"embed"
 	"slices"
+	"strconv"
+	"strings"
 )
 
 // releases are the Go releases on which the patches have been tested.
@@ -11,11 +13,20 @@ var releases = []string{"go1.26", "go1.27"}
 //go:embed added
 var added embed.FS
 
-// addedTo names the packages that gain a file, added/<package name>.go.txt,
-// with the code that the edits call.
-var addedTo = []string{"context", "internal/runtime/maps", "net", "net/http", "runtime"}
+// addedFiles has the code that the edits call: for each new file under
+// GOROOT/src, its text's name in the folder added.
+var addedFiles = map[string]string{
+	"context/ctrlsim.go":               "context",
+	"internal/runtime/maps/ctrlsim.go": "maps",
+	"net/ctrlsim.go":                   "net",
+	"net/http/ctrlsim.go":              "http",
+	"os/signal/ctrlsim.go":             "signal",
+	"runtime/ctrlsim.go":               "runtime",
+	"runtime/ctrlsim_program.go":       "runtime_program",
+	"syscall/ctrlsim.go":               "syscall",
+}
 
-var patches = slices.Concat(schedulingPatches, chancePatches, networkPatches)
+var patches = slices.Concat(schedulingPatches, chancePatches, networkPatches, programPatches)
 
 var schedulingPatches = []patch{
 	{"a bubble knows whether it is a run", []edit{
@@ -35,12 +46,14 @@ var schedulingPatches = []patch{
 		after("runtime/proc.go", "func park_m(gp *g) {", "ctrlsimHad := ctrlsimPark(gp)"),
 		before("runtime/proc.go", "execute(gp, true) // Schedule it back", "if ctrlsimHad { ctrlsimPass(nil, gp) }"),
 		after("runtime/proc.go", "func goexit0(gp *g) {", "ctrlsimPass(gp, nil)"),
-		after("runtime/proc.go", "func gosched_m(gp *g) {", "if ctrlsimPass(gp, nil) { goyield_m(gp) }"),
+		after("runtime/proc.go", "func gosched_m(gp *g) {", "if ctrlsimOwns(gp) && ctrlsimPass(gp, nil) { goyield_m(gp) }"),
+		after("runtime/mgc.go", "func GC() {", "if gp := getg(); ctrlsimOwns(gp) { defer ctrlsimRejoin(gp.bubble); gp.bubble = nil }"),
 		after("runtime/coro.go", "func coroswitch_m(gp *g) {", "ctrlsimFrom := gp"),
 		before("runtime/coro.go", "gogo(&gnext.sched)", "ctrlsimPass(ctrlsimFrom, gnext)"),
 	}},
 	{"waiting for a child process or a file's lock ends a turn, because it can need other goroutines", []edit{
-		after("runtime/sema.go", "func poll_runtime_Semacquire(addr *uint32) {", "CtrlsimStepAside()"),
+		after("runtime/sema.go", "func poll_runtime_Semacquire(addr *uint32) {",
+			"if CtrlsimInProgram() { semacquire1(addr, false, semaBlockProfile, 0, waitReasonSyncMutexLock); return }; CtrlsimStepAside()"),
 		after("os/exec.go", "func (p *Process) Wait() (*ProcessState, error) {", "runtime.CtrlsimStepAside()"),
 	}},
 	{"neither the clock nor synctest.Wait passes a goroutine that was just woken from outside the run", []edit{
@@ -96,12 +109,12 @@ var networkPatches = []patch{
 	{"a dial goes to the simulator, before any name is looked up", []edit{
 		importRuntime("net/dial.go", "net"),
 		after("net/dial.go", "func (d *Dialer) DialContext(ctx context.Context, network, address string) (Conn, error) {",
-			"if ctrlsim.CtrlsimInRun() { return ctrlsimDial(ctx, network, address) }"),
+			"if "+inProgram+" { return CtrlsimNetwork.Dial(ctx, d, network, address) }; if ctrlsim.CtrlsimInRun() { return ctrlsimDial(ctx, network, address) }"),
 	}},
 	{"a dial that needs a real socket, such as DialUDP, is refused", []edit{
 		importRuntime("net/sock_posix.go", "net"),
 		before("net/sock_posix.go", "s, err := sysSocket(family, sotype, proto)",
-			"if raddr != nil && ctrlsim.CtrlsimInRun() { return nil, ctrlsimRefuse(ctx, net, raddr.String()) }"),
+			"if raddr != nil && ctrlsim.CtrlsimInRun() && !"+inProgram+" { return nil, ctrlsimRefuse(ctx, net, raddr.String()) }"),
 	}},
 	{"a name look-up is refused", []edit{
 		refuseLookup("LookupHost(ctx context.Context, host string) (addrs []string, err error)", "host", "nil"),
@@ -123,6 +136,7 @@ var networkPatches = []patch{
 // refuseLookup guards the Resolver method with the given signature, which
 // looks up name and gives zero with its error.
 func refuseLookup(signature, name, zero string) edit {
+	method, _, _ := strings.Cut(signature, "(")
 	return after("net/lookup.go", "func (r *Resolver) "+signature+" {",
-		"if err := ctrlsimLookup(ctx, "+name+"); err != nil { return "+zero+", err }")
+		"if err := ctrlsimLookup(ctx, "+strconv.Quote(method)+", "+name+"); err != nil { return "+zero+", err }")
 }
