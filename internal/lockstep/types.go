@@ -13,6 +13,14 @@ type (
 	Kind = wire.Kind
 	// Event is what a hook saw of a controller.
 	Event = wire.Event
+	// Mount shows a real file or folder to the program.
+	Mount = wire.Mount
+	// Controller is a controller, or a work queue of plain client-go.
+	Controller = wire.Controller
+	// Stack is where a reconcile waits.
+	Stack = wire.Stack
+	// Series is one Prometheus series.
+	Series = wire.Series
 )
 
 // The kinds of Message, which the package comment explains.
@@ -69,12 +77,6 @@ type Spec struct {
 	Progress func()
 }
 
-// Mount shows the real file or folder Source to the program at Path.
-type Mount struct {
-	Path, Source string
-	ReadOnly     bool
-}
-
 // Turn is what a program did until every goroutine was blocked.
 type Turn struct {
 	Messages []Message
@@ -93,25 +95,4 @@ type Exit struct {
 	// Panic is the value of the panic, or the fatal error, and Frames its stack.
 	Panic  string
 	Frames []string
-}
-
-// Controller is a controller, or a work queue of plain client-go.
-type Controller struct {
-	Name string
-	// Started says that a worker has asked for work.
-	Started bool
-}
-
-// Stack is where a reconcile waits.
-type Stack struct {
-	// Frames are of the form "function (file.go:12)", innermost first.
-	Frames   []string
-	Sleeping bool
-}
-
-// Series is one Prometheus series.
-type Series struct {
-	Name   string
-	Labels map[string]string
-	Value  float64
 }

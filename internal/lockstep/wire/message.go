@@ -1,6 +1,6 @@
 // Package wire has the messages of package lockstep, and their encoding. Its
-// source is also compiled into each program's standard library, so it imports
-// very little.
+// source is also compiled into each program's bridge, so it imports only the
+// standard library.
 package wire
 
 import "time"
@@ -28,15 +28,16 @@ const (
 
 	// The rest pass between a Process and its bridge, and no further.
 
-	Setup     // to: ID is the seed, Header the settings
-	Ask       // to: Method is the question, Addresses its arguments
-	Answer    // from: one row of the answer
-	Refused   // from: Error says what is not modelled, and Body has the stack
-	SaveCover // to: write the coverage counters
+	Setup   // to: Body is Settings, as a gob
+	Ask     // to: Method is the question, and Addresses its arguments
+	Answer  // from: Body is the answer, as a gob, or Error says why there is none
+	Refused // from: Error says why the run cannot go on, and Addresses has the frames
+	Ending  // from: Method is one of the ways to end
+	Quit    // to: save the coverage counters, and exit
 )
 
 var kindNames = [...]string{"", "Request", "Cancel", "Response", "Lookup", "Resolved", "Dial", "Connected", "Listen", "Accept",
-	"Data", "Close", "Signal", "FilesChanged", "Probe", "Observed", "Setup", "Ask", "Answer", "Refused", "SaveCover"}
+	"Data", "Close", "Signal", "FilesChanged", "Probe", "Observed", "Setup", "Ask", "Answer", "Refused", "Ending", "Quit"}
 
 func (k Kind) String() string {
 	if k == 0 || int(k) >= len(kindNames) {
@@ -52,7 +53,7 @@ type Message struct {
 	// its own from 1, and the simulator numbers accepted connections from -1 down.
 	ID int64
 	// Reconcile is the reconcile whose goroutine, or a descendant of it, did
-	// this, or 0. The program numbers reconciles from 1.
+	// this while the reconcile ran, or 0. The program numbers reconciles from 1.
 	Reconcile int64
 
 	Method, URL string
