@@ -66,6 +66,7 @@ func story(r *sim.Result, replay Replay) string {
 		b.WriteString("\n" + labelled("  expected: ", c.Expected) + labelled("  seen:     ", c.Message))
 		b.WriteString(labelled("  events:   ", strings.Join(c.Events, "\n")))
 	}
+	b.WriteString(labelled("log:    ", strings.Join(r.Log, "\n")))
 	if replay != nil && replay(r) != "" {
 		b.WriteString("replay: " + printable.Line(replay(r)) + "\n")
 	}

@@ -32,3 +32,7 @@ func WithParam(name, value string) Option {
 
 // WithTrace writes the run's events and the controller's logs to w, as JSON Lines.
 func WithTrace(w io.Writer) Option { return func(o *runopts.Options) { o.Trace = w } }
+
+// WithCoverage builds a scenario's programs with -cover, and has each of their
+// processes add its counters to a folder, for `go tool covdata`.
+func WithCoverage(folder string) Option { return func(o *runopts.Options) { o.Cover = folder } }

@@ -22,8 +22,8 @@ func prepare(system System, s *Scenario, opts []Option) (*run.Spec, error) {
 	switch {
 	case s == nil || s.file == nil:
 		return nil, input.Errorf("no scenario was given; read one with sim.Load")
-	case system.Name == "" || system.Setup == nil:
-		return nil, input.Errorf("a sim.System needs a Name and a Setup")
+	case len(s.Programs()) == 0 && (system.Name == "" || system.Setup == nil):
+		return nil, input.Errorf("a sim.System needs a Name and a Setup, unless the scenario has programs")
 	case s.System() != "" && s.System() != system.Name:
 		return nil, s.file.Pos.Errorf("%s", input.Unknown("system", s.System(), []string{system.Name}))
 	}
@@ -66,9 +66,11 @@ func (s System) forRun() run.System {
 			}
 			return s.Options(options, config, &Env{env})
 		},
-		Setup: func(ctx context.Context, mgr manager.Manager, env *run.Env) error {
+	}
+	if s.Setup != nil {
+		system.Setup = func(ctx context.Context, mgr manager.Manager, env *run.Env) error {
 			return s.Setup(ctx, mgr, &Env{env})
-		},
+		}
 	}
 	for name, newService := range s.Services {
 		system.Models[name] = func() services.Model { return newService() }

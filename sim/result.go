@@ -29,6 +29,11 @@ type Result struct {
 	Show     []string  `json:"show,omitempty"`
 	Checks   []Check   `json:"checks"`
 	Findings []Finding `json:"findings"`
+	// Lacks names the figures that a program cannot give, because ctrlsim does not know the
+	// version of a library in it: "reconciles", "errors" or "metrics". They are not in Metrics.
+	Lacks []string `json:"lacks,omitempty"`
+	// Log has the last lines that the programs printed, in a run that did not pass.
+	Log []string `json:"log,omitempty"`
 	// TraceHash identifies what happened, event by event.
 	TraceHash string `json:"traceHash"`
 	// ScenarioHash changes when the meaning of the scenario's variant does.

@@ -59,6 +59,9 @@ func newResult(options runopts.Options, spec *run.Spec, outcome *run.Outcome) *R
 		Build:              "plain",
 		Backend:            options.Backend,
 	}
+	if result.Lacks = outcome.Lacks; !result.Passed {
+		result.Log = outcome.Log
+	}
 	if patched.Enabled {
 		result.Build = "patched"
 	}

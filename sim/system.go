@@ -14,7 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 )
 
-// System is a controller and the world that it needs. Name and Setup are required.
+// System is a controller and the world that it needs. Name and Setup are required,
+// except for a scenario with `programs`, for which the zero System will do.
 type System struct {
 	// Name is what a scenario's `system` key says.
 	Name string

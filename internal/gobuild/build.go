@@ -44,6 +44,8 @@ type Binary struct {
 	Path string
 	// Lacks lists the figures that this build cannot give: "errors", "metrics" or "reconciles".
 	Lacks []string
+	// Queueless says that the program has no work queue, and so no reconcile to miss.
+	Queueless bool
 }
 
 // Build builds the program, or finds it in the cache. A compile error matches
@@ -135,7 +137,8 @@ func (b *builder) build(ctx context.Context) (Binary, error) {
 	if err != nil {
 		return Binary{}, err
 	}
-	return Binary{Path: path, Lacks: b.lacks(marks)}, nil
+	_, queues := b.find(workqueuePackage)
+	return Binary{Path: path, Lacks: b.lacks(marks), Queueless: !queues}, nil
 }
 
 // A mark has the compiler take a package's hooked files from a folder.

@@ -34,6 +34,8 @@ type Options struct {
 	Drive func(context.Context, *rest.Config)
 	// Outline, if it is not nil, is filled in once the variant has been read.
 	Outline *Outline
+	// Cover names the folder for the coverage of programs, or is empty.
+	Cover string
 	// Backend is empty for the simulated cluster, or Envtest.
 	Backend string
 }

@@ -105,6 +105,10 @@ func (c *cli) load(path string) ([]choice, error) {
 		if scenario.System() == "" && len(c.systems) == 1 {
 			i = 0
 		}
+		if i < 0 && scenario.System() == "" && len(scenario.Programs()) > 0 {
+			found = append(found, choice{Scenario: scenario, shared: inFile[scenario.File()] > 1})
+			continue
+		}
 		if i < 0 {
 			errs = append(errs, systemPos(scenario).Errorf("%s", input.Unknown("system", scenario.System(), c.systemNames())))
 			continue

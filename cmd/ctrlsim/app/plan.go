@@ -41,6 +41,7 @@ func (f *runFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.report, "report", "", "write a web page to `file`")
 	flags.StringVar(&f.junit, "junit", "", "write JUnit XML to `file`")
 	flags.StringVar(&f.trace, "trace", "", "write every event and log line to `file`, as JSON Lines")
+	flags.StringVar(&f.cover, "cover", "", "add the coverage of the programs to `folder`, for go tool covdata")
 	flags.BoolVar(&f.verify, "verify", false, "make each run twice, and fail if the two differ")
 	flags.StringVar(&f.backend, "backend", "sim", "the cluster: sim, or envtest for a real API server in real time")
 	registerParallel(flags, &f.parallel)

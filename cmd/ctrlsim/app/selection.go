@@ -16,6 +16,8 @@ type selection struct {
 	scenario string
 	variants []string
 	sets     []string
+	// cover is a flag of the commands that make whole runs.
+	cover string
 }
 
 func (s *selection) register(flags *pflag.FlagSet, variantUsage string) {
@@ -93,7 +95,7 @@ func (s selection) expand(c choice, sweep sweep) ([]task, error) {
 			sets = sweep.over(c.Params())
 		}
 		for _, set := range sets {
-			job := supervise.Job{Source: c.source(), Variant: variant, Seed: c.Seed(), Set: set}
+			job := supervise.Job{Source: c.source(), Variant: variant, Seed: c.Seed(), Set: set, Cover: s.cover}
 			if err := sim.Validate(c.system, c.Scenario, job.Options()); err != nil {
 				return nil, err
 			}

@@ -98,13 +98,20 @@ func (c Case) Isolated() bool {
 // for a failure, its story and then replay, unless that is empty.
 func (c Case) Run(ctx context.Context, replay string) (report string, passed bool) {
 	var outcome supervise.Outcome
+	options := func(o *runopts.Options) { *o = c.options }
+	if len(c.scenario.Programs()) > 0 {
+		// This builds them, which a child cannot.
+		if outcome.Err = sim.Validate(c.system, c.scenario, options); outcome.Err != nil {
+			return Report(outcome, replay)
+		}
+	}
 	if c.Isolated() {
 		outcome = supervise.Run(ctx, supervise.Job{
 			Source:  supervise.SourceOf(c.system, c.scenario, c.embedded),
-			Variant: c.options.Variant, Seed: c.options.Seed, Set: c.options.Set,
+			Variant: c.options.Variant, Seed: c.options.Seed, Set: c.options.Set, Cover: c.options.Cover,
 		})
 	} else {
-		outcome.Result, outcome.Err = sim.Run(ctx, c.system, c.scenario, func(o *runopts.Options) { *o = c.options })
+		outcome.Result, outcome.Err = sim.Run(ctx, c.system, c.scenario, options)
 	}
 	return Report(outcome, replay)
 }

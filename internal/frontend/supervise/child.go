@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"syscall"
 
+	"github.com/ctrlsim/ctrlsim/internal/gobuild"
 	"github.com/ctrlsim/ctrlsim/internal/headroom"
 	"github.com/ctrlsim/ctrlsim/internal/runopts"
 	"github.com/ctrlsim/ctrlsim/internal/trace"
@@ -49,6 +50,7 @@ func serve(path string, systems []sim.System) error {
 	if err := errors.Join(os.Unsetenv(recordVariable), json.NewDecoder(os.Stdin).Decode(&o)); err != nil {
 		return err
 	}
+	gobuild.Inherit(o.Built)
 	encoder := json.NewEncoder(records)
 	var events atomic.Int64
 	observe := func(e *trace.Event) {
@@ -78,6 +80,7 @@ func serve(path string, systems []sim.System) error {
 }
 
 func runJob(job Job, systems []sim.System, observe func(*trace.Event)) (result *sim.Result, err error) {
+	systems = append(slices.Clip(systems), sim.System{}) // for a scenario that has only programs
 	i := slices.IndexFunc(systems, func(s sim.System) bool { return s.Name == job.Source.System })
 	if i < 0 {
 		return nil, fmt.Errorf("the child process was not given the system %q", job.Source.System)

@@ -22,6 +22,7 @@ type Job struct {
 	Set     map[string]string
 	Until   *time.Duration
 	Backend string
+	Cover   string
 	// Trace and Dump name the files that the child writes, if they are not empty.
 	Trace, Dump string
 }
@@ -30,6 +31,7 @@ type Job struct {
 func (j Job) Options() sim.Option {
 	return func(o *runopts.Options) {
 		o.Variant, o.Seed, o.Set, o.Until, o.Backend = j.Variant, j.Seed, j.Set, j.Until, j.Backend
+		o.Cover = j.Cover
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/ctrlsim/ctrlsim/internal/gobuild"
 	"github.com/ctrlsim/ctrlsim/internal/headroom"
 	"github.com/ctrlsim/ctrlsim/internal/patched"
 	"github.com/ctrlsim/ctrlsim/internal/runopts"
@@ -70,6 +71,7 @@ func spawn(ctx context.Context, o order, beats int) (*process, error) {
 			env = append(env, fmt.Sprint("GOGC=", headroom.Pace))
 		}
 	}
+	o.Built = gobuild.Known()
 	stdin, err := json.Marshal(o)
 	if err != nil {
 		return nil, err

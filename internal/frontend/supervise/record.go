@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/ctrlsim/ctrlsim/internal/gobuild"
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
@@ -19,6 +20,8 @@ const recordVariable = "CTRLSIM_RECORDS"
 // order is what a child reads from its standard input.
 type order struct {
 	Job Job
+	// Built has the programs that the parent has built, by validating the job.
+	Built gobuild.Built
 	// Diagnose asks where the process exits.
 	Diagnose bool
 	// TunedGC says that GOGC is the supervisor's choice and not the user's.

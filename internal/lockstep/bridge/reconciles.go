@@ -5,6 +5,7 @@ package bridge
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/http"
 	"runtime"
 	"slices"
@@ -64,7 +65,7 @@ func newController(name string, add func(any)) *controller {
 func listControllers() []wire.Controller {
 	var list []wire.Controller
 	for _, c := range controllers {
-		list = append(list, wire.Controller{Name: c.name, Started: c.started})
+		list = append(list, wire.Controller{Name: c.name, Started: c.started, Optional: !slices.Contains(slices.Collect(maps.Values(byIdentity)), c)})
 	}
 	return list
 }

@@ -47,6 +47,8 @@ type Controller struct {
 	Name string
 	// Started says that a worker has asked for work.
 	Started bool
+	// Optional marks a plain work queue, which a program may make and never use.
+	Optional bool
 }
 
 // Stack is where a reconcile waits.

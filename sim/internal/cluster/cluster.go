@@ -75,13 +75,15 @@ type Cluster struct {
 	config   Config
 	server   server
 	endpoint *endpoint
+	// groups remembers what GroupOf has found.
+	groups map[string]string
 	// services is nil unless there are programs.
 	services *actors.Services
 }
 
 // Open returns a cluster that holds what a new one holds, and puts it on the network.
 func Open(config Config) (*Cluster, error) {
-	c := &Cluster{config: config}
+	c := &Cluster{config: config, groups: map[string]string{}}
 	c.endpoint = &endpoint{Cluster: c, eventNames: map[string]int{}}
 	if err := c.openServer(); err != nil {
 		return nil, err

@@ -19,9 +19,9 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/trace"
-	"github.com/ctrlsim/ctrlsim/sim/internal/stack"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cri"
 	"github.com/ctrlsim/ctrlsim/sim/internal/network"
+	"github.com/ctrlsim/ctrlsim/sim/internal/stack"
 )
 
 // Process is one life of the controller. Its methods are for tasks.

@@ -11,10 +11,10 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/trace"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cri"
 	"github.com/ctrlsim/ctrlsim/sim/internal/kernel"
 	"github.com/ctrlsim/ctrlsim/sim/internal/network"
 	"github.com/ctrlsim/ctrlsim/sim/internal/stack"
-	"github.com/ctrlsim/ctrlsim/sim/internal/cri"
 )
 
 // What a kubelet does with a container: it waits for it to stop, and restarts it

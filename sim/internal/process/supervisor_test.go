@@ -22,7 +22,7 @@ type scripted struct {
 
 func (p *scripted) Start() bool    { p.start(); return true }
 func (p *scripted) Terminate()     { p.terminate() }
-func (*scripted) Controls() bool { return true }
+func (*scripted) Controls() bool   { return true }
 func (*scripted) Kill()            {}
 func (*scripted) Leads() bool      { return true }
 func (p *scripted) Awaits() string { return p.awaits }

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"k8s.io/apiserver/pkg/authentication/user"
+
 	"github.com/ctrlsim/ctrlsim/internal/gobuild"
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster"
@@ -39,7 +41,13 @@ func (r *run) build(ctx context.Context) error {
 		} else if err != nil {
 			return err
 		}
-		r.binaries, r.lacks = append(r.binaries, binary), append(r.lacks, binary.Lacks...)
+		r.binaries = append(r.binaries, binary)
+	}
+	// A program that only serves another takes nothing away from that one's figures.
+	for _, binary := range r.binaries {
+		if !binary.Queueless || !slices.ContainsFunc(r.binaries, func(b gobuild.Binary) bool { return !b.Queueless }) && r.System.Setup == nil {
+			r.lacks = append(r.lacks, binary.Lacks...)
+		}
 	}
 	slices.Sort(r.lacks)
 	r.lacks = slices.Compact(r.lacks)
@@ -61,7 +69,7 @@ func newPrograms(r *run) *program.Host {
 	for i, p := range r.Plan.Programs {
 		supervised := process.Config{
 			Kernel: r.kernel, Network: r.network, Emit: r.stream.Emit, Report: r.judge.Report, Program: p.Name, Image: p.Image,
-			Peer:   network.PeerConfig{Remote: true, User: network.User(apiserver.Anonymous)},
+			Peer:   network.PeerConfig{Remote: true, User: network.User{Name: user.Anonymous, Groups: []string{user.AllUnauthenticated}}},
 			Launch: func(l process.Launch) process.Process { return host.Launch(p, r.binaries[i], l) },
 		}
 		if p.Image == "" {
@@ -75,8 +83,8 @@ func newPrograms(r *run) *program.Host {
 // idle says why the run has not tested a controller at work, and is empty if it has.
 func (r *run) idle() string {
 	why := r.processes.Idle()
-	if why == "" && len(r.system.processes.Up()) == 0 && !r.programs.Active() && r.cluster.WebhookCalls() == 0 {
-		return "no program has a controller, and none made a call or answered a webhook"
+	if why == "" && len(r.system.processes.Up()) == 0 && !r.programs.Active() && !r.cluster.HasWebhooks() {
+		return "no program has a controller, made a call, or has a webhook to answer"
 	}
 	return why
 }

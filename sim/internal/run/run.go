@@ -11,7 +11,6 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/ctrlsim/ctrlsim/internal/gobuild"
-	"github.com/ctrlsim/ctrlsim/sim/internal/process/program"
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/trace"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster"
@@ -20,6 +19,7 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/kernel"
 	"github.com/ctrlsim/ctrlsim/sim/internal/network"
 	"github.com/ctrlsim/ctrlsim/sim/internal/process"
+	"github.com/ctrlsim/ctrlsim/sim/internal/process/program"
 	"github.com/ctrlsim/ctrlsim/sim/internal/process/replica"
 	"github.com/ctrlsim/ctrlsim/sim/internal/sandbox"
 	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
@@ -38,7 +38,7 @@ type run struct {
 	real *realcluster.Cluster
 	// binaries has that of each program, and lacks the figures that one of them cannot give.
 	binaries []gobuild.Binary
-	lacks []string
+	lacks    []string
 
 	kernel    *kernel.Kernel
 	stream    *kernel.Stream
@@ -47,7 +47,7 @@ type run struct {
 	services  *services.Services
 	metrics   *replica.Metrics
 	system    *system
-	programs *program.Host
+	programs  *program.Host
 	processes *process.Supervisors
 	timeline  *timeline.Timeline
 	judge     *judge.Judge
@@ -71,7 +71,7 @@ func (r *run) compile() (err error) {
 	r.metrics = replica.NewMetrics(r.Plan)
 	sources := judge.Sources{
 		Operations: r.services.Operations, Lacks: r.lacks,
-		Disturbed:  func() (time.Duration, bool) { return r.network.Faults.Disturbed(r.kernel.Now()) },
+		Disturbed: func() (time.Duration, bool) { return r.network.Faults.Disturbed(r.kernel.Now()) },
 	}
 	sources.State, sources.Metric, sources.Measures = r.services.State, r.metric, map[string]judge.GoMeasure{}
 	for name, newMeasure := range r.System.Measures {

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"sync/atomic"
 
-	admissionv1 "k8s.io/api/admissionregistration/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
@@ -141,8 +140,7 @@ func (s *system) serves(path string) bool {
 func (s *system) finish() error {
 	const convert = "/convert"
 	r := s.run
-	admits := len(r.cluster.List(admissionv1.Resource("mutatingwebhookconfigurations"), ""))+
-		len(r.cluster.List(admissionv1.Resource("validatingwebhookconfigurations"), "")) > 0
+	admits := r.cluster.HasWebhooks()
 	unconverted := slices.ContainsFunc(r.Files.CRDs, func(crd *apiextensionsv1.CustomResourceDefinition) bool { return len(crd.Spec.Versions) > 1 }) &&
 		!slices.ContainsFunc(r.Files.CRDs, convertsByWebhook)
 	paths := slices.DeleteFunc(s.host.WebhookPaths(), func(path string) bool {

@@ -44,7 +44,9 @@ func (n *names) outside(program, actor string) netip.Addr {
 }
 
 // sameMachine reports whether two addresses share a loopback interface.
-func sameMachine(a, b netip.Addr) bool { return a == b || outsideRange.Contains(a) && outsideRange.Contains(b) }
+func sameMachine(a, b netip.Addr) bool {
+	return a == b || outsideRange.Contains(a) && outsideRange.Contains(b)
+}
 
 // inCluster reports whether only the cluster's DNS could know a name.
 func inCluster(name string) bool {

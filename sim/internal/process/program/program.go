@@ -144,7 +144,9 @@ func (p *Program) stop(err error) {
 }
 
 // Terminate sends SIGTERM.
-func (p *Program) Terminate() { p.send(lockstep.Message{Kind: lockstep.Signal, Signal: int(syscall.SIGTERM)}) }
+func (p *Program) Terminate() {
+	p.send(lockstep.Message{Kind: lockstep.Signal, Signal: int(syscall.SIGTERM)})
+}
 
 // FilesChanged lets the program's file watchers see what the kubelet has written.
 func (p *Program) FilesChanged() { p.send(lockstep.Message{Kind: lockstep.FilesChanged}) }

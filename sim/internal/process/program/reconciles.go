@@ -27,7 +27,9 @@ type reconcile struct {
 	returned bool
 }
 
-func newReconciles(p *Program) *reconciles { return &reconciles{program: p, running: map[int64]*reconcile{}} }
+func newReconciles(p *Program) *reconciles {
+	return &reconciles{program: p, running: map[int64]*reconcile{}}
+}
 
 // of returns a reconcile in progress, or nil.
 func (r *reconciles) of(number int64) *network.Reconcile {

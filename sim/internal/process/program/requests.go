@@ -25,7 +25,9 @@ type requests struct {
 	holdsLease bool
 }
 
-func newRequests(p *Program) *requests { return &requests{program: p, cancels: map[int64]context.CancelFunc{}} }
+func newRequests(p *Program) *requests {
+	return &requests{program: p, cancels: map[int64]context.CancelFunc{}}
+}
 
 var (
 	leasePath     = regexp.MustCompile(`^/apis/coordination\.k8s\.io/v1/namespaces/([^/]+)/leases(/[^/]+)?$`)

@@ -31,8 +31,8 @@ type Host struct {
 	key    chance.Key
 	box    *sandbox.Sandbox
 	// emit takes events, from tasks and from Settle.
-	emit       func(*trace.Event)
-	replicas   []*Replica
+	emit     func(*trace.Event)
+	replicas []*Replica
 
 	// mutex guards what the controller's goroutines leave for Settle.
 	mutex sync.Mutex

@@ -12,8 +12,8 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
-	"github.com/ctrlsim/ctrlsim/sim/internal/process"
 	"github.com/ctrlsim/ctrlsim/sim/internal/network"
+	"github.com/ctrlsim/ctrlsim/sim/internal/process"
 	"github.com/ctrlsim/ctrlsim/sim/internal/stack"
 )
 
