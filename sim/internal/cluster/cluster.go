@@ -23,6 +23,7 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/actors"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/certmanager"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/realcluster"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cri"
 	"github.com/ctrlsim/ctrlsim/sim/internal/kernel"
@@ -63,6 +64,8 @@ type Config struct {
 	ServesWebhook func(path string) bool
 	// TraceCRDs says that the CRDs of the start are events too. They are large.
 	TraceCRDs bool
+	// CertManager turns on the stand-in for cert-manager, unless the scenario switches it off.
+	CertManager bool
 	// Real, if set, takes the place of the simulated API server.
 	Real *realcluster.Cluster
 }
@@ -94,6 +97,9 @@ func Open(config Config) (*Cluster, error) {
 	c.Actors = actors.New(&actorView{Store: c.server, cluster: c}, config.Kernel.Seed.With("actors"), settings)
 	if config.Runtime != nil {
 		c.admitPrograms()
+	}
+	if own := settings[actors.CertManager]; config.CertManager && !own.Off {
+		c.Actors.Join(certmanager.New(c.Actors.Gated(), config.Kernel.Seed.With(actors.CertManager), own).Observe)
 	}
 	// The store is not empty to begin with, and measures know only of what they are told.
 	for _, kind := range c.Kinds() {

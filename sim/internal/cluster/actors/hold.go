@@ -1,6 +1,10 @@
 package actors
 
-import "time"
+import (
+	"time"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
+)
 
 // gate is a Cluster whose callbacks can be kept waiting.
 type gate struct {
@@ -32,3 +36,9 @@ func (a *Actors) Hold() (release func()) {
 		}
 	}
 }
+
+// Gated returns the cluster for an actor of another package, which Hold then holds too.
+func (a *Actors) Gated() Cluster { return a.gate }
+
+// Join has Observe pass every change to an actor of another package.
+func (a *Actors) Join(observe func(apiserver.Change)) { a.everything = append(a.everything, observe) }

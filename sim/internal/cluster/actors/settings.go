@@ -25,6 +25,9 @@ const (
 	autoscalers      = "autoscalers"
 )
 
+// CertManager is the actor in package certmanager.
+const CertManager = "certManager"
+
 // The delays. Each actor has delayReact, the time from a change to its answer.
 const (
 	delayReact = "delay"
@@ -47,7 +50,7 @@ func Defaults() map[string]map[string]chance.Delay {
 	all := map[string]map[string]chance.Delay{}
 	for _, name := range []string{
 		garbageCollector, serviceAccounts, budgets, volumes, nodes, scheduler, kubelet,
-		deployments, replicaSets, statefulSets, daemonSets, jobs, cronJobs,
+		deployments, replicaSets, statefulSets, daemonSets, jobs, cronJobs, CertManager,
 	} {
 		all[name] = map[string]chance.Delay{delayReact: {Median: 10 * time.Millisecond}}
 	}
