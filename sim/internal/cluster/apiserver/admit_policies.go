@@ -1,6 +1,7 @@
 package apiserver
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -107,7 +108,7 @@ func limitedBy(line string) string {
 	}
 }
 
-// policyFor names a bound policy whose rules match the request, or returns "".
+// policyFor names a bound policy that may refuse the request, or returns "".
 func (a *admitter) policyFor(operation admission.Operation, obj, old object) string {
 	if a.kind.Group == admissionregistrationv1.GroupName {
 		return ""
@@ -118,18 +119,36 @@ func (a *admitter) policyFor(operation admission.Operation, obj, old object) str
 		if policy == nil || !slices.Contains(binding.ValidationActions, admissionregistrationv1.Deny) {
 			continue
 		}
-		match := policy.object().(*admissionregistrationv1.ValidatingAdmissionPolicy).Spec.MatchConstraints
+		spec := &policy.object().(*admissionregistrationv1.ValidatingAdmissionPolicy).Spec
+		match := spec.MatchConstraints
 		if match == nil {
 			continue
 		}
 		h := hook{}
+		if !strings.Contains(fmt.Sprint(spec.MatchConditions), "namespaceObject") {
+			h.MatchConditions = spec.MatchConditions
+		}
 		h.NamespaceSelector, h.ObjectSelector = match.NamespaceSelector, match.ObjectSelector
 		for _, rule := range match.ResourceRules {
 			h.Rules = append(h.Rules, rule.RuleWithOperations)
 		}
-		if a.webhooks.wantedVersion(&h, operation, obj, old) != nil {
+		if r, err := a.webhooks.review(&h, operation, obj, old); err != nil || r != nil && !a.passes(spec, r) {
 			return binding.PolicyName
 		}
 	}
 	return ""
+}
+
+// passes reports whether all validations of a policy hold. They are evaluated as a
+// webhook's conditions are, so one that needs params, variables or the namespace does not.
+func (a *admitter) passes(policy *admissionregistrationv1.ValidatingAdmissionPolicySpec, r *review) bool {
+	h := hook{}
+	for _, validation := range policy.Validations {
+		if strings.Contains(validation.Expression, "namespaceObject") {
+			return false
+		}
+		h.MatchConditions = append(h.MatchConditions, admissionregistrationv1.MatchCondition{Expression: validation.Expression})
+	}
+	holds, _ := a.webhooks.meetsConditions(&h, r)
+	return holds
 }

@@ -154,3 +154,20 @@ func TestConcurrentWritesAllCount(t *testing.T) {
 	writers.Wait()
 	equal(t, "keys", len(c.must(200, "GET", configMaps+"/c", "")["data"].(Object)), 8)
 }
+
+func TestAWriteThatAPolicyAllowsGoesIn(t *testing.T) {
+	const policies = "/apis/admissionregistration.k8s.io/v1/validatingadmissionpolic"
+	for spec, passes := range map[string]bool{
+		`validations: [{expression: "object.metadata.name == 'a'"}]`:                               true,
+		`validations: [{expression: "true"}, {expression: "object.metadata.name == 'b'"}]`:         false,
+		`validations: [{expression: "false"}], matchConditions: [{name: n1, expression: "false"}]`: true,
+		`validations: [{expression: "namespaceObject == null"}]`:                                   false,
+		`validations: [{expression: "variables.ok"}], variables: [{name: ok, expression: "true"}]`: false,
+	} {
+		c := newCluster(t, Options{})
+		rules := "matchConstraints: {resourceRules: [{apiGroups: [''], apiVersions: [v1], operations: [CREATE], resources: [configmaps]}]}"
+		equal(t, spec, c.do("POST", policies+"ies", "{metadata: {name: p}, spec: {"+spec+", "+rules+"}}").Err, nil)
+		equal(t, "binding", c.do("POST", policies+"ybindings", "{metadata: {name: b}, spec: {policyName: p, validationActions: [Deny]}}").Err, nil)
+		equal(t, spec, c.do("POST", "/api/v1/namespaces/default/configmaps", "{metadata: {name: a}}").Unmodelled == "", passes)
+	}
+}
