@@ -55,7 +55,7 @@ type Check struct {
 	Events []string `json:"events,omitempty"`
 }
 
-// Finding is trouble that no check asked about.
+// Finding is a problem that no check asked about.
 type Finding struct {
 	Kind       string  `json:"kind"`
 	Message    string  `json:"message"`

@@ -3,6 +3,7 @@ package sim
 import (
 	"io/fs"
 
+	"github.com/ctrlsim/ctrlsim/sim/internal/run"
 	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 )
 
@@ -40,13 +41,16 @@ func (s *Scenario) Source() []byte { return s.source }
 // ReadFile reads a file beside the scenario, as its steps do.
 func (s *Scenario) ReadFile(relativePath string) ([]byte, error) { return s.files(relativePath) }
 
+// Schema returns the JSON Schema of scenario files.
+func Schema() []byte { return run.Format.Schema() }
+
 // Parse reads every scenario in data. File names it in errors, and read gives
 // the files that its steps name.
 func Parse(file string, data []byte, read func(relativePath string) ([]byte, error)) ([]*Scenario, error) {
 	if read == nil {
 		read = func(string) ([]byte, error) { return nil, fs.ErrNotExist }
 	}
-	parsed, err := scenario.Parse(file, data, read)
+	parsed, err := run.Format.Parse(file, data, read)
 	if err != nil {
 		return nil, err
 	}

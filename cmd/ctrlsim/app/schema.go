@@ -3,7 +3,7 @@ package app
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/ctrlsim/ctrlsim/internal/schema"
+	"github.com/ctrlsim/sim"
 )
 
 func (c *cli) schemaCommand() *cobra.Command {
@@ -11,6 +11,6 @@ func (c *cli) schemaCommand() *cobra.Command {
 		Use:   "schema",
 		Short: "Print the JSON Schema of scenario files, for editors",
 		Args:  cobra.NoArgs,
-		RunE:  func(*cobra.Command, []string) error { return c.print(string(schema.JSON())) },
+		RunE:  func(*cobra.Command, []string) error { return c.print(string(sim.Schema())) },
 	}
 }

@@ -20,11 +20,11 @@ import (
 type Vars struct {
 	Index     int
 	Self, Old map[string]any
-	World     World
+	State     State
 }
 
-// World gives checks the state of a run.
-type World interface {
+// State gives checks the state of a run.
+type State interface {
 	// Value gives a measure, now, convergence or recovery: an int64, float64,
 	// time.Duration, resource.Quantity, Growing or Table.
 	Value(name string) (any, error)
@@ -32,7 +32,7 @@ type World interface {
 	History(use HistoryUse, argument any) (any, error)
 }
 
-// Absent is the error of a World for a value that does not exist. It says why.
+// Absent is the error of a State for a value that does not exist. It says why.
 type Absent string
 
 func (a Absent) Error() string { return string(a) }
@@ -69,7 +69,7 @@ func (ev *evaluation) ResolveName(name string) (any, bool) {
 	case classUnbound:
 		return nil, false
 	default:
-		value, err := ev.vars.World.Value(name)
+		value, err := ev.vars.State.Value(name)
 		if err != nil {
 			return types.WrapErr(err), true
 		}

@@ -35,7 +35,7 @@ var historyFuncs = map[string]historyFunction{
 	"quantile": {"quantile('m', 0.99)", 2, Unknown},
 }
 
-// history checks a call such as peak('m') or peak(m), and points it at the World.
+// history checks a call such as peak('m') or peak(m), and points it at the State.
 func (r *resolver) history(e ast.Expr, bound locals) error {
 	scope := &r.program.scope
 	function, args := e.AsCall().FunctionName(), e.AsCall().Args()
@@ -99,7 +99,7 @@ func askHistory(args ...ref.Val) ref.Val {
 	if err != nil {
 		return types.WrapErr(err)
 	}
-	value, err := ev.vars.World.History(HistoryUse{args[1].Value().(string), args[2].Value().(string)}, argument)
+	value, err := ev.vars.State.History(HistoryUse{args[1].Value().(string), args[2].Value().(string)}, argument)
 	if err != nil {
 		return types.WrapErr(err)
 	}

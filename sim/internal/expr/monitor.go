@@ -17,19 +17,19 @@ import (
 // Monitor judges one condition again and again during one run.
 type Monitor struct {
 	program *Program
-	world   World
+	state   State
 	memory  map[int64]*verdicts
 }
 
 // Monitor returns a new Monitor of the condition.
-func (p *Program) Monitor(world World) *Monitor {
-	return &Monitor{p, world, map[int64]*verdicts{}}
+func (p *Program) Monitor(state State) *Monitor {
+	return &Monitor{p, state, map[int64]*verdicts{}}
 }
 
 // Holds judges the condition. If time alone may change the answer, steady is
 // above zero, and the answer stays until that much has passed.
 func (m *Monitor) Holds() (holds bool, steady time.Duration, err error) {
-	ev := &evaluation{program: m.program, vars: Vars{World: m.world}, memory: m.memory}
+	ev := &evaluation{program: m.program, vars: Vars{State: m.state}, memory: m.memory}
 	holds, err = ev.condition()
 	return holds, ev.horizon, err
 }

@@ -102,7 +102,7 @@ func (l *rememberingLoop) Exec(frame *interpreter.ExecutionFrame) ref.Val {
 	}
 	var over Table
 	for i, name := range l.tables {
-		value, err := ev.vars.World.Value(name)
+		value, err := ev.vars.State.Value(name)
 		if err != nil {
 			return types.WrapErr(err)
 		}

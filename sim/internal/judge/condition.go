@@ -10,6 +10,18 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 )
 
+// follower follows the conditions of a run, and keeps its time.
+type follower struct {
+	measures   *measure.Set
+	conditions []*condition
+	now        time.Duration
+	// judged is the measures' version at which the conditions were last judged.
+	judged int64
+	// alarm is the earliest moment at which time alone may flip a condition, or zero.
+	alarm time.Duration
+	begun bool
+}
+
 // condition is an expression that is followed through the run.
 type condition struct {
 	program  *expr.Program
@@ -25,23 +37,23 @@ type condition struct {
 	alarm time.Duration
 }
 
-func (j *Judge) follow(e scenario.Expr, scope expr.Scope) (*condition, error) {
+func (f *follower) follow(e scenario.Expr, scope expr.Scope) (*condition, error) {
 	program, err := expr.CompileCondition(e.Pos, e.Source, scope)
 	if err != nil {
 		return nil, err
 	}
-	c := &condition{program: program, monitor: program.Monitor(present{j}), measures: j.measuresOf(program), version: -1}
+	c := &condition{program: program, monitor: program.Monitor(present{f}), measures: f.measuresOf(program), version: -1}
 	for _, m := range c.measures {
 		m.Watch()
 	}
-	j.conditions = append(j.conditions, c)
+	f.conditions = append(f.conditions, c)
 	return c, nil
 }
 
-func (j *Judge) measuresOf(program *expr.Program) []*measure.Measure {
+func (f *follower) measuresOf(program *expr.Program) []*measure.Measure {
 	var measures []*measure.Measure
 	for _, name := range program.Names() {
-		if m := j.measures.Get(name); m != nil {
+		if m := f.measures.Get(name); m != nil {
 			measures = append(measures, m)
 		}
 	}
@@ -50,28 +62,28 @@ func (j *Judge) measuresOf(program *expr.Program) []*measure.Measure {
 
 // catchUp moves the time on to now, and stops at each moment on the way at
 // which a condition may flip.
-func (j *Judge) catchUp(now time.Duration) error {
-	for j.alarm > 0 && j.alarm <= now {
-		j.now = j.alarm
-		if err := j.judgeAll(nil); err != nil {
+func (f *follower) catchUp(now time.Duration) error {
+	for f.alarm > 0 && f.alarm <= now {
+		f.now = f.alarm
+		if err := f.judgeAll(nil); err != nil {
 			return err
 		}
 	}
-	j.now = max(j.now, now)
+	f.now = max(f.now, now)
 	return nil
 }
 
-func (j *Judge) judgeChanged(cause *trace.Event) error {
-	if !j.begun || j.judged == j.measures.Version() {
+func (f *follower) judgeChanged(cause *trace.Event) error {
+	if !f.begun || f.judged == f.measures.Version() {
 		return nil
 	}
-	return j.judgeAll(cause)
+	return f.judgeAll(cause)
 }
 
 // judgeAll judges each condition whose measures have changed or whose alarm has come.
-func (j *Judge) judgeAll(cause *trace.Event) error {
-	j.judged, j.alarm = j.measures.Version(), 0
-	for _, c := range j.conditions {
+func (f *follower) judgeAll(cause *trace.Event) error {
+	f.judged, f.alarm = f.measures.Version(), 0
+	for _, c := range f.conditions {
 		if c.retired {
 			continue
 		}
@@ -79,14 +91,14 @@ func (j *Judge) judgeAll(cause *trace.Event) error {
 		for _, m := range c.measures {
 			version += m.Version()
 		}
-		if version != c.version || c.alarm > 0 && c.alarm <= j.now {
+		if version != c.version || c.alarm > 0 && c.alarm <= f.now {
 			c.version = version
-			if err := c.judge(j.now, cause); err != nil {
+			if err := c.judge(f.now, cause); err != nil {
 				return err
 			}
 		}
 		if !c.retired {
-			j.alarm = earlier(j.alarm, c.alarm)
+			f.alarm = earlier(f.alarm, c.alarm)
 		}
 	}
 	return nil
@@ -118,8 +130,8 @@ func earlier(a, b time.Duration) time.Duration {
 	return a
 }
 
-// present is the expr.World of a run that is under way.
-type present struct{ *Judge }
+// present is the expr.State of a run that is under way.
+type present struct{ *follower }
 
 func (p present) Value(name string) (any, error) {
 	if name == expr.Now {

@@ -36,8 +36,8 @@ func (j *Judge) addExpect(scope expr.Scope) error {
 }
 
 func (j *Judge) judgeExpectation(x expectation, v *Verdict) (Check, error) {
-	world := &hindsight{present{j}, v, &story{judge: j, program: x.program}}
-	monitor := x.program.Monitor(world)
+	state := &hindsight{present{&j.follower}, v, &story{follower: &j.follower, program: x.program}}
+	monitor := x.program.Monitor(state)
 	holds, _, err := monitor.Holds()
 	if holds {
 		return Check{Name: x.name, Passed: true}, nil
@@ -48,11 +48,11 @@ func (j *Judge) judgeExpectation(x expectation, v *Verdict) (Check, error) {
 	} else if err != nil {
 		return Check{}, err
 	}
-	world.story.addValues(world, monitor)
-	return world.story.failure(x.name, what), nil
+	state.story.addValues(state, monitor)
+	return state.story.failure(x.name, what), nil
 }
 
-// hindsight is the expr.World of a run that has ended. It notes each answer
+// hindsight is the expr.State of a run that has ended. It notes each answer
 // about history in the story.
 type hindsight struct {
 	present

@@ -38,14 +38,13 @@ type (
 // Judge follows one run. It is not safe for concurrent use, and keeps some of
 // the events that it is given, which must not change afterwards.
 type Judge struct {
+	follower
 	plan      *scenario.Plan
 	emit      func(*trace.Event)
-	measures  *measure.Set
 	detectors *detect.Set
 	names     *names
 	recent    trace.Recent
 
-	conditions []*condition
 	converged  *converged
 	invariants []*Check
 	expect     []expectation
@@ -54,13 +53,7 @@ type Judge struct {
 	due        []scenario.Trigger
 	failures   []Check
 
-	now time.Duration
 	seq int64
-	// judged is the measures' version at which the conditions were last judged.
-	judged int64
-	// alarm is the earliest moment at which time alone may flip a condition, or zero.
-	alarm time.Duration
-	begun bool
 	// over is set once the run's own events have ended.
 	over bool
 }
@@ -71,7 +64,7 @@ func New(plan *scenario.Plan, sources Sources) (*Judge, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &Judge{plan: plan, emit: sources.Emit, measures: measures, detectors: detect.New(sources.Disturbed), recent: trace.NewRecent(storyReach)}
+	j := &Judge{plan: plan, emit: sources.Emit, follower: follower{measures: measures}, detectors: detect.New(sources.Disturbed), recent: trace.NewRecent(storyReach)}
 	if j.names, err = newNames(plan, sources.Operations); err != nil {
 		return nil, err
 	}

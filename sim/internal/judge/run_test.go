@@ -8,7 +8,9 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/internal/trace"
 	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
+	"github.com/ctrlsim/ctrlsim/sim/internal/judge/measure"
 	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
+	"github.com/ctrlsim/ctrlsim/sim/internal/timeline"
 )
 
 const header = `apiVersion: ctrlsim.dev/v1alpha1
@@ -37,7 +39,7 @@ type run struct {
 }
 
 func compile(text, variant string, sources Sources) (*Judge, error) {
-	files, err := scenario.Parse("s.yaml", []byte(header+strings.TrimPrefix(text, "\n")), nil)
+	files, err := scenario.NewFormat(scenario.Vocabulary{Verbs: timeline.Verbs(), Measures: measure.Types()}).Parse("s.yaml", []byte(header+strings.TrimPrefix(text, "\n")), nil)
 	if err != nil {
 		return nil, err
 	}

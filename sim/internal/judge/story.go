@@ -25,29 +25,29 @@ const (
 
 // story gathers why a check failed.
 type story struct {
-	judge   *Judge
-	program *expr.Program
-	values  []string
-	events  []*trace.Event
+	follower *follower
+	program  *expr.Program
+	values   []string
+	events   []*trace.Event
 }
 
-func (j *Judge) storyOf(c *condition) *story {
-	s := &story{judge: j, program: c.program}
-	s.addValues(present{j}, c.monitor)
+func (f *follower) storyOf(c *condition) *story {
+	s := &story{follower: f, program: c.program}
+	s.addValues(present{f}, c.monitor)
 	return s
 }
 
 // addValues notes what each name in the expression stands for now.
-func (s *story) addValues(world expr.World, monitor *expr.Monitor) {
-	j := s.judge
+func (s *story) addValues(state expr.State, monitor *expr.Monitor) {
+	f := s.follower
 	culprits := slices.Compact(slices.SortedFunc(slices.Values(monitor.Culprits()), expr.CompareKeys))
 	for _, name := range s.program.Names() {
 		if param, ok := s.program.Param(name); ok {
 			s.addValue(name, show(param, nil), "")
-		} else if value, err := world.Value(name); err == nil {
+		} else if value, err := state.Value(name); err == nil {
 			detail := ""
-			if m := j.measures.Get(name); m != nil {
-				detail = m.Detail(j.now)
+			if m := f.measures.Get(name); m != nil {
+				detail = m.Detail(f.now)
 				s.include(m.Recent())
 			}
 			s.addValue(name, show(value, culprits), detail)
@@ -75,7 +75,7 @@ func (s *story) failure(name, what string) Check {
 	parts := slices.DeleteFunc([]string{what, strings.Join(s.values, ", ")}, func(part string) bool { return part == "" })
 	check := Check{
 		Name: name, Expected: s.program.Source(),
-		Message: cmp.Or(strings.Join(parts, ": "), "it is false"), AtSeconds: new(s.judge.now.Seconds()),
+		Message: cmp.Or(strings.Join(parts, ": "), "it is false"), AtSeconds: new(s.follower.now.Seconds()),
 	}
 	for _, e := range s.events {
 		check.Events = append(check.Events, e.Describe())

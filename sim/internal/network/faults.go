@@ -8,12 +8,11 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/internal/trace"
 	"github.com/ctrlsim/ctrlsim/sim/internal/chance"
-	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 )
 
 // Fault is a fault from the moment of its step on.
 type Fault struct {
-	*scenario.Fault
+	*FaultSpec
 	// Fired counts the calls and watch events on which it has had its effect.
 	Fired int
 
@@ -36,13 +35,13 @@ type Faults struct {
 }
 
 // Arm adds a fault. Its chance follows from what it is, not from its place in the file.
-func (s *Faults) Arm(fault *scenario.Fault, key chance.Key, now time.Duration) *Fault {
+func (s *Faults) Arm(fault *FaultSpec, key chance.Key, now time.Duration) *Fault {
 	if s.armed == nil {
 		s.armed = map[chance.Key]int64{}
 	}
-	key = key.With("fault", DescribeFault(fault))
+	key = key.With("fault", fault.String())
 	s.armed[key]++
-	armed := &Fault{Fault: fault, key: key.Int(s.armed[key]), ends: now + fault.For}
+	armed := &Fault{FaultSpec: fault, key: key.Int(s.armed[key]), ends: now + fault.For}
 	s.active = append(s.active, armed)
 	return armed
 }
@@ -51,8 +50,8 @@ func (s *Faults) Arm(fault *scenario.Fault, key chance.Key, now time.Duration) *
 // asked only if a fault needs it.
 func (s *Faults) WatchLag(object func() trace.Ref, key chance.Key, now time.Duration) (lag time.Duration) {
 	for _, a := range s.current(now) {
-		if a.WatchLag != nil && a.matchesObject(object()) && a.fire(key, now) {
-			lag += a.WatchLag.Draw(a.key.Int(int64(key)).With("lag"))
+		if a.watchLag != nil && a.matchesObject(object()) && a.fire(key, now) {
+			lag += a.watchLag.Draw(a.key.Int(int64(key)).With("lag"))
 		}
 	}
 	return lag
@@ -61,7 +60,7 @@ func (s *Faults) WatchLag(object func() trace.Ref, key chance.Key, now time.Dura
 // Drops reports whether the fault cuts a watch that is open when it is armed.
 func (a *Fault) Drops(watched trace.Ref, key chance.Key, now time.Duration) bool {
 	watched.Namespace = cmp.Or(watched.Namespace, a.Namespace) // a watch of all namespaces carries this one
-	return a.DropWatch && !a.spent() && a.matchesObject(watched) && a.fire(key, now)
+	return a.cuts && !a.spent() && a.matchesObject(watched) && a.fire(key, now)
 }
 
 // Disturbed returns the last time, up to now, at which a fault was in force that
@@ -73,12 +72,12 @@ func (s *Faults) Disturbed(now time.Duration) (time.Duration, bool) {
 	return s.disturbed, s.wasDisturbed
 }
 
-func (a *Fault) disturbs() bool { return a.Fired > 0 && (a.decides() || a.WatchLag != nil) }
+func (a *Fault) disturbs() bool { return a.Fired > 0 && (a.decides() || a.watchLag != nil) }
 
 func (s *Faults) current(now time.Duration) []*Fault {
 	s.active = slices.DeleteFunc(s.active, func(a *Fault) bool {
 		// Without an end of its own, dropWatch cuts once and is done.
-		once := a.DropWatch && a.For == 0 && a.Times == 0 && a.Fired > 0
+		once := a.cuts && a.For == 0 && a.Times == 0 && a.Fired > 0
 		ended := a.ends
 		if once || a.spent() {
 			ended = a.struck
@@ -111,35 +110,21 @@ func (a *Fault) fire(key chance.Key, now time.Duration) bool {
 func (a *Fault) count(now time.Duration) { a.Fired, a.struck = a.Fired+1, now }
 
 // decides reports whether the fault changes how a call ends.
-func (a *Fault) decides() bool { return a.Error != 0 || a.Crash != "" || a.DropWatch || a.follows() }
-
-// follows reports whether the fault needs the call to take effect first.
-func (a *Fault) follows() bool { return a.LostReply || a.Crash == "after" }
+func (b *behaviour) decides() bool { return b.ending != outcome{} }
 
 func (a *Fault) matches(call *trace.Call, object trace.Ref) bool {
-	if a.Service != call.Service {
-		return false
-	}
-	if a.Service != "" {
-		onPath, _ := path.Match(a.Path, call.Path) // the loader has checked the pattern
-		return (a.Path == "" || onPath) && (len(a.Operations) == 0 || slices.Contains(a.Operations, call.Operation))
-	}
 	switch {
-	case a.DropWatch && call.Operation != "watch":
+	case !a.Matches(call):
 		return false
-	case a.Subresource != nil && *a.Subresource != call.Subresource:
+	case a.Service != "":
+		onPath, _ := path.Match(a.Path, call.Path) // the loader has checked the pattern
+		return a.Path == "" || onPath
+	case a.cuts && call.Operation != "watch", a.onWrites && len(a.Operations) == 0 && !call.Writes():
 		return false
-	case len(a.Verbs) > 0 && !slices.Contains(a.Verbs, call.Operation):
-		return false
-	case len(a.Verbs) == 0 && (a.LostReply || a.Crash != "") && !call.Writes():
-		return false // these two are about a write that takes effect
 	}
 	return a.matchesObject(object)
 }
 
 func (a *Fault) matchesObject(object trace.Ref) bool {
-	if a.Kind == nil && object.Bookkeeping() || a.Kind != nil && !a.Kind.Covers(object.GroupKind()) {
-		return false
-	}
-	return (a.Namespace == "" || a.Namespace == object.Namespace) && (a.Name == "" || a.Name == object.Name)
+	return (a.Kind != nil || !object.Bookkeeping()) && a.MatchesObject(object)
 }

@@ -42,15 +42,15 @@ type outcome struct {
 func (s *Faults) depart(call *trace.Call, object trace.Ref, key chance.Key, now time.Duration) (c *exposure, latency time.Duration) {
 	c = &exposure{set: s, call: call, object: object, key: key}
 	for _, a := range s.current(now) {
-		if a.Latency == nil || a.For > 0 && now >= a.ends || a.Times > 0 && a.Fired+a.held >= a.Times || !a.matches(call, object) {
+		if a.latency == nil || a.For > 0 && now >= a.ends || a.Times > 0 && a.Fired+a.held >= a.Times || !a.matches(call, object) {
 			continue
 		}
 		chosen := a.chooses(key)
 		if a.matched++; !chosen {
 			continue
 		}
-		latency += a.Latency.Draw(a.key.Int(int64(key)).With("latency"))
-		if c.note("latency"); a.decides() {
+		latency += a.latency.Draw(a.key.Int(int64(key)).With("latency"))
+		if c.note(a.slowing); a.decides() {
 			a.held++
 			c.holding = append(c.holding, a)
 		} else {
@@ -68,8 +68,8 @@ func (c *exposure) arrive(now time.Duration) outcome {
 	for _, a := range c.set.current(now) {
 		held := slices.Contains(c.holding, a)
 		switch {
-		case !held && (a.Latency != nil || !a.decides() || !a.matches(c.call, c.object)):
-		case a.follows():
+		case !held && (a.latency != nil || !a.decides() || !a.matches(c.call, c.object)):
+		case a.follows:
 			if c.waiting = append(c.waiting, a); held || a.chooses(c.key) {
 				return outcome{}
 			}
@@ -126,18 +126,10 @@ func (c *exposure) forget() {
 
 func (c *exposure) end(a *Fault) outcome {
 	c.forget()
-	for _, name := range effectNames(a.Fault) {
-		if name != "latency" {
-			c.note(name)
-		}
-	}
-	ending := outcome{Error: a.Error, LostReply: a.LostReply, Crash: a.Crash != "", Down: a.Down}
-	if a.DropWatch {
-		ending.Error = http.StatusServiceUnavailable
-	}
-	return ending
+	c.note(a.striking)
+	return a.ending
 }
 
-func (c *exposure) note(effect string) {
-	c.call.Fault = strings.TrimPrefix(c.call.Fault+","+effect, ",")
+func (c *exposure) note(effects []string) {
+	c.call.Fault = strings.TrimPrefix(c.call.Fault+","+strings.Join(effects, ","), ",")
 }

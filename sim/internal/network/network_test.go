@@ -35,24 +35,23 @@ func (noted) RoundTrip(*Peer, *http.Request) (*http.Response, error) { return ni
 func TestTheWayOfACall(t *testing.T) {
 	slow := &chance.Delay{Median: 10 * time.Second}
 	for want, c := range map[string]struct {
-		fault    scenario.Fault
+		fault    behaviour
 		status   int
 		patience time.Duration
 	}{
 		"served@1s traced@1s <nil>@2s":                      {},
-		"503@1s traced@1s <nil>@2s":                         {fault: scenario.Fault{Error: 503}},
-		"served@1s lost@1s traced@1s <nil>@2s":              {fault: scenario.Fault{LostReply: true}},
-		"served@6s traced@6s <nil>@12s":                     {fault: scenario.Fault{LostReply: true, Latency: slow}, status: 409},
-		"crashed@1s the manager was killed@1s":              {fault: scenario.Fault{Crash: "before"}},
-		"served@1s traced@1s crashed@1s the manager was ki": {fault: scenario.Fault{Crash: "after"}},
-		"traced@3s context deadline exceeded@3s":            {fault: scenario.Fault{Latency: slow}, patience: 3 * time.Second},
+		"503@1s traced@1s <nil>@2s":                         {fault: behaviour{ending: outcome{Error: 503}}},
+		"served@1s lost@1s traced@1s <nil>@2s":              {fault: behaviour{ending: outcome{LostReply: true}, follows: true}},
+		"served@6s traced@6s <nil>@12s":                     {fault: behaviour{ending: outcome{LostReply: true}, follows: true, latency: slow}, status: 409},
+		"crashed@1s the manager was killed@1s":              {fault: behaviour{ending: outcome{Crash: true}}},
+		"served@1s traced@1s crashed@1s the manager was ki": {fault: behaviour{ending: outcome{Crash: true}, follows: true}},
+		"traced@3s context deadline exceeded@3s":            {fault: behaviour{latency: slow}, patience: 3 * time.Second},
 	} {
 		var notes []string
 		err := kerneltest.Play(t, func(k *kernel.Kernel) {
 			note := func(what string) { notes = append(notes, what+"@"+k.Now().String()) }
 			n := New(k, func(*trace.Event) { note("traced") })
-			c.fault.Service, c.fault.Probability = "dns", 1
-			n.Faults.Arm(&c.fault, k.Seed, 0)
+			n.Faults.Arm(&FaultSpec{Calls: scenario.Calls{Service: "dns"}, Probability: 1, behaviour: c.fault}, k.Seed, 0)
 			var p *Peer
 			p = n.Join(PeerConfig{Actor: "a", Crash: func(time.Duration) { note("crashed"); p.Kill() }})
 			p.Go(func() {

@@ -10,11 +10,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/ctrlsim/ctrlsim/internal/runopts"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/actors"
 	"github.com/ctrlsim/ctrlsim/sim/internal/install"
 	"github.com/ctrlsim/ctrlsim/sim/internal/judge"
+	"github.com/ctrlsim/ctrlsim/sim/internal/judge/measure"
 	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 	"github.com/ctrlsim/ctrlsim/sim/internal/services"
+	"github.com/ctrlsim/ctrlsim/sim/internal/timeline"
 )
+
+// Format is the scenario format, with what each part adds to it.
+var Format = scenario.NewFormat(scenario.Vocabulary{Verbs: timeline.Verbs(), Measures: measure.Types(), Actors: actors.Defaults()})
 
 // System is the code of a sim.System. Only Scheme and Init may be nil.
 type System struct {

@@ -6,41 +6,69 @@ import (
 	"slices"
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
+	"github.com/ctrlsim/ctrlsim/internal/trace"
 	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
 )
 
-// apiService is the name under which the API server may stand as a service.
-const apiService = "api"
+// APIService is the name under which the API server may stand as a service.
+const APIService = "api"
 
-// callKeys choose calls, for a fault or a measure.
-var callKeys = []key{
-	{"service", aText, "The service that is called. Without it, or as api, the API server."},
-	{"operation", oneOrMore(aText), "Only these operations of the service."},
-	{"verb", oneOrMore(anAPIVerb), "Only these API verbs; write stands for all that change something."},
-	{"kind", aText, "Only API calls on this kind."},
-	{"namespace", aText, "Only API calls in this namespace."},
-	{"name", aText, "Only API calls on the object of this name."},
-	{"subresource", aText, "Only API calls on this subresource; \"\" is the object itself."},
+// Calls chooses attempts. Empty parts match all.
+type Calls struct {
+	// Service is empty for the API server, whose verbs are then the Operations.
+	Service     string
+	Operations  []string
+	Statuses    []int
+	Kind        *catalog.Kind
+	Namespace   string
+	Name        string
+	Subresource *string
 }
 
-func (r *reader) calls(n *node) Calls {
+// Matches reports whether a call is chosen, whatever its object.
+func (c *Calls) Matches(call *trace.Call) bool {
+	return c.Service == call.Service &&
+		(len(c.Operations) == 0 || slices.Contains(c.Operations, call.Operation)) &&
+		(len(c.Statuses) == 0 || slices.Contains(c.Statuses, call.Status)) &&
+		(c.Subresource == nil || *c.Subresource == call.Subresource)
+}
+
+// MatchesObject reports whether calls about an object are chosen.
+func (c *Calls) MatchesObject(object trace.Ref) bool {
+	return (c.Kind == nil || c.Kind.Covers(object.GroupKind())) &&
+		(c.Namespace == "" || c.Namespace == object.Namespace) && (c.Name == "" || c.Name == object.Name)
+}
+
+// SomeCalls has the keys that choose calls, for a fault or a measure.
+var SomeCalls = StructOf([]Key{
+	{"service", AText, "The service that is called. Without it, or as api, the API server."},
+	{"operation", OneOrMore(AText), "Only these operations of the service."},
+	{"verb", OneOrMore(anAPIVerb), "Only these API verbs; write stands for all that change something."},
+	{"kind", AText, "Only API calls on this kind."},
+	{"namespace", AText, "Only API calls in this namespace."},
+	{"name", AText, "Only API calls on the object of this name."},
+	{"subresource", AText, "Only API calls on this subresource; \"\" is the object itself."},
+}...)
+
+// Calls reads SomeCalls.
+func (r *Reader) Calls(n *Node) Calls {
 	service, operation, verb := n.Get("service"), n.Get("operation"), n.Get("verb")
-	if service != nil && !known(service) {
+	if service != nil && !Known(service) {
 		return Calls{}
 	}
-	if service != nil && service.Text != apiService {
-		if other := firstOf(n, "verb", "kind", "namespace", "name", "subresource"); other != nil {
-			r.fail(other, "%s chooses calls to the API server, so it cannot go with service: %s", other.Text, service.Text)
+	if service != nil && service.Text != APIService {
+		if other := FirstOf(n, "verb", "kind", "namespace", "name", "subresource"); other != nil {
+			r.Fail(other, "%s chooses calls to the API server, so it cannot go with service: %s", other.Text, service.Text)
 		}
-		for _, item := range r.choices(operation) {
+		for _, item := range r.Choices(operation) {
 			r.mention(item, Name{Of: OperationName, Service: service.Text, Text: item.Text})
 		}
 		return Calls{Service: r.service(service), Operations: texts(operation)}
 	}
 	if operation != nil {
 		if verb != nil {
-			r.fail(operation, "for the API server operation and verb are the same; give one")
-		} else if err := oneOrMore(anAPIVerb).check(operation, "operation", final); err != nil && service == nil {
+			r.Fail(operation, "for the API server operation and verb are the same; give one")
+		} else if err := OneOrMore(anAPIVerb).check(operation, "operation", final); err != nil && service == nil {
 			r.keep(fmt.Errorf("%w; to choose calls to a service, add service", err))
 		}
 		verb = operation
@@ -51,16 +79,16 @@ func (r *reader) calls(n *node) Calls {
 	return c
 }
 
-// pattern reads a path.Match pattern for a URL's path.
-func (r *reader) pattern(n *node) string {
-	if !known(n) {
+// Pattern reads a path.Match pattern for a URL's path.
+func (r *Reader) Pattern(n *Node) string {
+	if !Known(n) {
 		return ""
 	}
 	if _, err := path.Match(n.Text, ""); err != nil {
-		r.fail(n, "path: %w", err)
+		r.Fail(n, "path: %w", err)
 	}
 	if !path.IsAbs(n.Text) {
-		r.fail(n, "path: %q would match nothing, since a path starts with /", n.Text)
+		r.Fail(n, "path: %q would match nothing, since a path starts with /", n.Text)
 	}
 	return n.Text
 }
@@ -94,8 +122,8 @@ func subresources(k *catalog.Kind) []string {
 
 // subresource reads the name of a subresource of k, or of any kind if k is nil.
 // The empty name is the object itself.
-func (r *reader) subresource(k *catalog.Kind, n *node, also ...string) *string {
-	if !known(n) {
+func (r *Reader) subresource(k *catalog.Kind, n *Node, also ...string) *string {
+	if !Known(n) {
 		return nil
 	}
 	has := append(subresources(k), also...)
@@ -104,7 +132,7 @@ func (r *reader) subresource(k *catalog.Kind, n *node, also ...string) *string {
 		if k != nil {
 			what = k.Kind + " subresource"
 		}
-		r.fail(n, "%s", input.Unknown(what, n.Text, has))
+		r.Fail(n, "%s", input.Unknown(what, n.Text, has))
 	}
 	name := n.Text
 	return &name
@@ -113,14 +141,14 @@ func (r *reader) subresource(k *catalog.Kind, n *node, also ...string) *string {
 var (
 	readVerbs  = []string{"get", "list", "watch"}
 	writeVerbs = []string{"create", "update", "patch", "delete", "deletecollection"}
-	anAPIVerb  = oneOf("API verb", slices.Concat(readVerbs, writeVerbs, []string{"write", "*"})...)
+	anAPIVerb  = OneOf("API verb", slices.Concat(readVerbs, writeVerbs, []string{"write", "*"})...)
 )
 
 // apiVerbs reads one or a list, with `write` and `*` spelled out.
-func (r *reader) apiVerbs(n *node) []string {
+func (r *Reader) apiVerbs(n *Node) []string {
 	var all []string
-	for _, item := range r.choices(n) {
-		if !r.keep(anAPIVerb.check(item, "verb", final)) || !known(item) {
+	for _, item := range r.Choices(n) {
+		if !r.keep(anAPIVerb.check(item, "verb", final)) || !Known(item) {
 			continue
 		}
 		meant := []string{item.Text}
@@ -139,11 +167,11 @@ func (r *reader) apiVerbs(n *node) []string {
 	return all
 }
 
-// choices reads one or a list. An empty list would be taken for all.
-func (r *reader) choices(n *node) []*node {
+// Choices reads one or a list. An empty list would be taken for all.
+func (r *Reader) Choices(n *Node) []*Node {
 	all := items(n)
-	if known(n) && (len(all) == 0 || slices.ContainsFunc(all, func(item *node) bool { return item.Scalar() && item.Text == "" })) {
-		r.fail(n, "this is empty, and so matches nothing")
+	if Known(n) && (len(all) == 0 || slices.ContainsFunc(all, func(item *Node) bool { return item.Scalar() && item.Text == "" })) {
+		r.Fail(n, "this is empty, and so matches nothing")
 	}
 	return all
 }

@@ -15,11 +15,11 @@ var findingKinds = []string{
 }
 
 var (
-	findingsShape  = &shape{form: formMap, noun: "finding kind", enum: findingKinds, elem: oneOf("level", "fail", "warn", "allow")}
-	convergedShape = either(aCEL, structOf(
-		key{"when!", aCEL, "The condition."},
-		key{"ignoreBlips", aSpan, "The longest stretch of false that does not count."},
-		key{"recoveryFrom", aSpan, "The time from which recovery is counted."},
+	findingsShape  = &Shape{typ: mapType, noun: "finding kind", enum: findingKinds, elem: OneOf("level", "fail", "warn", "allow")}
+	convergedShape = either(ACEL, StructOf(
+		Key{"when!", ACEL, "The condition."},
+		Key{"ignoreBlips", ASpan, "The longest stretch of false that does not count."},
+		Key{"recoveryFrom", ASpan, "The time from which recovery is counted."},
 	))
 )
 
@@ -29,10 +29,10 @@ const (
 	managerCheck = "manager-runs"
 )
 
-func (r *reader) readChecks(root *node) {
+func (r sectionReader) readChecks(root *Node) {
 	p := r.plan
 	p.Findings = map[string]string{}
-	maps.Copy(p.Findings, textMap(root.Get("findings")))
+	maps.Copy(p.Findings, TextMap(root.Get("findings")))
 	if n := root.Get(convergedCheck); n != nil {
 		p.Converged = r.converged(n)
 	}
@@ -42,41 +42,41 @@ func (r *reader) readChecks(root *node) {
 	}
 	for _, e := range entries(root.Get("expect")) {
 		if invariants[e.Key.Text] {
-			r.fail(e.Key, "duplicate check name %q: an invariant has it too", e.Key.Text)
+			r.Fail(e.Key, "duplicate check name %q: an invariant has it too", e.Key.Text)
 		}
 		p.Expect = append(p.Expect, r.check(e))
 	}
 }
 
-func (r *reader) converged(n *node) *Converged {
+func (r sectionReader) converged(n *Node) *Converged {
 	if n.Scalar() {
-		return &Converged{When: source(n)}
+		return &Converged{When: Source(n)}
 	}
-	c := &Converged{When: source(n.Get("when")), IgnoreBlips: span(n.Get("ignoreBlips"))}
+	c := &Converged{When: Source(n.Get("when")), IgnoreBlips: Span(n.Get("ignoreBlips"))}
 	if c.IgnoreBlips >= r.plan.Duration && c.IgnoreBlips > 0 {
-		r.fail(n.Get("ignoreBlips"), "ignoreBlips is as long as the run, so nothing would count")
+		r.Fail(n.Get("ignoreBlips"), "ignoreBlips is as long as the run, so nothing would count")
 	}
 	if from := n.Get("recoveryFrom"); from != nil {
-		if c.RecoveryFrom = new(span(from)); *c.RecoveryFrom > r.plan.Duration {
-			r.fail(from, "recoveryFrom: %s is after the end of the run (duration is %s)", from.Text, r.plan.Duration)
+		if c.RecoveryFrom = new(Span(from)); *c.RecoveryFrom > r.plan.Duration {
+			r.Fail(from, "recoveryFrom: %s is after the end of the run (duration is %s)", from.Text, r.plan.Duration)
 		}
 	}
 	return c
 }
 
-func (r *reader) check(e yamldoc.Entry) Check {
+func (r sectionReader) check(e yamldoc.Entry) Check {
 	switch name := e.Key.Text; {
 	case name == "" || strings.ContainsFunc(name, unicode.IsControl):
-		r.fail(e.Key, "check name %q: a name is one line of text", name)
+		r.Fail(e.Key, "check name %q: a name is one line of text", name)
 	case name == convergedCheck && r.plan.Converged != nil, name == managerCheck, r.plan.Findings[name] == "fail",
 		strings.HasPrefix(name, "timeline["), strings.HasPrefix(name, "reactions["):
-		r.fail(e.Key, "duplicate check name %q: the simulator gives a check of its own that name", name)
+		r.Fail(e.Key, "duplicate check name %q: the simulator gives a check of its own that name", name)
 	}
-	return Check{Name: e.Key.Text, Expr: source(e.Value)}
+	return Check{Name: e.Key.Text, Expr: Source(e.Value)}
 }
 
 // readFails holds a variant's `fails` against the checks that it has.
-func (r *reader) readFails(list *node) {
+func (r sectionReader) readFails(list *Node) {
 	if list == nil || list.Kind == yamldoc.Null {
 		return
 	}
@@ -100,12 +100,12 @@ func (r *reader) readFails(list *node) {
 	for _, reaction := range p.Reactions {
 		all, optional[reaction.Name] = append(all, reaction.Name), reaction.Optional
 	}
-	list = r.settle(list, "fails", variantShape.member("fails"))
+	list = r.settle(list, "fails", r.format.variant.member("fails"))
 	for _, n := range items(list) {
 		if optional[n.Text] {
-			r.fail(n, "%s is optional, so it cannot fail", n.Text)
+			r.Fail(n, "%s is optional, so it cannot fail", n.Text)
 		} else if slices.Contains(findingKinds, n.Text) && !slices.Contains(all, n.Text) {
-			r.fail(n, "%s cannot fail, since findings sets it to %s", n.Text, p.Findings[n.Text])
+			r.Fail(n, "%s cannot fail, since findings sets it to %s", n.Text, p.Findings[n.Text])
 		} else if slices.Contains(findingKinds, n.Text) && !own[n.Text] {
 			p.Findings[n.Text] = "fail"
 		}

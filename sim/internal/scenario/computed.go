@@ -11,7 +11,7 @@ import (
 )
 
 // evaluate runs a program, and gives its value as if it stood in the file at n.
-func evaluate(program *expr.Program, vars expr.Vars, n *node) (*node, error) {
+func evaluate(program *expr.Program, vars expr.Vars, n *Node) (*Node, error) {
 	v, err := program.Value(vars)
 	if err != nil {
 		return nil, err
@@ -19,8 +19,8 @@ func evaluate(program *expr.Program, vars expr.Vars, n *node) (*node, error) {
 	return nodeOf(v, n), nil
 }
 
-func nodeOf(v any, at *node) *node {
-	n := &node{Pos: at.Pos, Kind: yamldoc.Plain, Computed: true}
+func nodeOf(v any, at *Node) *Node {
+	n := &Node{Pos: at.Pos, Kind: yamldoc.Plain, Computed: true}
 	switch v := v.(type) {
 	case string:
 		n.Kind, n.Text = yamldoc.Text, v
@@ -51,8 +51,8 @@ func nodeOf(v any, at *node) *node {
 }
 
 // placed copies a computed value to the line that uses it, where its errors belong.
-func placed(value, at *node) *node {
-	n := &node{Pos: at.Pos, Kind: value.Kind, Text: value.Text, Computed: true}
+func placed(value, at *Node) *Node {
+	n := &Node{Pos: at.Pos, Kind: value.Kind, Text: value.Text, Computed: true}
 	for _, item := range value.Items {
 		n.Items = append(n.Items, placed(item, at))
 	}
@@ -63,7 +63,7 @@ func placed(value, at *node) *node {
 }
 
 // spend counts a value, which may be nil, against the limit on what params expand to.
-func (p *params) spend(value, at *node) error {
+func (p *params) spend(value, at *Node) error {
 	if value != nil {
 		p.spent += weight(value)
 	}
@@ -73,12 +73,12 @@ func (p *params) spend(value, at *node) error {
 	return nil
 }
 
-func tooMuchComputed(at *node) error {
+func tooMuchComputed(at *Node) error {
 	return tooLarge(at.Pos, "params expand to more than the limit of %d values", maxComputed)
 }
 
 // weight counts the values in n, a long text or key as several.
-func weight(n *node) int {
+func weight(n *Node) int {
 	total := 1 + len(n.Text)/yamldoc.BytesPerValue
 	for _, item := range n.Items {
 		total += weight(item)

@@ -8,33 +8,33 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
 )
 
-var denyShape = structOf(
-	key{"verbs!", oneOrMore(anAPIVerb), "The verbs to take away."},
-	key{"kind", aText, "The kind on which they are denied."},
-	key{"subresource", aText, "With kind: the subresource, in place of the object itself."},
-	key{"apiGroups", oneOrMore(aText), "With resources: their groups, as in a Role."},
-	key{"resources", oneOrMore(aText), "In place of kind: plural names such as pods or pods/status, as in a Role."},
+var denyShape = StructOf(
+	Key{"verbs!", OneOrMore(anAPIVerb), "The verbs to take away."},
+	Key{"kind", AText, "The kind on which they are denied."},
+	Key{"subresource", AText, "With kind: the subresource, in place of the object itself."},
+	Key{"apiGroups", OneOrMore(AText), "With resources: their groups, as in a Role."},
+	Key{"resources", OneOrMore(AText), "In place of kind: plural names such as pods or pods/status, as in a Role."},
 )
 
 // finalizers is a subresource to RBAC alone.
 const finalizers = "finalizers"
 
-func (r *reader) deny(n *node) []Deny {
+func (r sectionReader) deny(n *Node) []Deny {
 	denied := r.apiVerbs(n.Get("verbs"))
-	byKind, byRule := firstOf(n, "kind", "subresource"), firstOf(n, "resources", "apiGroups")
+	byKind, byRule := FirstOf(n, "kind", "subresource"), FirstOf(n, "resources", "apiGroups")
 	switch {
 	case byKind != nil && byRule != nil:
-		r.fail(byRule, "%s and %s cannot go together: name a kind, or write a rule as in a Role", byKind.Text, byRule.Text)
-	case firstOf(n, "kind", "resources") == nil:
-		r.fail(n, "deny needs kind or resources")
+		r.Fail(byRule, "%s and %s cannot go together: name a kind, or write a rule as in a Role", byKind.Text, byRule.Text)
+	case FirstOf(n, "kind", "resources") == nil:
+		r.Fail(n, "deny needs kind or resources")
 	case byKind != nil:
 		k := r.kind(n.Get("kind"))
 		r.subresource(k, n.Get("subresource"), finalizers)
-		return []Deny{{Kind: k, Subresource: text(n.Get("subresource")), Verbs: denied}}
+		return []Deny{{Kind: k, Subresource: Text(n.Get("subresource")), Verbs: denied}}
 	}
 	kinds := r.kindsIn(n.Get("apiGroups"))
 	var rules []Deny
-	for _, item := range r.choices(n.Get("resources")) {
+	for _, item := range r.Choices(n.Get("resources")) {
 		resource, subresource, _ := strings.Cut(item.Text, "/")
 		before := len(rules)
 		var all []string
@@ -53,7 +53,7 @@ func (r *reader) deny(n *node) []Deny {
 			}
 		}
 		if len(rules) == before {
-			r.fail(item, "%s", input.Unknown("resource", resource, all))
+			r.Fail(item, "%s", input.Unknown("resource", resource, all))
 		} else if resource == "*" {
 			r.subresource(nil, nodeOf(subresource, item), finalizers)
 		}
@@ -62,7 +62,7 @@ func (r *reader) deny(n *node) []Deny {
 }
 
 // kindsIn gives the kinds of some API groups, or of all if none is named.
-func (r *reader) kindsIn(groups *node) []*catalog.Kind {
+func (r sectionReader) kindsIn(groups *Node) []*catalog.Kind {
 	kinds, named := r.plan.Catalog.Kinds(), texts(groups)
 	all := []string{"*"}
 	for _, k := range kinds {

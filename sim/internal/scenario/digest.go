@@ -14,9 +14,9 @@ import (
 
 // digest sums up what the variant means. The steps count as they were written,
 // which with the params says all that they do.
-func (r *reader) digest(settled, root *node) string {
+func (r sectionReader) digest(settled, root *Node) string {
 	h := sha256.New()
-	canonical(h, without(settled, "description", "show", "seed"))
+	canonical(h, Without(settled, "description", "show", "seed"))
 	canonical(h, root.Get("timeline"))
 	canonical(h, root.Get("reactions"))
 	for _, name := range slices.Sorted(maps.Keys(r.params.written)) {
@@ -24,14 +24,14 @@ func (r *reader) digest(settled, root *node) string {
 		canonical(h, r.params.written[name])
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.files.objects)) {
-		canonical(h, &node{Kind: yamldoc.List, Items: r.files.objects[name]})
+		canonical(h, &Node{Kind: yamldoc.List, Items: r.files.objects[name]})
 	}
 	_, _ = fmt.Fprintf(h, "%q", slices.Sorted(slices.Values(r.plan.Fails)))
 	return hex.EncodeToString(h.Sum(nil)[:16])
 }
 
 // canonical writes n without its layout, its quotes and the order of its keys.
-func canonical(w io.Writer, n *node) {
+func canonical(w io.Writer, n *Node) {
 	switch {
 	case n == nil, n.Kind == yamldoc.Null:
 		_, _ = io.WriteString(w, "~")

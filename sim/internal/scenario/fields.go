@@ -14,12 +14,12 @@ import (
 // fieldReader turns nodes into an object's values, as kubectl would, and holds
 // them against the kind's fields.
 type fieldReader struct {
-	*reader
+	*Reader
 	path []string
 }
 
-// object reads a whole object of kind k, or a patch for one. A nil k takes anything.
-func (r *reader) object(n *node, k *catalog.Kind) map[string]any {
+// Object reads a whole object of kind k, or a patch for one. A nil k takes anything.
+func (r *Reader) Object(n *Node, k *catalog.Kind) map[string]any {
 	f, name := &catalog.Field{}, ""
 	if k != nil {
 		f, name = k.Fields(), k.Kind
@@ -28,7 +28,7 @@ func (r *reader) object(n *node, k *catalog.Kind) map[string]any {
 	return object
 }
 
-func (r *fieldReader) value(n *node, f *catalog.Field) any {
+func (r *fieldReader) value(n *Node, f *catalog.Field) any {
 	switch {
 	case n.Kind == yamldoc.Null, n.Kind == yamldoc.Pending:
 		return nil
@@ -43,7 +43,7 @@ func (r *fieldReader) value(n *node, f *catalog.Field) any {
 	case n.Computed && n.Scalar() && f.Shape == catalog.String:
 		// Quotes cannot make text of a ${...}, so the field does.
 		return n.Text
-	case f.Shape == catalog.Open && pending(n):
+	case f.Shape == catalog.Open && Pending(n):
 		return nil
 	}
 	v, err := n.JSON()
@@ -53,10 +53,10 @@ func (r *fieldReader) value(n *node, f *catalog.Field) any {
 	return v
 }
 
-func (r *fieldReader) members(n *node, f *catalog.Field) map[string]any {
+func (r *fieldReader) members(n *Node, f *catalog.Field) map[string]any {
 	object := make(map[string]any, len(n.Entries))
 	for _, e := range n.Entries {
-		if !known(e.Key) {
+		if !Known(e.Key) {
 			continue
 		}
 		name, member := e.Key.JSONKey(), f.Elem
@@ -67,7 +67,7 @@ func (r *fieldReader) members(n *node, f *catalog.Field) map[string]any {
 			}
 		}
 		if _, twice := object[name]; twice {
-			r.fail(e.Key, "duplicate key: kubectl reads two keys here as %q; put them in quotes", name)
+			r.Fail(e.Key, "duplicate key: kubectl reads two keys here as %q; put them in quotes", name)
 		}
 		r.path = append(r.path, name)
 		object[name] = r.value(e.Value, member)
@@ -76,13 +76,13 @@ func (r *fieldReader) members(n *node, f *catalog.Field) map[string]any {
 	return object
 }
 
-func (r *fieldReader) unknownField(key *node, f *catalog.Field) {
+func (r *fieldReader) unknownField(key *Node, f *catalog.Field) {
 	switch {
 	case r.err != nil:
 	case f.Fields[key.Text] != nil:
-		r.fail(key, "%s: kubectl reads the key %s as %s; put it in quotes", strings.Join(r.path, "."), key.Text, key.JSONKey())
+		r.Fail(key, "%s: kubectl reads the key %s as %s; put it in quotes", strings.Join(r.path, "."), key.Text, key.JSONKey())
 	default:
-		r.fail(key, "%s: %s%s", strings.Join(r.path, "."), input.Unknown("field", key.Text, slices.Collect(maps.Keys(f.Fields))), commaHint(key.Text))
+		r.Fail(key, "%s: %s%s", strings.Join(r.path, "."), input.Unknown("field", key.Text, slices.Collect(maps.Keys(f.Fields))), commaHint(key.Text))
 	}
 }
 
@@ -106,7 +106,7 @@ var shapeWords = map[catalog.Shape]string{
 	catalog.Scalar: "text or a number",
 }
 
-func (r *fieldReader) wrongType(n *node, s catalog.Shape, v any) {
+func (r *fieldReader) wrongType(n *Node, s catalog.Shape, v any) {
 	problem := mismatch(shapeWords[s], n)
 	if s == catalog.String && n.Kind == yamldoc.Plain {
 		what := "the number"
@@ -115,5 +115,5 @@ func (r *fieldReader) wrongType(n *node, s catalog.Shape, v any) {
 		}
 		problem = fmt.Errorf("expected text, but kubectl reads %s as %s %v; put it in quotes", n.Text, what, v)
 	}
-	r.fail(n, "%s: %w", strings.Join(r.path, "."), problem)
+	r.Fail(n, "%s: %w", strings.Join(r.path, "."), problem)
 }

@@ -18,7 +18,7 @@ type fileCache struct {
 	from string
 
 	lock    sync.Mutex
-	objects map[string][]*node
+	objects map[string][]*Node
 	// failed keeps a large file with a mistake from being parsed for each step that names it.
 	failed  map[string]error
 	extents map[string]extent
@@ -27,12 +27,12 @@ type fileCache struct {
 func (f *File) newFileCache() *fileCache {
 	return &fileCache{
 		read: f.files, from: f.Pos.File,
-		objects: map[string][]*node{}, failed: map[string]error{}, extents: map[string]extent{},
+		objects: map[string][]*Node{}, failed: map[string]error{}, extents: map[string]extent{},
 	}
 }
 
 // measure gives the size of the file that n names, or zero if it cannot be read.
-func (c *fileCache) measure(n *node) extent {
+func (c *fileCache) measure(n *Node) extent {
 	objects, _ := c.load(n) // reading the step reports the error
 	c.lock.Lock()
 	defer c.lock.Unlock()
@@ -46,7 +46,7 @@ func (c *fileCache) measure(n *node) extent {
 }
 
 // load gives the objects of the file that n names.
-func (c *fileCache) load(n *node) ([]*node, error) {
+func (c *fileCache) load(n *Node) ([]*Node, error) {
 	c.lock.Lock()
 	defer c.lock.Unlock()
 	name := path.Clean(n.Text)
@@ -65,7 +65,7 @@ func (c *fileCache) load(n *node) ([]*node, error) {
 	return objects, nil
 }
 
-func (c *fileCache) parse(n *node, name string) ([]*node, error) {
+func (c *fileCache) parse(n *Node, name string) ([]*Node, error) {
 	if c.read == nil {
 		return nil, n.Pos.Errorf("cannot read %q: the scenario is not in a folder", n.Text)
 	}

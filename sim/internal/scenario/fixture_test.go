@@ -1,4 +1,4 @@
-package scenario
+package scenario_test
 
 import (
 	"errors"
@@ -11,6 +11,8 @@ import (
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
 	"github.com/ctrlsim/ctrlsim/sim/internal/manifest"
+	"github.com/ctrlsim/ctrlsim/sim/internal/run"
+	. "github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 )
 
 // head is what every scenario needs, on one line each, so that a case's own text starts on line 5.
@@ -65,7 +67,7 @@ var testCatalog = sync.OnceValue(func() *catalog.Catalog {
 
 // load plans a whole file against a system with Widgets, a model "cloud" and a Go measure "spent".
 func load(file string, in Input) (*Plan, error) {
-	files, err := Parse("s.yaml", []byte(file), readBeside)
+	files, err := run.Format.Parse("s.yaml", []byte(file), readBeside)
 	if err != nil {
 		return nil, err
 	}

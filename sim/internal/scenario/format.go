@@ -2,7 +2,8 @@ package scenario
 
 import (
 	"math"
-	"slices"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/chance"
 )
 
 // The values of a scenario's apiVersion and kind.
@@ -12,40 +13,65 @@ const (
 	kindName   = "Scenario"
 )
 
-// variedKeys are the sections that a variant merges over, beside params.
-var variedKeys = []key{
-	{"config", anyMap, "What the system reads through Env.Config."},
-	{"env", mapOf(aText), "Environment variables of the manager."},
-	{"cluster", clusterShape, "How the simulated cluster behaves."},
-	{"services", mapOf(serviceShape), "The world outside the cluster, by name."},
-	{"expect", mapOf(aCEL), "Named conditions that are judged at the end."},
-	{"findings", findingsShape, "What each kind of finding does to the run."},
+// Vocabulary is what the parts of the simulator add to the format.
+type Vocabulary struct {
+	Verbs    []Verb
+	Measures []MeasureType
+	// Actors has the named delays of each of the cluster's own controllers.
+	Actors map[string]map[string]chance.Delay
 }
 
-var paramsKey = key{"params", anyMap, "Named values for ${...} and for checks, which variants and --set may change."}
+// Format is the scenario format with one vocabulary. Files are checked by its
+// shapes, and the JSON Schema is made from them.
+type Format struct {
+	Vocabulary
+	scenario, variant, step, reaction, measure *Shape
+}
 
-var scenarioShape = structOf(slices.Concat([]key{
-	{"apiVersion!", oneOf("apiVersion", apiVersion), "The version of the format."},
-	{"kind!", oneOf("kind", kindName), "Always Scenario."},
-	{"name!", aLiteral, "The scenario's name in results and on the command line."},
-	{"description", aProse, "What the scenario shows."},
-	{"system", aLiteral, "The name of the System under test."},
-	{"start", aTime, "The time at which the clock begins."},
-	{"duration!", aSpan, "How long the run lasts, in virtual time."},
-	{"seed", between(formInteger, math.MinInt64, math.MaxInt64), "The seed of a run that is given none. The default is 1."},
-	paramsKey,
-	{"timeline", listOf(stepShape), "What happens, and when."},
-	{"reactions", listOf(reactionShape), "What the rest of the world does each time an object comes to match."},
-	{"measures", mapOf(measureShape), "Named numbers that change over time."},
-	{"converged", convergedShape, "The condition that must become true and stay true."},
-	{"invariants", mapOf(aCEL), "Named conditions that hold after every event."},
-	{"show", listOf(aText), "The measures to show in the table."},
-	{"variants", listOf(variantShape), "Other runs of the same timeline."},
-}, variedKeys)...)
+// NewFormat returns the format that has a vocabulary.
+func NewFormat(v Vocabulary) *Format {
+	f := &Format{Vocabulary: v, step: stepShape, reaction: reactionShape, measure: StructOf()}
+	for _, verb := range v.Verbs {
+		f.step, f.reaction = f.step.With(verb.Key), f.reaction.With(verb.Key)
+	}
+	for _, t := range v.Measures {
+		f.measure = f.measure.With(t.Key)
+	}
+	f.measure = f.measure.With(betterKey)
 
-var variantShape = structOf(slices.Concat([]key{
-	{"name!", aLiteral, "The variant's name. One named default adds to the base's own run."},
-	{"description", aProse, "What is different."},
-	paramsKey,
-	{"fails", oneOrMore(aText), "Exactly the checks that this variant must fail."},
-}, variedKeys)...)
+	// A variant merges over these sections, and over params.
+	varied := []Key{
+		{"config", AnyMap, "What the system reads through Env.Config."},
+		{"env", MapOf(AText), "Environment variables of the manager."},
+		{"cluster", clusterShape(v.Actors), "How the simulated cluster behaves."},
+		{"services", MapOf(serviceShape), "The world outside the cluster, by name."},
+		{"expect", MapOf(ACEL), "Named conditions that are judged at the end."},
+		{"findings", findingsShape, "What each kind of finding does to the run."},
+	}
+	params := Key{"params", AnyMap, "Named values for ${...} and for checks, which variants and --set may change."}
+	f.variant = StructOf([]Key{
+		{"name!", aLiteral, "The variant's name. One named default adds to the base's own run."},
+		{"description", aProse, "What is different."},
+		params,
+		{"fails", OneOrMore(AText), "Exactly the checks that this variant must fail."},
+	}...).With(varied...)
+	f.scenario = StructOf([]Key{
+		{"apiVersion!", OneOf("apiVersion", apiVersion), "The version of the format."},
+		{"kind!", OneOf("kind", kindName), "Always Scenario."},
+		{"name!", aLiteral, "The scenario's name in results and on the command line."},
+		{"description", aProse, "What the scenario shows."},
+		{"system", aLiteral, "The name of the System under test."},
+		{"start", aTime, "The time at which the clock begins."},
+		{"duration!", ASpan, "How long the run lasts, in virtual time."},
+		{"seed", IntegerIn(math.MinInt64, math.MaxInt64), "The seed of a run that is given none. The default is 1."},
+		params,
+		{"timeline", listOf(f.step), "What happens, and when."},
+		{"reactions", listOf(f.reaction), "What the rest of the world does each time an object comes to match."},
+		{"measures", MapOf(f.measure), "Named numbers that change over time."},
+		{"converged", convergedShape, "The condition that must become true and stay true."},
+		{"invariants", MapOf(ACEL), "Named conditions that hold after every event."},
+		{"show", listOf(AText), "The measures to show in the table."},
+		{"variants", listOf(f.variant), "Other runs of the same timeline."},
+	}...).With(varied...)
+	return f
+}

@@ -1,4 +1,4 @@
-package scenario
+package scenario_test
 
 import (
 	"errors"
@@ -9,6 +9,8 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
+	"github.com/ctrlsim/ctrlsim/sim/internal/run"
+	. "github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 )
 
 func everyKey(t testing.TB) string {
@@ -57,7 +59,7 @@ func FuzzLoad(f *testing.F) {
 		f.Add(file)
 	}
 	f.Fuzz(func(t *testing.T, file string) {
-		files, err := Parse("s.yaml", []byte(file), readBeside)
+		files, err := run.Format.Parse("s.yaml", []byte(file), readBeside)
 		if err != nil && !errors.Is(err, input.ErrBad) {
 			t.Fatal(err)
 		}
@@ -67,7 +69,7 @@ func FuzzLoad(f *testing.F) {
 	})
 }
 
-// TestAnyValueAnywhere puts values of each form in each place, which random bytes seldom do.
+// TestAnyValueAnywhere puts values of each type in each place, which random bytes seldom do.
 func TestAnyValueAnywhere(t *testing.T) {
 	odd, err := yamldoc.Parse("s.yaml", []byte(`[~, "", -1, [], [[a]], {}, {a: ~}, "${i}", "${self.kind}", "${null}", {"${self.kind}": a}]`))
 	if err != nil {
@@ -78,12 +80,12 @@ func TestAnyValueAnywhere(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		var vary func(place **node)
-		vary = func(place **node) {
+		var vary func(place **Node)
+		vary = func(place **Node) {
 			n := *place
 			for _, *place = range odd[0].Items {
-				if checkDocument(docs[0]) == nil {
-					plansOrRefuses(t, &File{root: docs[0], files: readBeside})
+				if f, err := run.Format.FromDocument(docs[0], readBeside); err == nil {
+					plansOrRefuses(t, f)
 				}
 			}
 			*place = n

@@ -40,11 +40,12 @@ const (
 	ByService
 )
 
-var optionalNames = key{"optional", aBool, "Its names are right, even if nothing in the run has them."}
+// OptionalNames is the key by which a scenario vouches for the names beside it.
+var OptionalNames = Key{"optional", ABool, "Its names are right, even if nothing in the run has them."}
 
 // mention notes a name, unless it has yet to be worked out.
-func (r *reader) mention(n *node, name Name) {
-	if !known(n) || r.running || name.Text == "" {
+func (r *Reader) mention(n *Node, name Name) {
+	if !Known(n) || r.running || name.Text == "" {
 		return
 	}
 	m := Mention{Name: name, Pos: n.Pos, By: r.by, Optional: r.by != ByStep && r.optional}

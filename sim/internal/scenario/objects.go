@@ -11,32 +11,33 @@ import (
 )
 
 var (
-	objectKeys = []key{
-		{"kind!", aText, "A kind, such as Pod or Cluster.cluster.x-k8s.io."},
-		{"namespace", aText, "Only objects in this namespace."},
-		{"name", aText, "Only the object of this name."},
-		{"selector", either(aText, anyMap), "Only objects with these labels: a selector as kubectl takes it, or a map."},
-	}
-	whereKey = key{"where", aCEL, "Only objects for which this holds, with self bound."}
+	// SomeObjects has the keys that choose objects, and SomeObjectsWhere a condition too.
+	SomeObjects = StructOf([]Key{
+		{"kind!", AText, "A kind, such as Pod or Cluster.cluster.x-k8s.io."},
+		{"namespace", AText, "Only objects in this namespace."},
+		{"name", AText, "Only the object of this name."},
+		{"selector", either(AText, AnyMap), "Only objects with these labels: a selector as kubectl takes it, or a map."},
+	}...)
+	SomeObjectsWhere = SomeObjects.With(Key{"where", ACEL, "Only objects for which this holds, with self bound."})
 
-	matchShape = structOf(
-		key{"matchLabels", mapOf(aText), ""},
-		key{"matchExpressions", listOf(structOf(
-			key{"key!", aText, ""},
-			key{"operator!", oneOf("operator", "In", "NotIn", "Exists", "DoesNotExist"), ""},
-			key{"values", listOf(aText), ""},
+	matchShape = StructOf(
+		Key{"matchLabels", MapOf(AText), ""},
+		Key{"matchExpressions", listOf(StructOf(
+			Key{"key!", AText, ""},
+			Key{"operator!", OneOf("operator", "In", "NotIn", "Exists", "DoesNotExist"), ""},
+			Key{"values", listOf(AText), ""},
 		)), ""},
 	)
 )
 
-// objects reads objectKeys and `where`.
-func (r *reader) objects(n *node) Objects {
+// objects reads SomeObjectsWhere.
+func (r *Reader) objects(n *Node) Objects {
 	o := Objects{
 		Kind:      r.kind(n.Get("kind")),
 		Namespace: r.filter(n, "namespace"),
 		Name:      r.filter(n, "name"),
 		Selector:  r.selector(n.Get("selector")),
-		Where:     source(n.Get("where")),
+		Where:     Source(n.Get("where")),
 	}
 	r.checkScope(o.Kind, n)
 	requirements, _ := o.Selector.Requirements()
@@ -46,24 +47,24 @@ func (r *reader) objects(n *node) Objects {
 	return o
 }
 
-// followed reads the objects whose changes a measure or a reaction follows.
-func (r *reader) followed(n *node) Objects {
+// Followed reads the objects whose changes a measure or a reaction follows.
+func (r *Reader) Followed(n *Node) Objects {
 	o := r.objects(n)
 	switch {
 	case o.Kind == nil:
 	case o.Kind.CreateOnly:
-		r.fail(n.Get("kind"), "a %s is answered and never stored; count its requests with `calls`", o.Kind.Kind)
+		r.Fail(n.Get("kind"), "a %s is answered and never stored; count its requests with `calls`", o.Kind.Kind)
 	default:
 		o.Kind = o.Kind.Stored()
 	}
 	return o
 }
 
-// target reads the objects that a verb acts on.
-func (r *reader) target(n *node) Objects {
+// Target reads the objects that a verb acts on.
+func (r *Reader) Target(n *Node) Objects {
 	o := r.objects(n)
 	if n.Get("name") != nil && n.Get("selector") != nil {
-		r.fail(n.Get("selector"), "give name or selector, not both")
+		r.Fail(n.Get("selector"), "give name or selector, not both")
 	}
 	if o.Kind != nil && o.Kind.Namespaced && o.Name != "" && o.Namespace == "" {
 		o.Namespace = metav1.NamespaceDefault
@@ -72,60 +73,60 @@ func (r *reader) target(n *node) Objects {
 }
 
 // filter reads a key that narrows a choice. Empty text would widen it to everything.
-func (r *reader) filter(n *node, name string) string {
+func (r *Reader) filter(n *Node, name string) string {
 	v := n.Get(name)
-	if known(v) && v.Text == "" {
-		r.fail(v, "%s is empty; leave the key out to match all", name)
+	if Known(v) && v.Text == "" {
+		r.Fail(v, "%s is empty; leave the key out to match all", name)
 	}
-	return text(v)
+	return Text(v)
 }
 
 // kind gives nil for an absent or pending name.
-func (r *reader) kind(n *node) *catalog.Kind {
-	if !known(n) {
+func (r *Reader) kind(n *Node) *catalog.Kind {
+	if !Known(n) {
 		return nil
 	}
 	k, err := r.plan.Catalog.ByName(n.Text)
 	if err != nil {
-		r.fail(n, "%w", err)
+		r.Fail(n, "%w", err)
 	}
 	return k
 }
 
-func (r *reader) checkScope(k *catalog.Kind, n *node) {
+func (r *Reader) checkScope(k *catalog.Kind, n *Node) {
 	namespace := n.Get("namespace")
 	if k != nil && !k.Namespaced && namespace != nil {
-		r.fail(namespace, "a %s has no namespace", k.Kind)
+		r.Fail(namespace, "a %s has no namespace", k.Kind)
 	}
-	r.mention(namespace, Name{Of: NamespaceName, Text: text(namespace)})
+	r.mention(namespace, Name{Of: NamespaceName, Text: Text(namespace)})
 }
 
-func (r *reader) selector(n *node) labels.Selector {
-	if !known(n) {
+func (r *Reader) selector(n *Node) labels.Selector {
+	if !Known(n) {
 		return labels.Everything()
 	}
 	var selector labels.Selector
 	var err error
 	switch {
 	case n.Kind == yamldoc.Null, n.Scalar() && n.Text == "":
-		r.fail(n, "selector is empty; leave the key out to match all")
+		r.Fail(n, "selector is empty; leave the key out to match all")
 	case n.Scalar():
 		selector, err = labels.Parse(n.Text)
-	case firstOf(n, matchShape.names()...) == nil:
-		if r.keep(mapOf(aText).check(n, "selector", final)) {
-			selector, err = labels.ValidatedSelectorFromSet(textMap(n))
+	case FirstOf(n, matchShape.names()...) == nil:
+		if r.keep(MapOf(AText).check(n, "selector", final)) {
+			selector, err = labels.ValidatedSelectorFromSet(TextMap(n))
 		}
-	case r.keep(matchShape.check(n, "selector", final)) && !pending(n):
-		match := &metav1.LabelSelector{MatchLabels: textMap(n.Get("matchLabels"))}
+	case r.keep(matchShape.check(n, "selector", final)) && !Pending(n):
+		match := &metav1.LabelSelector{MatchLabels: TextMap(n.Get("matchLabels"))}
 		for _, e := range items(n.Get("matchExpressions")) {
 			match.MatchExpressions = append(match.MatchExpressions, metav1.LabelSelectorRequirement{
-				Key: text(e.Get("key")), Operator: metav1.LabelSelectorOperator(text(e.Get("operator"))), Values: texts(e.Get("values")),
+				Key: Text(e.Get("key")), Operator: metav1.LabelSelectorOperator(Text(e.Get("operator"))), Values: texts(e.Get("values")),
 			})
 		}
 		selector, err = metav1.LabelSelectorAsSelector(match)
 	}
 	if err != nil {
-		r.fail(n, "selector: %w", err)
+		r.Fail(n, "selector: %w", err)
 	}
 	if r.err != nil || selector == nil {
 		return labels.Everything()
@@ -133,8 +134,8 @@ func (r *reader) selector(n *node) labels.Selector {
 	return selector
 }
 
-// pending reports whether anything in n waits for `i` or `self`.
-func pending(n *node) bool {
-	return n.Kind == yamldoc.Pending || slices.ContainsFunc(n.Items, pending) ||
-		slices.ContainsFunc(n.Entries, func(e yamldoc.Entry) bool { return pending(e.Key) || pending(e.Value) })
+// Pending reports whether anything in n waits for `i` or `self`.
+func Pending(n *Node) bool {
+	return n.Kind == yamldoc.Pending || slices.ContainsFunc(n.Items, Pending) ||
+		slices.ContainsFunc(n.Entries, func(e yamldoc.Entry) bool { return Pending(e.Key) || Pending(e.Value) })
 }

@@ -36,29 +36,28 @@ func (p *Plan) Outline() (runopts.Outline, error) {
 	return o, nil
 }
 
-// counterSuffixes end the names of Prometheus series that count events.
-var counterSuffixes = []string{"_total", "_count", "_sum", "_bucket"}
+// The reasons for which a measure is fragile.
+const (
+	DependsOnTiming = " depends on timing, and a fault causes delay"
+	CountsTries     = " counts tries, and a fault causes more"
+)
 
 // fragility says why a controller that is only slower, or tries again, may
 // break a condition. It is empty for one about what exists or what happened.
 func (p *Plan) fragility(c expr.Conjunct) string {
-	const timing, tries = " depends on timing, and a fault causes delay", " counts tries, and a fault causes more"
 	for _, function := range c.History {
 		if function != "peak" {
-			return function + "()" + timing
+			return function + "()" + DependsOnTiming
 		}
 	}
 	for _, name := range c.Names {
-		var m Measure
-		if i := slices.IndexFunc(p.Measures, func(m Measure) bool { return m.Name == name }); i >= 0 {
-			m = p.Measures[i]
-		}
-		switch {
-		case name == expr.Now, name == expr.Convergence, name == expr.Recovery, m.Type == "wait":
-			return name + timing
-		case name == "reconciles", name == "errors", name == "writes", m.Type == "calls",
-			slices.ContainsFunc(counterSuffixes, func(suffix string) bool { return strings.HasSuffix(m.Metric, suffix) }):
-			return name + tries
+		switch i := slices.IndexFunc(p.Measures, func(m Measure) bool { return m.Name == name }); {
+		case name == expr.Now, name == expr.Convergence, name == expr.Recovery:
+			return name + DependsOnTiming
+		case name == "reconciles", name == "errors", name == "writes":
+			return name + CountsTries
+		case i >= 0 && p.Measures[i].Fragile != "":
+			return name + p.Measures[i].Fragile
 		}
 	}
 	return ""

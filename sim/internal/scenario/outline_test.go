@@ -1,9 +1,11 @@
-package scenario
+package scenario_test
 
 import (
 	"strconv"
 	"strings"
 	"testing"
+
+	. "github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 )
 
 func TestWhichExpectationsOutlastAFault(t *testing.T) {

@@ -18,7 +18,7 @@ import (
 // params holds a variant's params, for CEL and as they were spelled.
 type params struct {
 	values  map[string]any
-	written map[string]*node
+	written map[string]*Node
 	spent   int
 	// measuring says that only sizes matter, so a value need not be copied to its line.
 	measuring bool
@@ -33,7 +33,7 @@ var (
 		bool bytes double int uint list map string type null_type`)
 )
 
-func checkParamName(name *node) error {
+func checkParamName(name *Node) error {
 	switch {
 	case !identifier.MatchString(name.Text):
 		return name.Pos.Errorf("param %q: a name has only ASCII letters, digits and _, so that CEL can say it", name.Text)
@@ -46,14 +46,14 @@ func checkParamName(name *node) error {
 // resolver works out params, each after those that it uses.
 type resolver struct {
 	*params
-	given map[string]*node
+	given map[string]*Node
 	set   map[string]string
 	// open holds the params that are being worked out, to find a circle.
 	open []string
 }
 
-func resolveParams(given *node, set map[string]string) (*params, error) {
-	r := resolver{params: &params{values: map[string]any{}, written: map[string]*node{}}, given: map[string]*node{}, set: set}
+func resolveParams(given *Node, set map[string]string) (*params, error) {
+	r := resolver{params: &params{values: map[string]any{}, written: map[string]*Node{}}, given: map[string]*Node{}, set: set}
 	for _, e := range entries(given) {
 		r.given[e.Key.Text] = e.Value
 	}
@@ -107,7 +107,7 @@ func (r *resolver) resolve(name string) error {
 }
 
 // uses lists the names in the expressions under n.
-func uses(n *node) []string {
+func uses(n *Node) []string {
 	var all []string
 	pieces, _ := split(n.Text) // compiling reports the error
 	for _, p := range pieces {
@@ -126,8 +126,8 @@ func uses(n *node) []string {
 
 // typed gives a param's value, and a node that reads as that value wherever it
 // is put. Only true and false are booleans here: `no` and `off` stay text.
-func typed(n *node) (any, *node, error) {
-	out := &node{Pos: n.Pos, Kind: n.Kind, Text: n.Text}
+func typed(n *Node) (any, *Node, error) {
+	out := &Node{Pos: n.Pos, Kind: n.Kind, Text: n.Text}
 	switch n.Kind {
 	case yamldoc.Null:
 		return nil, nil, errors.New("it has no value")
@@ -174,8 +174,8 @@ func typed(n *node) (any, *node, error) {
 }
 
 // overridden reads the YAML of a --set as the type that the param has.
-func overridden(old any, override string) (any, *node, error) {
-	n := &node{Kind: yamldoc.Text, Text: override}
+func overridden(old any, override string) (any, *Node, error) {
+	n := &Node{Kind: yamldoc.Text, Text: override}
 	docs, err := yamldoc.Parse("", []byte(override))
 	if _, isText := old.(string); isText {
 		if err == nil && len(docs) == 1 && docs[0].Kind == yamldoc.Text {

@@ -1,10 +1,12 @@
-package scenario
+package scenario_test
 
 import (
 	"fmt"
 	"strings"
 	"testing"
 	"time"
+
+	. "github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 )
 
 func TestParamTypes(t *testing.T) {

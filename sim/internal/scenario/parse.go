@@ -26,18 +26,19 @@ type File struct {
 	// Seed is for a run that is given none.
 	Seed int64
 
-	root  *node
-	files Files
+	format *Format
+	root   *Node
+	files  Files
 }
 
 // Parse returns the scenarios of a file, one for each document that is not
 // empty. It finds the mistakes that need no system to be seen.
-func Parse(file string, data []byte, files Files) ([]*File, error) {
+func (f *Format) Parse(file string, data []byte, files Files) ([]*File, error) {
 	docs, err := yamldoc.Parse(file, data)
 	if err != nil {
 		return nil, err
 	}
-	if len(docs) > 0 && !slices.ContainsFunc(docs, func(n *node) bool { return !isManifest(n) }) {
+	if len(docs) > 0 && !slices.ContainsFunc(docs, func(n *Node) bool { return !isManifest(n) }) {
 		return nil, docs[0].Pos.Errorf("%w: that has apiVersion %s and kind %s", ErrManifests, apiVersion, kindName)
 	}
 	if err := checkWrittenSize(docs); err != nil {
@@ -46,7 +47,7 @@ func Parse(file string, data []byte, files Files) ([]*File, error) {
 	var parsed []*File
 	taken := map[string]int{}
 	for _, root := range docs {
-		if err := checkDocument(root); err != nil {
+		if err := f.checkDocument(root); err != nil {
 			return nil, err
 		}
 		if err := claim(taken, "scenario", root.Get("name")); err != nil {
@@ -59,11 +60,12 @@ func Parse(file string, data []byte, files Files) ([]*File, error) {
 			}
 		}
 		parsed = append(parsed, &File{
-			Name:        text(root.Get("name")),
-			Description: strings.TrimSpace(text(root.Get("description"))),
-			System:      text(root.Get("system")),
+			Name:        Text(root.Get("name")),
+			Description: strings.TrimSpace(Text(root.Get("description"))),
+			System:      Text(root.Get("system")),
 			Pos:         root.Pos,
 			Seed:        seed,
+			format:      f,
 			root:        root,
 			files:       files,
 		})
@@ -73,29 +75,29 @@ func Parse(file string, data []byte, files Files) ([]*File, error) {
 
 // isManifest tells an API object from a scenario, even from one whose
 // apiVersion or kind has a slip in it.
-func isManifest(n *node) bool {
-	if manifest.Check(n) != nil || text(n.Get("kind")) == kindName {
+func isManifest(n *Node) bool {
+	if manifest.Check(n) != nil || Text(n.Get("kind")) == kindName {
 		return false
 	}
-	return n.Get("metadata") != nil || firstOf(n, "name", "duration", "timeline") == nil
+	return n.Get("metadata") != nil || FirstOf(n, "name", "duration", "timeline") == nil
 }
 
-func checkDocument(root *node) error {
+func (f *Format) checkDocument(root *Node) error {
 	if root.Kind != yamldoc.Map {
 		return root.Pos.Errorf("expected a scenario, which is a map with apiVersion and kind, found %s", root.Describe())
 	}
 	if isManifest(root) {
-		return root.Pos.Errorf("this %s is not a scenario: put it under a step's apply", text(root.Get("kind")))
+		return root.Pos.Errorf("this %s is not a scenario: put it under a step's apply", Text(root.Get("kind")))
 	}
 	// The version comes first, since another one may have other keys.
 	for _, name := range []string{"apiVersion", "kind"} {
 		if n := root.Get(name); n != nil {
-			if err := scenarioShape.member(name).check(n, name, final); err != nil {
+			if err := f.scenario.member(name).check(n, name, final); err != nil {
 				return err
 			}
 		}
 	}
-	if err := scenarioShape.check(without(root, "variants"), "a scenario", written); err != nil {
+	if err := f.scenario.check(Without(root, "variants"), "a scenario", written); err != nil {
 		return err
 	}
 	if n := root.Get("params"); n != nil && n.Scalar() {
@@ -106,11 +108,11 @@ func checkDocument(root *node) error {
 			return err
 		}
 	}
-	return checkVariants(root)
+	return checkVariants(root, f.variant)
 }
 
 // claim takes a scenario's or a variant's name, which must be new and fit on a line.
-func claim(taken map[string]int, what string, name *node) error {
+func claim(taken map[string]int, what string, name *Node) error {
 	if strings.TrimSpace(name.Text) == "" || strings.ContainsFunc(name.Text, unicode.IsControl) {
 		return name.Pos.Errorf("%s name %q: a name is one line of text", what, name.Text)
 	}
@@ -124,7 +126,7 @@ func claim(taken map[string]int, what string, name *node) error {
 // Params names the params, in the file's order.
 func (f *File) Params() []string { return keysOf(f.root.Get("params")) }
 
-func keysOf(n *node) []string {
+func keysOf(n *Node) []string {
 	var all []string
 	for _, e := range entries(n) {
 		all = append(all, e.Key.Text)
@@ -132,8 +134,8 @@ func keysOf(n *node) []string {
 	return all
 }
 
-// without copies a map, less some keys.
-func without(n *node, keys ...string) *node {
+// Without copies a map, less some keys.
+func Without(n *Node, keys ...string) *Node {
 	rest := *n
 	rest.Entries = slices.DeleteFunc(slices.Clone(n.Entries), func(e yamldoc.Entry) bool { return slices.Contains(keys, e.Key.Text) })
 	return &rest

@@ -1,5 +1,9 @@
 // Package scenario owns the scenario format: it reads a file, checks it against
 // a system, and gives the Plan for one variant.
+//
+// It knows no verb, measure type or actor. The parts that own them describe each with
+// a Key, whose Shape both checks files and yields the JSON Schema, and read its value
+// with a Reader and the accessors in values.go. NewFormat takes them as a Vocabulary.
 package scenario
 
 import (
@@ -141,4 +145,19 @@ type Objects struct {
 	Name      string
 	Selector  labels.Selector
 	Where     Expr
+}
+
+// Converged is the `converged` check.
+type Converged struct {
+	When Expr
+	// IgnoreBlips is the longest stretch of false that does not count.
+	IgnoreBlips time.Duration
+	// RecoveryFrom, if given, is the time from which recovery is counted.
+	RecoveryFrom *time.Duration
+}
+
+// Check is one entry of `invariants` or `expect`.
+type Check struct {
+	Name string
+	Expr Expr
 }

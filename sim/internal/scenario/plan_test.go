@@ -1,4 +1,4 @@
-package scenario
+package scenario_test
 
 import (
 	"fmt"
@@ -9,6 +9,8 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/sim/internal/chance"
+	"github.com/ctrlsim/ctrlsim/sim/internal/run"
+	. "github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 )
 
 type object = map[string]any
@@ -36,7 +38,7 @@ func TestDefaults(t *testing.T) {
 
 func TestSeveralScenariosInAFile(t *testing.T) {
 	second := strings.Replace(head, "test", "second", 1) + "seed: 7\nsystem: s\ndescription: Costs ${a\nparams: {b: 1, a: 2}\nvariants: [{name: z}, {name: default}]\n"
-	files, err := Parse("s.yaml", []byte("---\n"+head+"---\n---\n# nothing\n---\n"+second), nil)
+	files, err := run.Format.Parse("s.yaml", []byte("---\n"+head+"---\n---\n# nothing\n---\n"+second), nil)
 	if err != nil || len(files) != 2 {
 		t.Fatal(files, err)
 	}
@@ -123,14 +125,14 @@ timeline: [{at: 0s, restart: }]
 variants: [{name: default, fails: [converged, z, b, fight, manager-runs, "timeline[0]"]}]
 `, Input{})
 	size, evictions, lookups := p.Measures[0], p.Measures[1].Calls, p.Measures[2].Calls
-	equal(t, "sum", []any{size.Type, size.Objects.Kind.Kind, size.Objects.Namespace, size.Objects.Selector.String(), size.Of, size.By.Source, size.Objects.Where.Source},
-		[]any{"sum", "Widget", "", "a=b", Expr{input.Pos{File: "s.yaml", Line: 7}, "1"}, "self.metadata.namespace", `self.metadata.name == 'w-o\'x'`})
+	equal(t, "sum", []any{size.Type, size.Objects.Kind.Kind, size.Objects.Namespace, size.Objects.Selector.String(), Source(size.Value.Get("of")), Text(size.Value.Get("by")), size.Objects.Where.Source},
+		[]any{"sum", "Widget", "", "a=b", Expr{Pos: input.Pos{File: "s.yaml", Line: 7}, Source: "1"}, "self.metadata.namespace", `self.metadata.name == 'w-o\'x'`})
 	equal(t, "API calls", []any{evictions.Service, evictions.Operations, evictions.Statuses, evictions.Kind.Kind, *evictions.Subresource},
 		[]any{"", []string{"create"}, []int{429}, "Pod", "eviction"})
 	equal(t, "service calls", lookups, Calls{Service: "cloud", Operations: []string{"A", "B"}, Statuses: []int{200, 503}})
 	equal(t, "all calls", p.Measures[3].Calls, Calls{})
-	equal(t, "state and metric", []any{p.Measures[4].Service, p.Measures[4].Key, p.Measures[5].Metric, p.Measures[5].Labels},
-		[]any{"cloud", "left", "workqueue_depth", map[string]string{"name": "widget"}})
+	equal(t, "state and metric", []any{TextMap(p.Measures[4].Value), p.Measures[5].Metric, p.Measures[5].Labels},
+		[]any{map[string]string{"service": "cloud", "key": "left"}, "workqueue_depth", map[string]string{"name": "widget"}})
 	equal(t, "converged", []any{p.Converged.When.Source, p.Converged.IgnoreBlips, p.Converged.RecoveryFrom},
 		[]any{"left == (n + 1)", 5 * time.Second, new(time.Duration(0))})
 	equal(t, "checks", []string{p.Invariants[0].Name, p.Invariants[0].Expr.Source, p.Invariants[1].Name, p.Expect[0].Expr.Source},
@@ -184,7 +186,7 @@ func TestDigestFollowsMeaning(t *testing.T) {
 			t.Errorf("%q: same digest is %t, want %t", change, !same, same)
 		}
 	}
-	files, err := Parse("s.yaml", []byte(head+body), func(string) ([]byte, error) {
+	files, err := run.Format.Parse("s.yaml", []byte(head+body), func(string) ([]byte, error) {
 		return []byte("{apiVersion: v1, kind: Secret, metadata: {name: a}}"), nil
 	})
 	if err != nil {

@@ -28,15 +28,15 @@ type Input struct {
 
 var defaultStart = time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)
 
-// reader turns checked nodes into a Plan. It keeps the first error and reads
+// Reader turns checked nodes into a Plan. It keeps the first error and reads
 // on, so what it returns after an error may be incomplete but is safe to use.
-type reader struct {
+type Reader struct {
 	err    error
 	in     Input
 	plan   *Plan
 	params *params
 	files  *fileCache
-	budget *budget
+	format *Format
 	// running is set on the copies that steps use during the run, which must
 	// leave the Plan alone.
 	running bool
@@ -47,10 +47,23 @@ type reader struct {
 	mentioned map[Mention]bool
 }
 
-func (r *reader) fail(n *node, format string, args ...any) { r.keep(n.Pos.Errorf(format, args...)) }
+// sectionReader reads the parts of a scenario other than its steps and reactions.
+type sectionReader struct{ *Reader }
+
+// stepReader reads steps and reactions, and counts what they expand to.
+type stepReader struct {
+	Reader
+	budget *budget
+}
+
+// Optional reports whether the step being read may have no effect.
+func (r *Reader) Optional() bool { return r.optional }
+
+// Fail records a mistake at n.
+func (r *Reader) Fail(n *Node, format string, args ...any) { r.keep(n.Pos.Errorf(format, args...)) }
 
 // keep records err if it is the first, and reports whether all is still well.
-func (r *reader) keep(err error) bool {
+func (r *Reader) keep(err error) bool {
 	if r.err == nil {
 		r.err = err
 	}
@@ -59,7 +72,7 @@ func (r *reader) keep(err error) bool {
 
 // open gives a reader for one variant, with its params resolved. Given has
 // them as they were written, and root the sections that they settle.
-func (f *File) open(in Input, variant *node, files *fileCache) (r *reader, given, root *node, err error) {
+func (f *File) open(in Input, variant *Node, files *fileCache) (r *stepReader, given, root *Node, err error) {
 	if given, err = merge(f.root.Get("params"), variant.Get("params")); err != nil {
 		return nil, nil, nil, err
 	}
@@ -73,12 +86,12 @@ func (f *File) open(in Input, variant *node, files *fileCache) (r *reader, given
 	}
 	p := &Plan{
 		Name: f.Name, Description: f.Description, Variant: in.Variant,
-		Start: defaultStart, Duration: span(root.Get("duration")),
+		Start: defaultStart, Duration: Span(root.Get("duration")),
 		Params: params.values, Catalog: in.Catalog,
-		Config: settings{root.Get("config"), "config"}, Env: textMap(root.Get("env")),
+		Config: SettingsAt(root, "config"), Env: TextMap(root.Get("env")),
 		Undeclared: map[string]input.Pos{},
 	}
-	return &reader{in: in, plan: p, mentioned: map[Mention]bool{}, params: params, files: files, budget: newBudget()}, given, root, nil
+	return &stepReader{Reader{format: f.format, in: in, plan: p, mentioned: map[Mention]bool{}, params: params, files: files}, newBudget()}, given, root, nil
 }
 
 // Plan gives one variant, checked against the system.
@@ -92,7 +105,7 @@ func (f *File) Plan(in Input) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := r.plan
+	p, sections := r.plan, sectionReader{&r.Reader}
 	if p.Catalog == nil {
 		p.Catalog = catalog.New(nil)
 	}
@@ -100,49 +113,49 @@ func (f *File) Plan(in Input) (*Plan, error) {
 		p.Start, _ = parseTime(start.Text)
 	}
 	if p.Duration == 0 {
-		r.fail(root.Get("duration"), "duration: a run must last longer than zero")
+		r.Fail(root.Get("duration"), "duration: a run must last longer than zero")
 	}
 	for _, e := range entries(root.Get("env")) {
 		if e.Key.Text == "" || strings.ContainsAny(e.Key.Text, "=\x00") || strings.Contains(e.Value.Text, "\x00") {
-			r.fail(e.Key, "env: %q cannot be an environment variable", e.Key.Text)
+			r.Fail(e.Key, "env: %q cannot be an environment variable", e.Key.Text)
 		}
 	}
-	r.readServices(root.Get("services"))
+	sections.readServices(root.Get("services"))
 	steps := r.compileSteps(f.root.Get("timeline"))
 	r.chargeChanges(steps, f.root.Get("reactions"))
 	r.addAppliedKinds(steps)
-	r.readCluster(root.Get("cluster"))
+	sections.readCluster(root.Get("cluster"))
 	r.readTimeline(steps)
 	r.readReactions(f.root.Get("reactions"))
-	r.readMeasures(root, given)
-	r.readChecks(root)
-	r.readFails(variant.Get("fails"))
+	sections.readMeasures(root, given)
+	sections.readChecks(root)
+	sections.readFails(variant.Get("fails"))
 	if r.err != nil {
 		return nil, r.err
 	}
-	p.Digest = r.digest(root, f.root)
+	p.Digest = sections.digest(root, f.root)
 	return p, nil
 }
 
 // settled gives the variant's sections that depend on nothing but params,
 // filled in and checked.
-func (f *File) settled(params *params, variant *node) (*node, error) {
-	base, err := params.expand(without(f.root, "params", "timeline", "reactions", "variants"), scenarioShape)
+func (f *File) settled(params *params, variant *Node) (*Node, error) {
+	base, err := params.expand(Without(f.root, "params", "timeline", "reactions", "variants"), f.format.scenario)
 	if err != nil {
 		return nil, err
 	}
-	over, err := params.expand(without(variant, "name", "description", "params", "fails"), variantShape)
+	over, err := params.expand(Without(variant, "name", "description", "params", "fails"), f.format.variant)
 	if err != nil {
 		return nil, err
 	}
 	for _, e := range over.Entries {
 		if e.Value.Kind == yamldoc.Null && base.Get(e.Key.Text) == nil {
-			over = without(over, e.Key.Text) // a heading with nothing under it
+			over = Without(over, e.Key.Text) // a heading with nothing under it
 		}
 	}
 	root, err := merge(base, over)
 	if err != nil {
 		return nil, err
 	}
-	return root, scenarioShape.check(root, "a scenario", final)
+	return root, f.format.scenario.check(root, "a scenario", final)
 }

@@ -1,10 +1,12 @@
-package scenario
+package scenario_test
 
 import (
 	"errors"
 	"fmt"
 	"strings"
 	"testing"
+
+	. "github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 )
 
 // oneStep puts one step on line 6.

@@ -44,7 +44,7 @@ func parseTime(text string) (time.Time, error) {
 	return time.Time{}, fmt.Errorf("%q is not a time: write one like 2026-01-01T00:00:00Z", text)
 }
 
-func parseBool(n *node) (bool, error) {
+func parseBool(n *Node) (bool, error) {
 	v, ok := yamldoc.Resolve(n.Text).(bool)
 	if !ok || n.Kind != yamldoc.Plain && !n.Computed {
 		return false, mismatch("true or false", n)
@@ -52,7 +52,7 @@ func parseBool(n *node) (bool, error) {
 	return v, nil
 }
 
-func parseNumber(n *node) (float64, error) {
+func parseNumber(n *Node) (float64, error) {
 	if n.Kind == yamldoc.Plain {
 		if leadingZero.MatchString(n.Text) {
 			return 0, fmt.Errorf("%s is octal to some YAML readers and decimal to others: drop the leading zero, or put it in quotes if it is text", n.Text)
@@ -69,7 +69,7 @@ func parseNumber(n *node) (float64, error) {
 	return 0, mismatch("a number", n)
 }
 
-func parseInteger(n *node) (int64, error) {
+func parseInteger(n *Node) (int64, error) {
 	f, err := parseNumber(n)
 	if err != nil {
 		return 0, err
@@ -83,7 +83,7 @@ func parseInteger(n *node) (int64, error) {
 	return int64(f), nil
 }
 
-func mismatch(expected string, n *node) error {
+func mismatch(expected string, n *Node) error {
 	text := fmt.Sprintf("expected %s, found %s", expected, n.Describe())
 	if _, isText := yamldoc.Resolve(n.Text).(string); n.Kind == yamldoc.Text && !isText && !n.Computed && !strings.Contains(expected, "map") {
 		text += " (quotes make it text)"

@@ -1,9 +1,8 @@
-package scenario
+package scenario_test
 
 import (
 	"bytes"
-	"encoding/json"
-	goflag "flag"
+	"flag"
 	"io/fs"
 	"os"
 	"path"
@@ -12,36 +11,29 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/ctrlsim/ctrlsim/internal/schema"
 	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
+	"github.com/ctrlsim/ctrlsim/sim/internal/run"
+	. "github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 )
 
-var update = goflag.Bool("update", false, "rewrite the JSON Schema from the loader's tables")
-
-// schemaFiles are the published schema, and the copy that the command embeds.
-var schemaFiles = []string{"../../../docs/scenario.schema.json", "../../../internal/schema/scenario.schema.json"}
+var update = flag.Bool("update", false, "rewrite the JSON Schema from the loader's tables")
 
 func TestSchemaIsCurrent(t *testing.T) {
-	want, err := json.MarshalIndent(jsonSchema(), "", "  ")
-	if err != nil {
-		t.Fatal(err)
+	const name = "../../../docs/scenario.schema.json"
+	want := run.Format.Schema()
+	if *update {
+		if err := os.WriteFile(name, want, 0o644); err != nil {
+			t.Fatal(err)
+		}
 	}
-	want = append(want, '\n')
-	for _, name := range schemaFiles {
-		if *update {
-			if err := os.WriteFile(name, want, 0o644); err != nil {
-				t.Fatal(err)
-			}
-		}
-		if got, err := os.ReadFile(name); err != nil || !bytes.Equal(got, want) {
-			t.Errorf("%s is not what the loader's tables give (%v); run go test ./sim/internal/scenario -run Schema -update", name, err)
-		}
+	if got, err := os.ReadFile(name); err != nil || !bytes.Equal(got, want) {
+		t.Errorf("%s is not what the loader's tables give (%v); run go test ./sim/internal/scenario -run Schema -update", name, err)
 	}
 }
 
 func compiledSchema(t *testing.T) *jsonschema.Schema {
 	t.Helper()
-	doc, err := jsonschema.UnmarshalJSON(bytes.NewReader(schema.JSON()))
+	doc, err := jsonschema.UnmarshalJSON(bytes.NewReader(run.Format.Schema()))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -52,9 +44,9 @@ func compiledSchema(t *testing.T) *jsonschema.Schema {
 	return compiler.MustCompile("scenario.json")
 }
 
-func validate(s *jsonschema.Schema, n *node) error {
-	var asEditorsRead func(*node) any
-	asEditorsRead = func(n *node) any {
+func validate(s *jsonschema.Schema, n *Node) error {
+	var asEditorsRead func(*Node) any
+	asEditorsRead = func(n *Node) any {
 		switch n.Kind {
 		case yamldoc.Map:
 			members := object{}
@@ -69,7 +61,7 @@ func validate(s *jsonschema.Schema, n *node) error {
 			}
 			return list
 		}
-		v, _ := openValue(n)
+		v, _ := OpenValue(n)
 		return v
 	}
 	return s.Validate(asEditorsRead(n))
@@ -82,16 +74,16 @@ func TestSchemaAcceptsEveryScenario(t *testing.T) {
 			return err
 		}
 		data, err := fs.ReadFile(repository, name)
-		if err != nil || !bytes.Contains(data, []byte("kind: "+kindName)) {
+		if err != nil || !bytes.Contains(data, []byte("kind: Scenario")) {
 			return err
 		}
-		files, err := Parse(name, data, nil)
+		files, err := run.Format.Parse(name, data, nil)
 		if err != nil && !strings.Contains(name, "testdata/") {
 			t.Error(err)
 		}
 		for _, f := range files {
 			found++
-			if err := validate(s, f.root); err != nil {
+			if err := validate(s, f.Root()); err != nil {
 				t.Errorf("%s: %v", name, err)
 			}
 		}
@@ -126,7 +118,8 @@ func TestSchemaAndLoaderAgree(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if bySchema, byLoader := validate(s, docs[0]), checkDocument(docs[0]); (bySchema == nil) != good || (byLoader == nil) != good {
+		_, byLoader := run.Format.FromDocument(docs[0], nil)
+		if bySchema := validate(s, docs[0]); (bySchema == nil) != good || (byLoader == nil) != good {
 			t.Errorf("%s: want accepted %t; the schema says %v, and the loader %v", body, good, bySchema, byLoader)
 		}
 	}

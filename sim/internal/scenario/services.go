@@ -13,29 +13,29 @@ import (
 	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 )
 
-var behaviorKeys = []key{
-	{"latency", aDelay, "How long a call takes."},
-	{"rateLimit", structOf(
-		key{"perSecond!", between(formNumber, 0, math.MaxInt32), "The rate at which the bucket fills."},
-		key{"burst", between(formInteger, 1, math.MaxInt32), "The bucket's size. The default is one second's worth."},
+var behaviorShape = StructOf([]Key{
+	{"latency", ADelay, "How long a call takes."},
+	{"rateLimit", StructOf(
+		Key{"perSecond!", NumberIn(0, math.MaxInt32), "The rate at which the bucket fills."},
+		Key{"burst", IntegerIn(1, math.MaxInt32), "The bucket's size. The default is one second's worth."},
 	), "A token bucket. A call that finds it empty is answered 429."},
-}
+}...)
 
-var serviceShape = structOf(slices.Concat(behaviorKeys, []key{
-	{"operations", mapOf(structOf(append(slices.Clip(behaviorKeys), optionalNames)...)), "Latency and rate limits of single operations."},
-	{"settings", anyMap, "What the service's model reads."},
-	{"hosts", oneOrMore(aText), "The host names under which HTTP clients reach the service."},
-	{"replies", listOf(structOf(
-		key{"method", aText, "Only requests with this HTTP method."},
-		key{"path", aText, "Only requests whose path fits this pattern, in which * is part of one segment."},
-		key{"operation", aText, "The call's name in measures and faults. The default is the method."},
-		key{"status", between(formInteger, 200, 599), "The default is 200."},
-		key{"headers", mapOf(aText), "The reply's headers."},
-		key{"body", anything, "Text is sent as it is, and a map or a list as JSON."},
+var serviceShape = behaviorShape.With([]Key{
+	{"operations", MapOf(behaviorShape.With(OptionalNames)), "Latency and rate limits of single operations."},
+	{"settings", AnyMap, "What the service's model reads."},
+	{"hosts", OneOrMore(AText), "The host names under which HTTP clients reach the service."},
+	{"replies", listOf(StructOf(
+		Key{"method", AText, "Only requests with this HTTP method."},
+		Key{"path", AText, "Only requests whose path fits this pattern, in which * is part of one segment."},
+		Key{"operation", AText, "The call's name in measures and faults. The default is the method."},
+		Key{"status", IntegerIn(200, 599), "The default is 200."},
+		Key{"headers", MapOf(AText), "The reply's headers."},
+		Key{"body", anything, "Text is sent as it is, and a map or a list as JSON."},
 	)), "Canned replies for a service without a model; the first match wins."},
-})...)
+}...)
 
-func (r *reader) readServices(n *node) {
+func (r sectionReader) readServices(n *Node) {
 	r.plan.Services = map[string]Service{}
 	unnamed := slices.DeleteFunc(slices.Clone(r.in.Models), func(model string) bool { return n.Get(model) != nil })
 	hosts := map[string]string{}
@@ -43,20 +43,20 @@ func (r *reader) readServices(n *node) {
 		name, v := e.Key.Text, e.Value
 		s := Service{
 			Pos: e.Key.Pos, Behaviour: r.behavior(e), Operations: map[string]Behaviour{},
-			Settings: settings{v.Get("settings"), "settings"},
+			Settings: SettingsAt(v, "settings"),
 		}
 		for _, operation := range entries(v.Get("operations")) {
 			s.Operations[operation.Key.Text] = r.behavior(operation)
-			r.by, r.optional = ByService, flag(operation.Value.Get("optional"))
+			r.by, r.optional = ByService, Flag(operation.Value.Get("optional"))
 			r.mention(operation.Key, Name{Of: OperationName, Service: name, Text: operation.Key.Text})
 			r.by = ByStep
 		}
 		for _, host := range items(v.Get("hosts")) {
 			lower := strings.ToLower(host.Text)
 			if other, taken := hosts[lower]; taken {
-				r.fail(host, "the host %q already belongs to the service %q", host.Text, other)
+				r.Fail(host, "the host %q already belongs to the service %q", host.Text, other)
 			} else if lower == "" || strings.ContainsAny(lower, "/ ") {
-				r.fail(host, "hosts: expected a host name such as api.example.com, found %s", host.Describe())
+				r.Fail(host, "hosts: expected a host name such as api.example.com, found %s", host.Describe())
 			}
 			hosts[lower], s.Hosts = name, append(s.Hosts, lower)
 		}
@@ -66,35 +66,35 @@ func (r *reader) readServices(n *node) {
 		_, hasSettings := s.Settings.Given()
 		near, isNear := input.Nearest(name, unnamed)
 		switch modeled := slices.Contains(r.in.Models, name); {
-		case name == apiService:
-			r.fail(e.Key, "%q stands for the API server, whose latency is under cluster; give the service another name", name)
+		case name == APIService:
+			r.Fail(e.Key, "%q stands for the API server, whose latency is under cluster; give the service another name", name)
 		case modeled && len(s.Replies) > 0:
-			r.fail(firstOf(v, "replies"), "the service %q has a model, which answers in place of replies", name)
+			r.Fail(FirstOf(v, "replies"), "the service %q has a model, which answers in place of replies", name)
 		case !modeled && isNear:
-			r.fail(e.Key, "%s; if they are two services, list %q here too", input.Unknown("service", name, unnamed), near)
+			r.Fail(e.Key, "%s; if they are two services, list %q here too", input.Unknown("service", name, unnamed), near)
 		case !modeled && hasSettings:
-			r.fail(firstOf(v, "settings"), "settings go to a service's model: %s", input.Unknown("model", name, r.in.Models))
+			r.Fail(FirstOf(v, "settings"), "settings go to a service's model: %s", input.Unknown("model", name, r.in.Models))
 		}
 		r.plan.Services[name] = s
 	}
 }
 
-func (r *reader) behavior(e yamldoc.Entry) Behaviour {
-	b := Behaviour{Pos: e.Key.Pos, Latency: r.delay(e.Value.Get("latency"))}
+func (r sectionReader) behavior(e yamldoc.Entry) Behaviour {
+	b := Behaviour{Pos: e.Key.Pos, Latency: r.Delay(e.Value.Get("latency"))}
 	if limit := e.Value.Get("rateLimit"); limit != nil {
-		rate := number(limit.Get("perSecond"), 0)
+		rate := Number(limit.Get("perSecond"), 0)
 		if rate == 0 {
-			r.fail(limit, "perSecond must be above zero; for a service that refuses every call, use a fault")
+			r.Fail(limit, "perSecond must be above zero; for a service that refuses every call, use a fault")
 		}
-		b.RateLimit = &RateLimit{PerSecond: rate, Burst: integer(limit.Get("burst"), int(math.Ceil(rate)))}
+		b.RateLimit = &RateLimit{PerSecond: rate, Burst: Integer(limit.Get("burst"), int(math.Ceil(rate)))}
 	}
 	return b
 }
 
-func (r *reader) reply(n *node) Reply {
+func (r sectionReader) reply(n *Node) Reply {
 	reply := Reply{
-		Method: strings.ToUpper(text(n.Get("method"))), Path: r.pattern(n.Get("path")), Operation: text(n.Get("operation")),
-		Status: integer(n.Get("status"), http.StatusOK), Headers: map[string]string{},
+		Method: strings.ToUpper(Text(n.Get("method"))), Path: r.Pattern(n.Get("path")), Operation: Text(n.Get("operation")),
+		Status: Integer(n.Get("status"), http.StatusOK), Headers: map[string]string{},
 	}
 	for _, e := range entries(n.Get("headers")) {
 		reply.Headers[http.CanonicalHeaderKey(e.Key.Text)] = e.Value.Text
@@ -115,23 +115,23 @@ func (r *reader) reply(n *node) Reply {
 }
 
 // service reads the name of a service that is called.
-func (r *reader) service(n *node) string {
+func (r *Reader) service(n *Node) string {
 	if _, declared := r.plan.Services[n.Text]; declared || slices.Contains(r.in.Models, n.Text) {
 		return n.Text
 	}
-	all := slices.AppendSeq(append(slices.Clone(r.in.Models), apiService), maps.Keys(r.plan.Services))
+	all := slices.AppendSeq(append(slices.Clone(r.in.Models), APIService), maps.Keys(r.plan.Services))
 	if _, near := input.Nearest(n.Text, all); near || n.Text == "" {
-		r.fail(n, "%s; if it is another service, list it under services", input.Unknown("service", n.Text, all))
+		r.Fail(n, "%s; if it is another service, list it under services", input.Unknown("service", n.Text, all))
 	} else if _, noted := r.plan.Undeclared[n.Text]; !noted && !r.running {
 		r.plan.Undeclared[n.Text] = n.Pos
 	}
 	return n.Text
 }
 
-// model reads the name of a service that must have a model.
-func (r *reader) model(n *node) string {
-	if known(n) && !slices.Contains(r.in.Models, n.Text) {
-		r.fail(n, "this needs a service that has a model: %s", input.Unknown("model", n.Text, r.in.Models))
+// Model reads the name of a service that must have a model.
+func (r *Reader) Model(n *Node) string {
+	if Known(n) && !slices.Contains(r.in.Models, n.Text) {
+		r.Fail(n, "this needs a service that has a model: %s", input.Unknown("model", n.Text, r.in.Models))
 	}
-	return text(n)
+	return Text(n)
 }

@@ -19,9 +19,12 @@ import (
 
 // settings is a map of the file, which may be absent, and the key that it stands under.
 type settings struct {
-	node *node
+	node *Node
 	name string
 }
+
+// SettingsAt returns the settings under a key of n.
+func SettingsAt(n *Node, key string) Settings { return settings{n.Get(key), key} }
 
 func (s settings) Given() (input.Pos, bool) {
 	if len(entries(s.node)) == 0 {
@@ -43,7 +46,7 @@ func (s settings) Decode(into any) error {
 
 // decode works like encoding/json, with lines in its errors, and with
 // durations. The type of v says what a plain scalar is, so `no` can be text.
-func decode(n *node, v reflect.Value, path string) error {
+func decode(n *Node, v reflect.Value, path string) error {
 	switch {
 	case n.Kind == yamldoc.Null:
 		v.SetZero()
@@ -86,7 +89,7 @@ func decodesItself(v reflect.Value) bool {
 	return false
 }
 
-func decodeStruct(n *node, v reflect.Value, path string) error {
+func decodeStruct(n *Node, v reflect.Value, path string) error {
 	members := membersOf(v.Type())
 	for _, e := range n.Entries {
 		i := slices.IndexFunc(members, func(m member) bool {
@@ -147,7 +150,7 @@ func membersOf(t reflect.Type) []member {
 	return append(own, embedded...)
 }
 
-func decodeMap(n *node, v reflect.Value, path string) error {
+func decodeMap(n *Node, v reflect.Value, path string) error {
 	merged := reflect.MakeMap(v.Type())
 	for k, old := range v.Seq2() {
 		merged.SetMapIndex(k, old)
@@ -176,7 +179,7 @@ func decodeMap(n *node, v reflect.Value, path string) error {
 	return nil
 }
 
-func decodeLeaf(n *node, v reflect.Value) (err error) {
+func decodeLeaf(n *Node, v reflect.Value) (err error) {
 	switch into := v.Addr().Interface().(type) {
 	case *metav1.Duration:
 		return decodeLeaf(n, reflect.ValueOf(&into.Duration).Elem())
@@ -222,7 +225,7 @@ func decodeLeaf(n *node, v reflect.Value) (err error) {
 	return err
 }
 
-func throughJSON(n *node, into any) error {
+func throughJSON(n *Node, into any) error {
 	value, err := openValue(n)
 	if err != nil {
 		return err
@@ -236,7 +239,7 @@ func throughJSON(n *node, into any) error {
 
 // openValue gives n where no type says how to read it: as a param, but with
 // nulls, and with durations left as text.
-func openValue(n *node) (any, error) {
+func openValue(n *Node) (any, error) {
 	var err error
 	switch n.Kind {
 	case yamldoc.Null:

@@ -1,4 +1,4 @@
-package scenario
+package scenario_test
 
 import (
 	"net/netip"
@@ -7,6 +7,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	. "github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 )
 
 type limits struct {

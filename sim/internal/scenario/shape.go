@@ -7,39 +7,40 @@ import (
 	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 )
 
-type node = yamldoc.Node
+// Node is a value in the file.
+type Node = yamldoc.Node
 
-// form is what a place in the file holds.
-type form int
+// valueType is what a place in the file holds.
+type valueType int
 
 const (
-	formOpen form = iota
-	formText
-	// formLiteral is text in which ${...} means nothing.
-	formLiteral
-	// formProse is a literal that may be left empty.
-	formProse
-	formCEL
-	formBool
-	formInteger
-	formNumber
-	formDuration
-	formTime
-	formStruct
-	formMap
-	formList
-	// formEither is one of several shapes: at most one scalar, one map and one list.
-	formEither
+	openType valueType = iota
+	textType
+	// literalType is text in which ${...} means nothing.
+	literalType
+	// proseType is a literal that may be left empty.
+	proseType
+	celType
+	boolType
+	integerType
+	numberType
+	durationType
+	timeType
+	structType
+	mapType
+	listType
+	// eitherType is one of several shapes: at most one scalar, one map and one list.
+	eitherType
 )
 
-// shape describes a place in the file. The loader checks files by these tables
+// Shape describes a place in the file. The loader checks files by these tables
 // and the JSON Schema is made from them.
-type shape struct {
-	form form
-	keys []key
+type Shape struct {
+	typ  valueType
+	keys []Key
 	// elem describes the values of a map or a list.
-	elem *shape
-	alts []*shape
+	elem *Shape
+	alts []*Shape
 	// enum lists the values of text, or the keys of a map; noun says what they are.
 	enum []string
 	noun string
@@ -47,53 +48,71 @@ type shape struct {
 	min, max float64
 }
 
-// key is one member of a struct.
-type key struct {
+// Key is one member of a struct.
+type Key struct {
 	name  string
-	shape *shape
+	shape *Shape
 	doc   string
 }
+
+// NewKey returns a key, which must be given if its name ends in "!". Editors show doc.
+func NewKey(name string, shape *Shape, doc string) Key { return Key{name, shape, doc} }
 
 // required ends the name of a key that must be given.
 const required = "!"
 
+// The shapes of plain values. ASpan is a duration that is not negative.
 var (
-	anything = &shape{}
-	aText    = &shape{form: formText}
-	aLiteral = &shape{form: formLiteral}
-	aProse   = &shape{form: formProse}
-	aCEL     = &shape{form: formCEL}
-	aBool    = &shape{form: formBool}
-	aSpan    = &shape{form: formDuration}
-	aTime    = &shape{form: formTime}
-	anyMap   = mapOf(anything)
+	anything = &Shape{}
+	AText    = &Shape{typ: textType}
+	aLiteral = &Shape{typ: literalType}
+	aProse   = &Shape{typ: proseType}
+	ACEL     = &Shape{typ: celType}
+	ABool    = &Shape{typ: boolType}
+	ASpan    = &Shape{typ: durationType}
+	aTime    = &Shape{typ: timeType}
+	AnyMap   = MapOf(anything)
 )
 
-func structOf(keys ...key) *shape  { return &shape{form: formStruct, keys: keys} }
-func mapOf(elem *shape) *shape     { return &shape{form: formMap, elem: elem} }
-func listOf(elem *shape) *shape    { return &shape{form: formList, elem: elem} }
-func either(alts ...*shape) *shape { return &shape{form: formEither, alts: alts} }
-func oneOrMore(s *shape) *shape    { return either(s, listOf(s)) }
-func between(f form, lo, hi float64) *shape {
-	return &shape{form: f, min: lo, max: hi}
+// StructOf is a map with the given keys and no others.
+func StructOf(keys ...Key) *Shape { return &Shape{typ: structType, keys: keys} }
+
+// With is a struct with more keys.
+func (s *Shape) With(keys ...Key) *Shape { return StructOf(slices.Concat(s.keys, keys)...) }
+
+// MapOf is a map with any keys.
+func MapOf(elem *Shape) *Shape { return &Shape{typ: mapType, elem: elem} }
+
+// OneOrMore is a value, or a list of them.
+func OneOrMore(s *Shape) *Shape { return either(s, listOf(s)) }
+
+// IntegerIn is a whole number from lo to hi.
+func IntegerIn(lo, hi float64) *Shape { return &Shape{typ: integerType, min: lo, max: hi} }
+
+// NumberIn is a number from lo to hi.
+func NumberIn(lo, hi float64) *Shape { return &Shape{typ: numberType, min: lo, max: hi} }
+
+// OneOf is one of some words, which errors call a noun.
+func OneOf(noun string, values ...string) *Shape {
+	return &Shape{typ: textType, noun: noun, enum: values}
 }
 
-func oneOf(noun string, values ...string) *shape {
-	return &shape{form: formText, noun: noun, enum: values}
-}
+func listOf(elem *Shape) *Shape    { return &Shape{typ: listType, elem: elem} }
+func either(alts ...*Shape) *Shape { return &Shape{typ: eitherType, alts: alts} }
 
-func (k key) bare() string { return strings.TrimSuffix(k.name, required) }
+// Name returns the key as a file spells it.
+func (k Key) Name() string { return strings.TrimSuffix(k.name, required) }
 
-func (s *shape) names() []string {
+func (s *Shape) names() []string {
 	names := make([]string, len(s.keys))
 	for i, k := range s.keys {
-		names[i] = k.bare()
+		names[i] = k.Name()
 	}
 	return names
 }
 
 // fit chooses among alternatives by the kind of n. It is s itself if none fits.
-func (s *shape) fit(n *node) *shape {
+func (s *Shape) fit(n *Node) *Shape {
 	for _, alt := range s.alts {
 		if alt.takes(n) {
 			return alt
@@ -102,29 +121,29 @@ func (s *shape) fit(n *node) *shape {
 	return s
 }
 
-func (s *shape) takes(n *node) bool {
-	switch s.form {
-	case formOpen:
+func (s *Shape) takes(n *Node) bool {
+	switch s.typ {
+	case openType:
 		return true
-	case formStruct, formMap:
+	case structType, mapType:
 		return n.Kind == yamldoc.Map || n.Kind == yamldoc.Null
-	case formList:
-		return n.Kind == yamldoc.List || n.Kind == yamldoc.Null && s.elem.form != formText && s.elem.form != formInteger
-	case formEither:
+	case listType:
+		return n.Kind == yamldoc.List || n.Kind == yamldoc.Null && s.elem.typ != textType && s.elem.typ != integerType
+	case eitherType:
 		return false
-	case formProse:
+	case proseType:
 		return n.Scalar() || n.Kind == yamldoc.Null
 	}
 	return n.Scalar()
 }
 
 // member gives the shape under a key or in a list, or nil for an unknown key.
-func (s *shape) member(name string) *shape {
-	switch s.form {
-	case formMap, formList:
+func (s *Shape) member(name string) *Shape {
+	switch s.typ {
+	case mapType, listType:
 		return s.elem
-	case formStruct:
-		if i := slices.IndexFunc(s.keys, func(k key) bool { return k.bare() == name }); i >= 0 {
+	case structType:
+		if i := slices.IndexFunc(s.keys, func(k Key) bool { return k.Name() == name }); i >= 0 {
 			return s.keys[i].shape
 		}
 		return nil
@@ -132,17 +151,17 @@ func (s *shape) member(name string) *shape {
 	return anything
 }
 
-func (s *shape) String() string {
-	if s.form == formEither {
+func (s *Shape) String() string {
+	if s.typ == eitherType {
 		words := make([]string, len(s.alts))
 		for i, alt := range s.alts {
 			words[i] = alt.String()
 		}
 		return strings.Join(words, " or ")
 	}
-	return map[form]string{
-		formText: "text", formLiteral: "text", formProse: "text", formCEL: "a CEL expression", formBool: "true or false",
-		formInteger: "a whole number", formNumber: "a number", formDuration: "a duration",
-		formTime: "a time", formStruct: "a map", formMap: "a map", formList: "a list",
-	}[s.form]
+	return map[valueType]string{
+		textType: "text", literalType: "text", proseType: "text", celType: "a CEL expression", boolType: "true or false",
+		integerType: "a whole number", numberType: "a number", durationType: "a duration",
+		timeType: "a time", structType: "a map", mapType: "a map", listType: "a list",
+	}[s.typ]
 }

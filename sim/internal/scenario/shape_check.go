@@ -24,9 +24,9 @@ const (
 )
 
 // check finds the first thing in n, the value of the key name, that does not fit s.
-func (s *shape) check(n *node, name string, at stage) error {
+func (s *Shape) check(n *Node, name string, at stage) error {
 	if n.Kind == yamldoc.Pending || at == overlay && n.Kind == yamldoc.Null ||
-		at != final && s.form != formLiteral && hasExpression(n) {
+		at != final && s.typ != literalType && hasExpression(n) {
 		return nil
 	}
 	s = s.fit(n)
@@ -35,9 +35,9 @@ func (s *shape) check(n *node, name string, at stage) error {
 		return n.Pos.Errorf("%s has no value: expected %s%s", name, s, commaHint(name))
 	case !s.takes(n):
 		return n.Pos.Errorf("%s: expected %s, found %s", name, s, n.Describe())
-	case s.form == formStruct, s.form == formMap:
+	case s.typ == structType, s.typ == mapType:
 		return s.checkEntries(n, name, at)
-	case s.form == formList:
+	case s.typ == listType:
 		if at == overlay {
 			at = written // a list replaces the base's as a whole
 		}
@@ -57,7 +57,7 @@ func (s *shape) check(n *node, name string, at stage) error {
 	return nil
 }
 
-func (s *shape) checkEntries(n *node, name string, at stage) error {
+func (s *Shape) checkEntries(n *Node, name string, at stage) error {
 	for _, e := range n.Entries {
 		member, key := s.member(e.Key.Text), e.Key.Text
 		switch {
@@ -72,19 +72,19 @@ func (s *shape) checkEntries(n *node, name string, at stage) error {
 		}
 	}
 	for _, k := range s.keys {
-		if at != overlay && k.name != k.bare() && n.Get(k.bare()) == nil {
-			return n.Pos.Errorf("%s needs the key %q", name, k.bare())
+		if at != overlay && k.name != k.Name() && n.Get(k.Name()) == nil {
+			return n.Pos.Errorf("%s needs the key %q", name, k.Name())
 		}
 	}
 	return nil
 }
 
 // unknown words a key that s does not have. One that is only a level too high is told so.
-func (s *shape) unknown(name string) string {
+func (s *Shape) unknown(name string) string {
 	var homes []string
 	for _, k := range s.keys {
 		if slices.Contains(k.shape.names(), name) {
-			homes = append(homes, k.bare())
+			homes = append(homes, k.Name())
 		}
 	}
 	if homes != nil {
@@ -101,25 +101,25 @@ func commaHint(key string) string {
 	return ""
 }
 
-func (s *shape) checkScalar(n *node) error {
+func (s *Shape) checkScalar(n *Node) error {
 	var err error
-	switch s.form {
-	case formText:
+	switch s.typ {
+	case textType:
 		if s.enum != nil && !slices.Contains(s.enum, n.Text) {
 			return errors.New(input.Unknown(s.noun, n.Text, s.enum))
 		}
-	case formCEL:
+	case celType:
 		if strings.TrimSpace(n.Text) == "" {
 			return errors.New("the expression is empty")
 		}
-	case formBool:
+	case boolType:
 		_, err = parseBool(n)
-	case formTime:
+	case timeType:
 		_, err = parseTime(n.Text)
-	case formDuration:
+	case durationType:
 		_, err = parseSpan(n.Text)
-	case formInteger, formNumber:
-		if s.form == formInteger {
+	case integerType, numberType:
+		if s.typ == integerType {
 			_, err = parseInteger(n)
 		}
 		v, notNumber := parseNumber(n)

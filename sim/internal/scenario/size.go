@@ -22,11 +22,11 @@ type extent struct {
 	kinds map[string]int
 }
 
-func extentOf(objects []*node) extent {
+func extentOf(objects []*Node) extent {
 	size := extent{kinds: map[string]int{}}
 	for _, object := range objects {
 		size.values += weight(object)
-		size.kinds[text(object.Get("kind"))]++
+		size.kinds[Text(object.Get("kind"))]++
 	}
 	return size
 }
@@ -65,15 +65,15 @@ func (b *budget) play(pos input.Pos, values int) error {
 }
 
 // extent measures a verb's value, with the files that it names.
-func (r *reader) extent(d deed, n *node) extent {
-	if d.name != applyVerb.name {
+func (r *stepReader) extent(d compiledVerb, n *Node) extent {
+	if d.Key.shape != SomeManifests {
 		return extent{values: weight(n)}
 	}
-	var inline, files []*node
+	var inline, files []*Node
 	for _, item := range items(n) {
 		if !namesFile(item) {
 			inline = append(inline, item)
-		} else if file := item.Get("file"); known(file) && file.Scalar() {
+		} else if file := item.Get("file"); Known(file) && file.Scalar() {
 			files = append(files, file)
 		}
 	}
@@ -95,7 +95,7 @@ func (r *reader) extent(d deed, n *node) extent {
 }
 
 // sample measures a verb for vars. Mistakes other than of size are left to those who read it.
-func (r *reader) sample(d deed, vars *expr.Vars) extent {
+func (r *stepReader) sample(d compiledVerb, vars *expr.Vars) extent {
 	if r.err != nil {
 		return extent{}
 	}
@@ -114,7 +114,7 @@ func (r *reader) sample(d deed, vars *expr.Vars) extent {
 
 // chargeStep counts a step against the limits, each repetition as the largest
 // of the first two, the middle one and the last. It gives that size.
-func (r *reader) chargeStep(s Step, d deed) int {
+func (r *stepReader) chargeStep(s Step, d compiledVerb) int {
 	if r.err != nil {
 		return 0
 	}
@@ -147,10 +147,10 @@ func (r *reader) chargeStep(s Step, d deed) int {
 }
 
 // chargeChanges counts the large patches and reactions once for each object that they may be for.
-func (r *reader) chargeChanges(steps []step, reactions *node) {
+func (r *stepReader) chargeChanges(steps []step, reactions *Node) {
 	for _, s := range steps {
-		if s.deed.name == patchVerb.name && s.Count > 0 {
-			r.chargeEach(s.Pos, s.deed.body.from, s.size)
+		if s.verb.PerObject && s.Count > 0 {
+			r.chargeEach(s.Pos, s.verb.body.from, s.size)
 		}
 	}
 	// Reading a reaction finds its mistakes, and counts its params. With `self` open, this needs no kind.
@@ -162,7 +162,7 @@ func (r *reader) chargeChanges(steps []step, reactions *node) {
 		if trial.err != nil {
 			return
 		}
-		size := trial.sample(trial.compileDeed(v, body, rest, expr.Scope{Self: &catalog.Field{}}), nil).values
+		size := trial.sample(trial.compileVerb(v, body, rest, expr.Scope{Self: &catalog.Field{}}), nil).values
 		if errors.As(trial.err, new(sizeError)) {
 			r.keep(trial.err)
 		}
@@ -172,12 +172,12 @@ func (r *reader) chargeChanges(steps []step, reactions *node) {
 }
 
 // chargeEach counts a change for each applied object of the kind that target chooses.
-func (r *reader) chargeEach(pos input.Pos, target *node, size int) {
+func (r *stepReader) chargeEach(pos input.Pos, target *Node, size int) {
 	kind := target.Get("kind")
 	if r.err != nil || size <= smallChange || kind == nil || target.Get("name") != nil {
 		return
 	}
-	if kind, err := r.params.expand(kind, aText); err == nil {
+	if kind, err := r.params.expand(kind, AText); err == nil {
 		bare, _, _ := strings.Cut(kind.Text, ".")
 		r.keep(r.budget.charge(pos, size-smallChange, r.budget.kinds[bare]))
 	}

@@ -9,7 +9,7 @@ import (
 // This file bounds the work that all the variants in one file add up to.
 
 // checkWrittenSize needs only the text.
-func checkWrittenSize(docs []*node) error {
+func checkWrittenSize(docs []*Node) error {
 	variants, values := 0, 0
 	for _, root := range docs {
 		count := len((&File{root: root}).Variants())
@@ -24,16 +24,16 @@ func checkWrittenSize(docs []*node) error {
 }
 
 // baseWeight counts the values of a scenario that every variant has to read.
-func baseWeight(root *node) int { return weight(without(root, "variants")) }
+func baseWeight(root *Node) int { return weight(Without(root, "variants")) }
 
-func variantsPos(root *node) input.Pos {
-	if key := firstOf(root, "variants"); key != nil {
+func variantsPos(root *Node) input.Pos {
+	if key := FirstOf(root, "variants"); key != nil {
 		return key.Pos
 	}
 	return root.Pos
 }
 
-func tooMuchRead(root *node) error {
+func tooMuchRead(root *Node) error {
 	return tooLarge(variantsPos(root), "the variants, each with its whole scenario and the files that it applies, come to more than the limit of %d values; use fewer variants or a smaller base", maxFileRead)
 }
 
@@ -80,7 +80,7 @@ func CheckSize(scenarios []*File) error {
 // files, and those that its steps and reactions expand to.
 type variantSize struct{ read, played int }
 
-func (f *File) measure(variant *node, files *fileCache) (variantSize, error) {
+func (f *File) measure(variant *Node, files *fileCache) (variantSize, error) {
 	r, _, _, err := f.open(Input{measuring: true}, variant, files)
 	if err != nil {
 		return variantSize{}, err

@@ -1,4 +1,4 @@
-package scenario
+package scenario_test
 
 import (
 	"fmt"
@@ -6,6 +6,9 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/run"
+	. "github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 )
 
 var (
@@ -32,7 +35,7 @@ func numbered(count int, line string) string {
 // sized does what loading a file does, with a file big.yaml beside it.
 func sized(file string) ([]*File, error) {
 	beside := fstest.MapFS{"big.yaml": {Data: []byte(mapWith("big", bigText))}}
-	scenarios, err := Parse("s.yaml", []byte(file), func(name string) ([]byte, error) { return fs.ReadFile(beside, name) })
+	scenarios, err := run.Format.Parse("s.yaml", []byte(file), func(name string) ([]byte, error) { return fs.ReadFile(beside, name) })
 	if err != nil {
 		return nil, err
 	}

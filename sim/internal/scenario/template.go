@@ -12,17 +12,17 @@ import (
 // params alone is already filled in.
 type template struct {
 	// fixed is the value if nothing in it waits for `i` or `self`.
-	fixed *node
+	fixed *Node
 	// from is the node as written; parts are a scalar's, and children a list's
 	// items or a map's keys and values in turn.
-	from     *node
+	from     *Node
 	parts    []part
 	children []*template
 }
 
 // part is a piece of a scalar: a value, or a program that gives one.
 type part struct {
-	value   *node
+	value   *Node
 	program *expr.Program
 }
 
@@ -31,16 +31,16 @@ type compiler struct {
 	params *params
 	scope  expr.Scope
 	// parts keeps each scalar's parts, since aliases may bring one back many times.
-	parts map[*node][]part
+	parts map[*Node][]part
 }
 
 func (p *params) compiler(scope expr.Scope) *compiler {
 	scope.Params = p.values
-	return &compiler{params: p, scope: scope, parts: map[*node][]part{}}
+	return &compiler{params: p, scope: scope, parts: map[*Node][]part{}}
 }
 
 // expand fills in a part of the file that may use only params.
-func (p *params) expand(n *node, s *shape) (*node, error) {
+func (p *params) expand(n *Node, s *Shape) (*Node, error) {
 	t, err := p.compiler(expr.Scope{}).compile(n, s)
 	if err != nil {
 		return nil, err
@@ -48,7 +48,7 @@ func (p *params) expand(n *node, s *shape) (*node, error) {
 	return t.fixed, nil
 }
 
-func (c *compiler) compile(n *node, s *shape) (*template, error) {
+func (c *compiler) compile(n *Node, s *Shape) (*template, error) {
 	if s == nil {
 		s = anything
 	}
@@ -56,10 +56,10 @@ func (c *compiler) compile(n *node, s *shape) (*template, error) {
 	t := &template{from: n}
 	var err error
 	switch {
-	case n.Scalar() && (s.form == formLiteral || s.form == formProse || !strings.Contains(n.Text, "${")), n.Kind == yamldoc.Null:
+	case n.Scalar() && (s.typ == literalType || s.typ == proseType || !strings.Contains(n.Text, "${")), n.Kind == yamldoc.Null:
 		t.fixed = n
 		return t, nil
-	case n.Scalar() && s.form == formCEL:
+	case n.Scalar() && s.typ == celType:
 		t.fixed, err = c.inline(n)
 		return t, err
 	case n.Scalar():
@@ -75,8 +75,8 @@ func (c *compiler) compile(n *node, s *shape) (*template, error) {
 	return t, err
 }
 
-func (c *compiler) compileChildren(t *template, s *shape) error {
-	add := func(n *node, s *shape) error {
+func (c *compiler) compileChildren(t *template, s *Shape) error {
+	add := func(n *Node, s *Shape) error {
 		child, err := c.compile(n, s)
 		t.children = append(t.children, child)
 		return err
@@ -87,7 +87,7 @@ func (c *compiler) compileChildren(t *template, s *shape) error {
 		}
 	}
 	for _, e := range t.from.Entries {
-		if err := add(e.Key, aText); err != nil {
+		if err := add(e.Key, AText); err != nil {
 			return err
 		}
 		if err := add(e.Value, s.member(e.Key.Text)); err != nil {
@@ -111,7 +111,7 @@ func (c *compiler) compileText(t *template) error {
 		return t.from.Pos.Errorf("%w", err)
 	}
 	for _, piece := range pieces {
-		p := part{value: &node{Pos: t.from.Pos, Kind: yamldoc.Text, Text: piece.text}}
+		p := part{value: &Node{Pos: t.from.Pos, Kind: yamldoc.Text, Text: piece.text}}
 		if piece.isCEL {
 			if p, err = c.expression(t.from, piece.text); err != nil {
 				return err
@@ -124,7 +124,7 @@ func (c *compiler) compileText(t *template) error {
 }
 
 // expression compiles the inside of one ${...} in the scalar n.
-func (c *compiler) expression(n *node, source string) (part, error) {
+func (c *compiler) expression(n *Node, source string) (part, error) {
 	// A param on its own keeps its spelling: 500m of CPU must not become 8h20m0s.
 	value := c.params.written[source]
 	if value == nil {
@@ -146,24 +146,24 @@ func (c *compiler) expression(n *node, source string) (part, error) {
 }
 
 // fill gives the value for vars. With nil, what needs them is pending.
-func (t *template) fill(vars *expr.Vars) (*node, error) { return t.fillCounting(vars, new(int)) }
+func (t *template) fill(vars *expr.Vars) (*Node, error) { return t.fillCounting(vars, new(int)) }
 
 // fillCounting adds the values that expressions give to computed.
-func (t *template) fillCounting(vars *expr.Vars, computed *int) (*node, error) {
+func (t *template) fillCounting(vars *expr.Vars, computed *int) (*Node, error) {
 	if t.fixed != nil {
 		return t.fixed, nil
 	}
 	if t.from.Scalar() {
 		return t.fillText(vars, computed)
 	}
-	values := make([]*node, len(t.children))
+	values := make([]*Node, len(t.children))
 	for i, child := range t.children {
 		var err error
 		if values[i], err = child.fillCounting(vars, computed); err != nil {
 			return nil, err
 		}
 	}
-	n := &node{Pos: t.from.Pos, Kind: t.from.Kind}
+	n := &Node{Pos: t.from.Pos, Kind: t.from.Kind}
 	if n.Kind == yamldoc.List {
 		n.Items = values
 		return n, nil
@@ -180,11 +180,11 @@ func (t *template) fillCounting(vars *expr.Vars, computed *int) (*node, error) {
 	return n, nil
 }
 
-func checkKeys(n *node) error {
+func checkKeys(n *Node) error {
 	seen := map[string]bool{}
 	for _, e := range n.Entries {
 		switch {
-		case !known(e.Key):
+		case !Known(e.Key):
 			continue
 		case !e.Key.Scalar():
 			return e.Key.Pos.Errorf("a key must be text, not %s", e.Key.Describe())
@@ -196,13 +196,13 @@ func checkKeys(n *node) error {
 	return nil
 }
 
-func (t *template) fillText(vars *expr.Vars, computed *int) (*node, error) {
+func (t *template) fillText(vars *expr.Vars, computed *int) (*Node, error) {
 	var joined strings.Builder
 	for _, p := range t.parts {
 		value := p.value
 		if p.program != nil {
 			if vars == nil {
-				return &node{Pos: t.from.Pos, Kind: yamldoc.Pending}, nil
+				return &Node{Pos: t.from.Pos, Kind: yamldoc.Pending}, nil
 			}
 			var err error
 			if value, err = evaluate(p.program, *vars, t.from); err != nil {
@@ -220,9 +220,9 @@ func (t *template) fillText(vars *expr.Vars, computed *int) (*node, error) {
 		}
 		joined.WriteString(value.Text)
 	}
-	return &node{Pos: t.from.Pos, Kind: yamldoc.Text, Text: joined.String(), Computed: true}, nil
+	return &Node{Pos: t.from.Pos, Kind: yamldoc.Text, Text: joined.String(), Computed: true}, nil
 }
 
-func notText(n, value *node) error {
+func notText(n, value *Node) error {
 	return n.Pos.Errorf("a ${...} within text must give text, a number or a duration, not %s", value.Describe())
 }

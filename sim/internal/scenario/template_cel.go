@@ -11,7 +11,7 @@ import (
 
 // inline deals with ${...} in CEL source, which has the params in scope anyway.
 // It becomes a group in brackets or, inside a string, its value.
-func (c *compiler) inline(n *node) (*node, error) {
+func (c *compiler) inline(n *Node) (*Node, error) {
 	pieces, err := split(n.Text)
 	if err != nil {
 		return nil, n.Pos.Errorf("%w", err)
@@ -32,12 +32,12 @@ func (c *compiler) inline(n *node) (*node, error) {
 			if err != nil {
 				return nil, err
 			}
-			if !known(p.value) || !p.value.Scalar() {
+			if !Known(p.value) || !p.value.Scalar() {
 				return nil, n.Pos.Errorf("inside a CEL string, ${%s} must give text, a number or a duration from params alone", piece.text)
 			}
 			escaped := strconv.Quote(p.value.Text)
 			out.WriteString(strings.ReplaceAll(escaped[1:len(escaped)-1], "'", `\'`))
 		}
 	}
-	return &node{Pos: n.Pos, Kind: yamldoc.Text, Text: out.String()}, nil
+	return &Node{Pos: n.Pos, Kind: yamldoc.Text, Text: out.String()}, nil
 }

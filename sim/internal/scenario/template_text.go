@@ -12,7 +12,7 @@ type piece struct {
 	isCEL bool
 }
 
-func hasExpression(n *node) bool {
+func hasExpression(n *Node) bool {
 	return n.Scalar() && strings.Contains(n.Text, "${")
 }
 

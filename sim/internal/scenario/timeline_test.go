@@ -1,4 +1,4 @@
-package scenario
+package scenario_test
 
 import (
 	"fmt"
@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/chance"
+	. "github.com/ctrlsim/ctrlsim/sim/internal/scenario"
+	"github.com/ctrlsim/ctrlsim/sim/internal/timeline"
 )
 
 func TestSteps(t *testing.T) {
@@ -25,8 +27,8 @@ timeline:
 		`timeline[0] line 7 at 1m0s when "" 1x0s false`, `timeline[1] line 9 at 0s when "errors > 0" 3x10s false`,
 		`timeline[2] line 10 at 2h0m0s when "" 1x0s true`, `timeline[3] line 11 at 1h0m0s when "" 0x0s true`,
 	})
-	equal(t, "bare restart", actionOf[*Restart](t, p, 0, 0), &Restart{})
-	equal(t, "third restart", actionOf[*Restart](t, p, 1, 2), &Restart{Down: 3 * time.Second, Graceful: true})
+	equal(t, "bare restart", actionOf[*timeline.Restart](t, p, 0, 0), &timeline.Restart{})
+	equal(t, "third restart", actionOf[*timeline.Restart](t, p, 1, 2), &timeline.Restart{Down: 3 * time.Second, Graceful: true})
 }
 
 func TestApply(t *testing.T) {
@@ -52,7 +54,7 @@ timeline:
       - {apiVersion: v1, kind: SecretList, items: [{metadata: {generateName: s-}}]}
 `, Input{})
 	objects := func() (all []object) {
-		for _, m := range actionOf[*Apply](t, p, 0, 2).Manifests {
+		for _, m := range actionOf[*timeline.Apply](t, p, 0, 2).Manifests {
 			all = append(all, m.Object)
 		}
 		return all
@@ -97,31 +99,26 @@ func TestTargets(t *testing.T) {
 		"kind: Pod, selector: {b: 1, a: true}":                                                       "/ a=true,b=1",
 		"kind: Pod, selector: {matchLabels: {a: b}, matchExpressions: [{key: c, operator: Exists}]}": "/ a=b,c",
 	} {
-		d := actionOf[*Delete](t, mustPlan(t, atZero("delete: {"+target+"}"), Input{}), 0, 0)
+		d := actionOf[*timeline.Delete](t, mustPlan(t, atZero("delete: {"+target+"}"), Input{}), 0, 0)
 		equal(t, target, fmt.Sprintf("%s/%s %s", d.Target.Namespace, d.Target.Name, d.Target.Selector), want)
 		equal(t, "propagation", d.Propagation, "Background")
 	}
-	equal(t, "orphan", actionOf[*Delete](t, mustPlan(t, atZero("delete: {kind: Pod, propagation: orphan}"), Input{}), 0, 0).Propagation, "Orphan")
+	equal(t, "orphan", actionOf[*timeline.Delete](t, mustPlan(t, atZero("delete: {kind: Pod, propagation: orphan}"), Input{}), 0, 0).Propagation, "Orphan")
 }
 
 func TestFaults(t *testing.T) {
-	pod, _ := testCatalog().ByName("Pod")
-	second := &chance.Delay{Median: time.Second}
-	for text, want := range map[string]Fault{
-		"service: cloud, operation: [A, B], path: /v1/*, error: 503, latency: 1s, probability: 0.5": {
-			Service: "cloud", Operations: []string{"A", "B"}, Path: "/v1/*", Error: 503, Latency: second, Probability: 0.5,
-		},
-		"verb: [create, write], kind: Pod, namespace: a, name: b, subresource: '', crash: before, down: 1s, for: 1m, times: 2, skip: 3": {
-			Verbs: writeVerbs, Kind: pod, Namespace: "a", Name: "b", Subresource: new(""),
-			Crash: "before", Down: time.Second, For: time.Minute, Times: 2, Skip: 3, Probability: 1,
-		},
-		"service: api, operation: get, lostReply: true": {Verbs: []string{"get"}, LostReply: true, Probability: 1},
-		"kind: Pod, watchLag: 1s, dropWatch: true":      {Kind: pod, WatchLag: second, DropWatch: true, Probability: 1},
-		"error: 500, for: 0s, optional: true":           {Error: 500},
-		"lostReply: false, optional: true":              {},
+	for text, want := range map[string]string{
+		"service: cloud, operation: [A, B], path: /v1/*, error: 503, latency: 1s, probability: 0.5": "error 503 and latency on cloud A/B /v1/* with probability 0.5",
+		"verb: [create, write], kind: Pod, namespace: a, name: b, subresource: status, crash: before, down: 1s, for: 1m, times: 2, skip: 3": "crash before on the API " +
+			"create/update/patch/delete/deletecollection Pod a/b status from call 4 2 times for 1m",
+		"service: api, operation: get, lostReply: true": "lostReply on the API get",
+		"kind: Pod, watchLag: 1s, dropWatch: true":      "watchLag and dropWatch on the API Pod",
+		"error: 500, for: 0s, optional: true":           "error 500 on the API with probability 0",
+		"lostReply: false, optional: true":              "on the API with probability 0",
 	} {
-		equal(t, text, *actionOf[*Fault](t, mustPlan(t, atZero("fault: {"+text+"}"), Input{}), 0, 0), want)
+		equal(t, text, actionOf[timeline.Fault](t, mustPlan(t, atZero("fault: {"+text+"}"), Input{}), 0, 0).String(), want)
 	}
+	equal(t, "the object itself", actionOf[timeline.Fault](t, mustPlan(t, atZero("fault: {subresource: '', error: 500}"), Input{}), 0, 0).Subresource, new(""))
 }
 
 func TestReactions(t *testing.T) {
@@ -147,19 +144,19 @@ func TestReactions(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	patch := action.(*Patch)
+	patch := action.(*timeline.Patch)
 	equal(t, "patch", []any{first.Name, first.When.Where.Source, patch.Target.Kind.Kind, patch.Target.Namespace, patch.Target.Name, patch.Subresource, patch.Merge},
 		[]any{"reactions[0]", "self.spec.size > 1", "Widget", "b", "a", "status", object{"status": object{"phase": "size 2"}}})
 	if action, err = second.Action(self); err != nil {
 		t.Fatal(err)
 	}
-	equal(t, "apply", []any{second.Optional, action.(*Apply).Manifests[0].Object}, []any{true, secret})
+	equal(t, "apply", []any{second.Optional, action.(*timeline.Apply).Manifests[0].Object}, []any{true, secret})
 }
 
 func BenchmarkRepetition(b *testing.B) {
 	p := mustPlan(b, oneStep(`{at: 0s, repeat: {count: 100000}, apply: {apiVersion: example.com/v1, kind: Widget, metadata: {name: "w-${i}"}, spec: {size: "${i % 7}"}}}`), Input{})
 	b.ReportAllocs()
 	for i := 0; b.Loop(); i++ {
-		actionOf[*Apply](b, p, 0, i)
+		actionOf[*timeline.Apply](b, p, 0, i)
 	}
 }

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"slices"
 	"time"
 
 	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
@@ -10,32 +11,37 @@ import (
 // These read nodes that have passed their shape's check, so none can fail. An
 // absent or pending node gives the zero value, or the given default.
 
-// known reports whether n is there, and does not wait for `i` or `self`.
-func known(n *node) bool { return n != nil && n.Kind != yamldoc.Pending }
+// Known reports whether n is there, and does not wait for `i` or `self`.
+func Known(n *Node) bool { return n != nil && n.Kind != yamldoc.Pending }
 
-func text(n *node) string {
-	if !known(n) {
+// Text reads an AText.
+func Text(n *Node) string {
+	if !Known(n) {
 		return ""
 	}
 	return n.Text
 }
 
-func flag(n *node) bool {
-	v, _ := yamldoc.Resolve(text(n)).(bool)
+// Flag reads an ABool.
+func Flag(n *Node) bool {
+	v, _ := yamldoc.Resolve(Text(n)).(bool)
 	return v
 }
 
-func span(n *node) time.Duration {
-	d, _ := parseSpan(text(n))
+// Span reads an ASpan.
+func Span(n *Node) time.Duration {
+	d, _ := parseSpan(Text(n))
 	return d
 }
 
-func integer(n *node, otherwise int) int {
-	return int(number(n, float64(otherwise)))
+// Integer reads an IntegerIn.
+func Integer(n *Node, otherwise int) int {
+	return int(Number(n, float64(otherwise)))
 }
 
-func number(n *node, otherwise float64) float64 {
-	if !known(n) {
+// Number reads a NumberIn.
+func Number(n *Node, otherwise float64) float64 {
+	if !Known(n) {
 		return otherwise
 	}
 	v, _ := parseNumber(n)
@@ -43,83 +49,84 @@ func number(n *node, otherwise float64) float64 {
 }
 
 // items gives a list's items, or the one value that stands for a list.
-func items(n *node) []*node {
+func items(n *Node) []*Node {
 	switch {
-	case !known(n), n.Kind == yamldoc.Null:
+	case !Known(n), n.Kind == yamldoc.Null:
 		return nil
 	case n.Kind == yamldoc.List:
 		return n.Items
 	}
-	return []*node{n}
+	return []*Node{n}
 }
 
-func entries(n *node) []yamldoc.Entry {
+func entries(n *Node) []yamldoc.Entry {
 	if n == nil {
 		return nil
 	}
 	return n.Entries
 }
 
-func texts(n *node) []string {
+func texts(n *Node) []string {
 	var all []string
 	for _, item := range items(n) {
-		if known(item) {
+		if Known(item) {
 			all = append(all, item.Text)
 		}
 	}
 	return all
 }
 
-func textMap(n *node) map[string]string {
+// TextMap reads a MapOf(AText).
+func TextMap(n *Node) map[string]string {
 	all := map[string]string{}
 	for _, e := range entries(n) {
-		if known(e.Key) {
-			all[e.Key.Text] = text(e.Value)
+		if Known(e.Key) {
+			all[e.Key.Text] = Text(e.Value)
 		}
 	}
 	return all
 }
 
-func source(n *node) Expr {
+// Source reads an ACEL.
+func Source(n *Node) Expr {
 	if n == nil {
 		return Expr{}
 	}
 	return Expr{Pos: n.Pos, Source: n.Text}
 }
 
-// firstOf returns the first key of n that is among names, or nil.
-func firstOf(n *node, names ...string) *node {
+// FirstOf returns the first key of n that is among names, or nil.
+func FirstOf(n *Node, names ...string) *Node {
 	for _, e := range entries(n) {
-		for _, name := range names {
-			if e.Key.Text == name {
-				return e.Key
-			}
+		if slices.Contains(names, e.Key.Text) {
+			return e.Key
 		}
 	}
 	return nil
 }
 
-var aDelay = either(aSpan, structOf(
-	key{"median!", aSpan, "Half of the delays are shorter."},
-	key{"p99", aSpan, "One delay in a hundred is longer."},
+// ADelay is a duration, or a distribution of them.
+var ADelay = either(ASpan, StructOf(
+	Key{"median!", ASpan, "Half of the delays are shorter."},
+	Key{"p99", ASpan, "One delay in a hundred is longer."},
 ))
 
-// delay reads an aDelay, and gives nil for an absent one.
-func (r *reader) delay(n *node) *chance.Delay {
+// Delay reads an ADelay, and gives nil for an absent one.
+func (r *Reader) Delay(n *Node) *chance.Delay {
 	if n == nil {
 		return nil
 	}
 	if n.Kind != yamldoc.Map {
-		return &chance.Delay{Median: span(n)}
+		return &chance.Delay{Median: Span(n)}
 	}
 	median, p99 := n.Get("median"), n.Get("p99")
-	d := &chance.Delay{Median: span(median), P99: span(p99)}
+	d := &chance.Delay{Median: Span(median), P99: Span(p99)}
 	switch {
-	case !known(median) || !known(p99):
+	case !Known(median) || !Known(p99):
 	case d.P99 < d.Median:
-		r.fail(p99, "p99 (%s) is below the median (%s)", p99.Text, median.Text)
+		r.Fail(p99, "p99 (%s) is below the median (%s)", p99.Text, median.Text)
 	case d.Median == 0 && d.P99 > 0:
-		r.fail(median, "with a median of zero every delay is zero, whatever p99 is")
+		r.Fail(median, "with a median of zero every delay is zero, whatever p99 is")
 	}
 	return d
 }

@@ -13,7 +13,7 @@ const defaultVariant = "default"
 func (f *File) Variants() []string {
 	all := []string{defaultVariant}
 	for _, v := range items(f.root.Get("variants")) {
-		if name := text(v.Get("name")); name != defaultVariant {
+		if name := Text(v.Get("name")); name != defaultVariant {
 			all = append(all, name)
 		}
 	}
@@ -21,24 +21,24 @@ func (f *File) Variants() []string {
 }
 
 // variant finds a variant's entry, which the default need not have.
-func (f *File) variant(name string) (*node, error) {
+func (f *File) variant(name string) (*Node, error) {
 	for _, v := range items(f.root.Get("variants")) {
-		if text(v.Get("name")) == name {
+		if Text(v.Get("name")) == name {
 			return v, nil
 		}
 	}
 	if name == defaultVariant {
-		return &node{Kind: yamldoc.Map}, nil
+		return &Node{Kind: yamldoc.Map}, nil
 	}
 	return nil, input.Pos{File: f.Pos.File}.Errorf("%s", input.Unknown("variant", name, f.Variants()))
 }
 
-func checkVariants(root *node) error {
+func checkVariants(root *Node, variantShape *Shape) error {
 	list := root.Get("variants")
 	if list != nil && list.Kind != yamldoc.List && list.Kind != yamldoc.Null {
 		return list.Pos.Errorf("variants: expected a list, found %s", list.Describe())
 	}
-	taken, declared := map[string]int{}, textMap(root.Get("params"))
+	taken, declared := map[string]int{}, TextMap(root.Get("params"))
 	for _, v := range items(list) {
 		if err := variantShape.check(v, "variants", overlay); err != nil {
 			return err
@@ -63,14 +63,14 @@ func checkVariants(root *node) error {
 
 // merge lays over on base, either of which may be nil. Maps merge key by key,
 // a null removes its key, and anything else replaces what was there.
-func merge(base, over *node) (*node, error) {
+func merge(base, over *Node) (*Node, error) {
 	if over == nil {
 		return base, nil
 	}
 	if over.Kind != yamldoc.Map {
 		return over, nil
 	}
-	merged := &node{Pos: over.Pos, Kind: yamldoc.Map, Entries: slices.Clone(entries(base))}
+	merged := &Node{Pos: over.Pos, Kind: yamldoc.Map, Entries: slices.Clone(entries(base))}
 	index := map[string]int{}
 	for i, e := range merged.Entries {
 		index[e.Key.Text] = i

@@ -7,57 +7,50 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/expr"
 )
 
-// verb is one of the things that a step or a reaction can do.
-type verb struct {
-	key
-	read func(r *reader, n *node) Action
+// Verb is one of the things that a step or a reaction can do.
+type Verb struct {
+	Key Key
+	// Read is given a value that fits the key's shape, in which parts may be pending.
+	Read func(r *Reader, n *Node) Action
+	// PerObject says that the value is sent once for each object that it chooses.
+	PerObject bool
 }
 
-var verbs = []verb{applyVerb, patchVerb, deleteVerb, setVerb, restartVerb, faultVerb}
+// OptionalKey may stand beside a verb, and in a verb's own map.
+var OptionalKey = Key{"optional", ABool, "It may have no effect without failing the run."}
 
-var optionalKey = key{"optional", aBool, "It may have no effect without failing the run."}
-
-// withVerbs gives the shape of a step or a reaction.
-func withVerbs(keys ...key) *shape {
-	keys = append(keys, optionalKey)
-	for _, v := range verbs {
-		keys = append(keys, v.key)
-	}
-	return structOf(keys...)
-}
-
-// deed is the verb of a step or a reaction, compiled.
-type deed struct {
-	verb
+// compiledVerb is the verb of one step or reaction.
+type compiledVerb struct {
+	Verb
 	body     *template
 	optional bool
 }
 
 // splitVerb parts a step or a reaction into its verb, that verb's value, and the other keys.
-func (r *reader) splitVerb(n *node, what string) (found verb, body, rest *node) {
+func (r *stepReader) splitVerb(n *Node, what string) (found Verb, body, rest *Node) {
 	var all []string
-	for _, v := range verbs {
-		all = append(all, v.name)
+	for _, v := range r.format.Verbs {
+		all = append(all, v.Key.name)
 	}
 	for _, e := range n.Entries {
 		i := slices.Index(all, e.Key.Text)
 		switch {
 		case i < 0:
 		case body != nil:
-			r.fail(e.Key, "%s has one verb, and this has both %s and %s", what, found.name, e.Key.Text)
+			r.Fail(e.Key, "%s has one verb, and this has both %s and %s", what, found.Key.name, e.Key.Text)
 		default:
-			found, body = verbs[i], e.Value
+			found, body = r.format.Verbs[i], e.Value
 		}
 	}
 	if body == nil {
-		r.fail(n, "%s needs a verb: one of %s", what, strings.Join(all, ", "))
+		r.Fail(n, "%s needs a verb: one of %s", what, strings.Join(all, ", "))
 	}
-	return found, body, without(n, all...)
+	return found, body, Without(n, all...)
 }
 
 // settle fills in and checks a part of the file that may use only params. It
 // gives nil after an error.
-func (r *reader) settle(n *node, name string, s *shape) *node {
+func (r *Reader) settle(n *Node, name string, s *Shape) *Node {
 	if n == nil || r.err != nil {
 		return nil
 	}
@@ -68,33 +61,33 @@ func (r *reader) settle(n *node, name string, s *shape) *node {
 	return n
 }
 
-// compileDeed compiles a verb's value. Rest has the settled keys beside the verb.
-func (r *reader) compileDeed(v verb, body, rest *node, scope expr.Scope) deed {
-	d := deed{verb: v, optional: flag(rest.Get("optional"))}
+// compileVerb compiles a verb's value. Rest has the settled keys beside the verb.
+func (r *stepReader) compileVerb(v Verb, body, rest *Node, scope expr.Scope) compiledVerb {
+	d := compiledVerb{Verb: v, optional: Flag(rest.Get("optional"))}
 	if inner := body.Get("optional"); inner != nil {
-		d.optional = flag(r.settle(inner, "optional", aBool)) || d.optional
-		body = without(body, "optional")
+		d.optional = Flag(r.settle(inner, "optional", ABool)) || d.optional
+		body = Without(body, "optional")
 	}
 	var err error
-	d.body, err = r.params.compiler(scope).compile(body, v.shape)
+	d.body, err = r.params.compiler(scope).compile(body, v.Key.shape)
 	r.keep(err)
 	return d
 }
 
 // act gives the verb for vars. With nil it checks what does not need them.
-func (r *reader) act(d deed, vars *expr.Vars) Action {
+func (r *stepReader) act(d compiledVerb, vars *expr.Vars) Action {
 	n, err := d.body.fill(vars)
-	if !r.keep(err) || !r.keep(d.shape.check(n, d.name, final)) || !known(n) {
+	if !r.keep(err) || !r.keep(d.Key.shape.check(n, d.Key.name, final)) || !Known(n) {
 		return nil
 	}
 	if r.running && !r.keep(r.budget.play(n.Pos, r.extent(d, n).values)) {
 		return nil
 	}
 	r.optional = d.optional
-	return d.read(r, n)
+	return d.Read(&r.Reader, n)
 }
 
 // later gives a reader for one use during the run.
-func (r *reader) later() *reader {
-	return &reader{in: r.in, plan: r.plan, params: r.params, files: r.files, budget: r.budget, running: true}
+func (r *stepReader) later() *stepReader {
+	return &stepReader{Reader{in: r.in, plan: r.plan, params: r.params, files: r.files, running: true}, r.budget}
 }

@@ -16,16 +16,15 @@ func (t *Timeline) Unfinished() bool {
 	return t.scheduled > 0 ||
 		slices.ContainsFunc(t.Plan.Timeline, func(step scenario.Step) bool {
 			e := t.entries[step.Name]
-			return !step.Optional && step.Count > 0 && (e.verb == "" || len(e.faults) > 0 && !e.hadEffect())
+			return !step.Optional && step.Count > 0 && (!e.ran || len(e.faults) > 0 && !e.hadEffect())
 		}) ||
 		slices.ContainsFunc(t.Plan.Reactions, func(r scenario.Reaction) bool { return !r.Optional && !t.entries[r.Name].hadEffect() })
 }
 
-// RequireEffects fails each step and reaction that never had an effect. A step may
-// apply or delete again what is so already.
+// RequireEffects fails each step and reaction that never had an effect.
 func (t *Timeline) RequireEffects() {
 	for _, step := range t.Plan.Timeline {
-		if e := t.entries[step.Name]; !step.Optional && e.verb != "" && e.verb != "apply" && e.verb != "delete" {
+		if e := t.entries[step.Name]; !step.Optional && e.ran && !e.verb.idempotent {
 			e.requireEffect()
 		}
 	}
@@ -39,16 +38,14 @@ func (t *Timeline) RequireEffects() {
 func (e *entry) requireEffect() {
 	switch {
 	case e.hadEffect():
-	case e.verb == "" && !e.triggered:
+	case !e.ran && !e.triggered:
 		e.Fail(e.name, "the reaction happens", "the reaction never happened: no object came to match its `when`")
-	case e.verb == "":
+	case !e.ran:
 		e.Fail(e.name, "the reaction happens", "the reaction never happened: the run ended before its delay did")
-	case len(e.faults) > 0:
-		e.Fail(e.name, "the fault fires", "the fault never fired: no call met "+network.DescribeFault(e.faults[0].Fault)+
-			", or something else had already decided each that did")
-	case e.verb == "restart":
-		e.Fail(e.name, "the restart stops a manager", "no manager was running, and none stayed down for longer")
+	case e.verb.noEffect != nil:
+		expected, seen := e.verb.noEffect(e)
+		e.Fail(e.name, expected, seen)
 	default:
-		e.Fail(e.name, "the "+e.verb+" changes something", "the "+e.verb+" left every object as it was")
+		e.Fail(e.name, "the "+e.verb.Key.Name()+" changes something", "the "+e.verb.Key.Name()+" left every object as it was")
 	}
 }

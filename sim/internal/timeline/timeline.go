@@ -57,10 +57,10 @@ func New(config Config) *Timeline {
 		entries: map[string]*entry{}, reactions: map[trace.Ref]int64{},
 	}
 	for _, step := range t.Plan.Timeline {
-		t.entries[step.Name] = &entry{Timeline: t, pos: step.Pos, name: step.Name}
+		t.entries[step.Name] = &entry{Timeline: t, pos: step.Pos, name: step.Name, verb: verbNamed(step.Verb)}
 	}
 	for _, reaction := range t.Plan.Reactions {
-		t.entries[reaction.Name] = &entry{Timeline: t, pos: reaction.Pos, name: reaction.Name}
+		t.entries[reaction.Name] = &entry{Timeline: t, pos: reaction.Pos, name: reaction.Name, verb: verbNamed(reaction.Verb)}
 	}
 	return t
 }
@@ -159,18 +159,19 @@ func (t *Timeline) doStep(step *scenario.Step, repetition int) error {
 // entry is a step or a reaction, with what it has done over all its repetitions.
 type entry struct {
 	*Timeline
-	pos        input.Pos
-	name, verb string
-	triggered  bool
+	pos            input.Pos
+	name           string
+	verb           *verb
+	triggered, ran bool
 	// changed says that an object, a model or a process is not as it was.
 	changed bool
 	faults  []*network.Fault
 }
 
-func (e *entry) do(action scenario.Action, optional bool) error {
-	e.verb = action.Verb()
+func (e *entry) do(a scenario.Action, optional bool) error {
+	e.ran = true
 	changes := e.kubectl.Changes
-	err := verbs[e.verb](e, action)
+	err := a.(action).do(e)
 	e.changed = e.changed || e.kubectl.Changes > changes
 	missed, ok := errors.AsType[*kubectl.NoEffect](err)
 	if !ok {

@@ -15,7 +15,7 @@ import (
 )
 
 func TestStepsKeepTheirOrderAndMustHaveAnEffect(t *testing.T) {
-	files, err := scenario.Parse("t.yaml", []byte(`
+	files, err := scenario.NewFormat(scenario.Vocabulary{Verbs: Verbs()}).Parse("t.yaml", []byte(`
 apiVersion: ctrlsim.dev/v1alpha1
 kind: Scenario
 name: t

@@ -1,4 +1,4 @@
-// Package detect owns the detectors, which find trouble that no check asked
+// Package detect owns the detectors, which find problems that no check asked
 // about. Each follows the event stream at a small cost for each event, and
 // stays silent when in doubt.
 package detect

@@ -1,27 +1,26 @@
 package measure
 
 import (
-	"slices"
-
 	"github.com/ctrlsim/ctrlsim/internal/trace"
 	"github.com/ctrlsim/ctrlsim/sim/internal/expr"
 	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 )
 
-// addCalls adds a counter of attempts on a service or the API server.
-func (s *Set) addCalls(spec scenario.Measure) error {
-	want := spec.Calls
-	s.addCounter(spec.Name, trace.TypeCall, func(e *trace.Event) bool {
-		call := e.Call
-		return call.Service == want.Service &&
-			(len(want.Operations) == 0 || slices.Contains(want.Operations, call.Operation)) &&
-			(len(want.Statuses) == 0 || slices.Contains(want.Statuses, call.Status)) &&
-			(want.Kind == nil || want.Kind.Covers(e.Object.GroupKind())) &&
-			(want.Namespace == "" || want.Namespace == e.Object.Namespace) &&
-			(want.Name == "" || want.Name == e.Object.Name) &&
-			(want.Subresource == nil || *want.Subresource == call.Subresource)
-	})
-	return nil
+var callsType = measureType{
+	scenario.NewKey("calls", scenario.SomeCalls.With(
+		scenario.NewKey("status", scenario.OneOrMore(scenario.IntegerIn(100, 599)), "Only calls that were answered with these HTTP statuses."),
+		scenario.OptionalNames,
+	), "The number of attempts on a service or the API server."),
+	func(r *scenario.Reader, m *scenario.Measure) {
+		m.Calls, m.Fragile = r.Calls(m.Value), scenario.CountsTries
+		for _, status := range r.Choices(m.Value.Get("status")) {
+			m.Calls.Statuses = append(m.Calls.Statuses, scenario.Integer(status, 0))
+		}
+	},
+	func(s *Set, spec scenario.Measure) error {
+		s.addCounter(spec.Name, trace.TypeCall, func(e *trace.Event) bool { return spec.Calls.Matches(e.Call) && spec.Calls.MatchesObject(e.Object) })
+		return nil
+	},
 }
 
 func (s *Set) addCounter(name string, of trace.Type, counts func(*trace.Event) bool) {

@@ -6,15 +6,25 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 )
 
-// addChanges adds a counter of creations, updates or deletions of chosen objects.
-func (s *Set) addChanges(spec scenario.Measure) error {
-	c, err := newChooser(spec, s.params)
+var (
+	createdType = changesType("created", "created", "The number of creations.")
+	changedType = changesType("changed", "updated", "The number of changes, with old and self bound.")
+	deletedType = changesType("deleted", "deleted", "The number of deletions.")
+)
+
+// changesType counts the changes of chosen objects that have one trace.Change.Op.
+func changesType(name, op, doc string) measureType {
+	return measureType{scenario.NewKey(name, overKeys, doc), readObjects, func(s *Set, spec scenario.Measure) error { return s.addChanges(spec, op) }}
+}
+
+func (s *Set) addChanges(spec scenario.Measure, op string) error {
+	scope := expr.Scope{Params: s.params}
+	if op == "updated" {
+		scope.Old = spec.Objects.Kind.Fields()
+	}
+	c, err := newChooser(spec, scope, false)
 	if err != nil {
 		return err
-	}
-	op := spec.Type
-	if op == "changed" {
-		op = "updated"
 	}
 	m := s.add(spec.Name, expr.Measure{Type: expr.Int, Keyed: c.by != nil})
 	s.follow(c, func(e *trace.Event) error {

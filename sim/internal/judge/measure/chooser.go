@@ -22,27 +22,36 @@ type Chooser struct {
 	pos     input.Pos
 }
 
+// The shapes of measures that follow objects.
+var (
+	overObjects = scenario.SomeObjectsWhere.With(scenario.OptionalNames)
+	overKeys    = overObjects.With(scenario.NewKey("by", scenario.ACEL, "Makes the measure a map, with this as each object's key."))
+)
+
+func readObjects(r *scenario.Reader, m *scenario.Measure) { m.Objects = r.Followed(m.Value) }
+
 // NewChooser compiles the `where` of a reaction.
 func NewChooser(reaction *scenario.Reaction, params map[string]any) (*Chooser, error) {
-	return newChooser(scenario.Measure{Pos: reaction.Pos, Objects: reaction.When}, params)
+	return newChooser(scenario.Measure{Pos: reaction.Pos, Objects: reaction.When}, expr.Scope{Params: params}, true)
 }
 
-func newChooser(m scenario.Measure, params map[string]any) (*Chooser, error) {
-	c := &Chooser{objects: m.Objects, pos: m.Pos, scope: expr.Scope{Params: params, Self: m.Objects.Kind.Fields()}}
-	if reaction := m.Type == ""; reaction || m.Objects.Where.Source+m.By.Source+m.Of.Source+m.Until.Source != "" {
+// newChooser compiles `where` and `by`, in a scope to which it adds self. Reads
+// says that other expressions read the objects too.
+func newChooser(m scenario.Measure, scope expr.Scope, reads bool) (*Chooser, error) {
+	scope.Self = m.Objects.Kind.Fields()
+	c := &Chooser{objects: m.Objects, pos: m.Pos, scope: scope}
+	where, by := m.Objects.Where, scenario.Source(m.Value.Get("by"))
+	if reads || where.Source+by.Source != "" {
 		c.version = m.Objects.Kind.GroupVersion().String()
 	}
-	if m.Type == "changed" {
-		c.scope.Old = c.scope.Self
-	}
 	var err error
-	if where := m.Objects.Where; where.Source != "" {
+	if where.Source != "" {
 		if c.where, err = expr.CompileCondition(where.Pos, where.Source, c.scope); err != nil {
 			return nil, err
 		}
 	}
-	if m.By.Source != "" {
-		if c.by, err = expr.Compile(m.By.Pos, m.By.Source, c.scope); err != nil {
+	if by.Source != "" {
+		if c.by, err = expr.Compile(by.Pos, by.Source, c.scope); err != nil {
 			return nil, err
 		}
 		if t := c.by.Type(); !isKey(t) && t != expr.Unknown && t != expr.Scalar {

@@ -8,9 +8,10 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 )
 
-// addCount adds a measure of how many chosen objects there are.
+var countType = measureType{scenario.NewKey("count", overKeys, "The number of present objects."), readObjects, (*Set).addCount}
+
 func (s *Set) addCount(spec scenario.Measure) error {
-	c, err := newChooser(spec, s.params)
+	c, err := newChooser(spec, expr.Scope{Params: s.params}, false)
 	if err != nil {
 		return err
 	}

@@ -50,7 +50,7 @@ func (m *Measure) Version() int64 { return m.version }
 // Recent returns the last few events that changed the measure.
 func (m *Measure) Recent() []*trace.Event { return m.recent.Events() }
 
-// Value returns the measure as an expr.World gives it.
+// Value returns the measure as an expr.State gives it.
 func (m *Measure) Value(now time.Duration) any {
 	switch {
 	case m.wait != nil:

@@ -2,12 +2,29 @@ package measure
 
 import (
 	"errors"
+	"regexp"
 
 	"github.com/ctrlsim/ctrlsim/internal/trace"
 	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 )
 
-// addMetric adds a measure that reads the controller's Prometheus series.
+var metricType = measureType{
+	scenario.NewKey("metric", scenario.StructOf(
+		scenario.NewKey("name!", scenario.AText, "The metric's name."),
+		scenario.NewKey("labels", scenario.MapOf(scenario.AText), "Only series with these labels."),
+	), "The sum of some of the controller's Prometheus series."),
+	func(_ *scenario.Reader, m *scenario.Measure) {
+		m.Metric, m.Labels = scenario.Text(m.Value.Get("name")), scenario.TextMap(m.Value.Get("labels"))
+		if counterName.MatchString(m.Metric) {
+			m.Fragile = scenario.CountsTries
+		}
+	},
+	(*Set).addMetric,
+}
+
+// counterName matches the names of Prometheus series that count events.
+var counterName = regexp.MustCompile(`_(total|count|sum|bucket)$`)
+
 func (s *Set) addMetric(spec scenario.Measure) error {
 	r := &reading{pos: spec.Pos, costly: true, take: func() (float64, error) {
 		if s.sources.Metric == nil {

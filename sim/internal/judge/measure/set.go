@@ -3,7 +3,6 @@
 package measure
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -47,10 +46,21 @@ type Set struct {
 	version int64
 }
 
-var builders = map[string]func(*Set, scenario.Measure) error{
-	"count": (*Set).addCount, "sum": (*Set).addSum,
-	"created": (*Set).addChanges, "changed": (*Set).addChanges, "deleted": (*Set).addChanges,
-	"wait": (*Set).addWait, "calls": (*Set).addCalls, "state": (*Set).addState, "metric": (*Set).addMetric,
+// measureTypes is all that a scenario's measure can be.
+var measureTypes = []measureType{countType, sumType, createdType, changedType, deletedType, waitType, callsType, stateType, metricType}
+
+type measureType struct {
+	key  scenario.Key
+	read func(*scenario.Reader, *scenario.Measure)
+	add  func(*Set, scenario.Measure) error
+}
+
+// Types returns the measures' part of the scenario format.
+func Types() (all []scenario.MeasureType) {
+	for _, t := range measureTypes {
+		all = append(all, scenario.MeasureType{Key: t.key, Read: t.read})
+	}
+	return all
 }
 
 // New compiles the plan's measures, and adds the system's and the built-in ones.
@@ -69,11 +79,8 @@ func New(plan *scenario.Plan, sources Sources) (*Set, error) {
 		if _, isParam := plan.Params[m.Name]; isParam || s.taken(m.Name) {
 			return nil, m.Pos.Errorf("the name %q is taken by a param, another measure or a built-in name", m.Name)
 		}
-		build, ok := builders[m.Type]
-		if !ok {
-			return nil, fmt.Errorf("measure %s has the unknown type %q", m.Name, m.Type)
-		}
-		if err := build(s, m); err != nil {
+		i := slices.IndexFunc(measureTypes, func(t measureType) bool { return t.key.Name() == m.Type })
+		if err := measureTypes[i].add(s, m); err != nil {
 			return nil, err
 		}
 	}

@@ -11,19 +11,28 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 )
 
-// addState adds a measure that reads one number of a service's model.
+var stateType = measureType{
+	scenario.NewKey("state", scenario.StructOf(
+		scenario.NewKey("service!", scenario.AText, "A service that has a model."),
+		scenario.NewKey("key!", scenario.AText, "One of the model's numbers."),
+	), "A number from a service's model."),
+	func(r *scenario.Reader, m *scenario.Measure) { r.Model(m.Value.Get("service")) },
+	(*Set).addState,
+}
+
 func (s *Set) addState(spec scenario.Measure) error {
+	service, key := scenario.Text(spec.Value.Get("service")), scenario.Text(spec.Value.Get("key"))
 	take := func() (float64, error) {
 		var state map[string]float64
 		if s.sources.State != nil {
-			state = s.sources.State(spec.Service)
+			state = s.sources.State(service)
 		}
 		if state == nil {
-			return 0, fmt.Errorf("the service %q has no model, and so no state", spec.Service)
+			return 0, fmt.Errorf("the service %q has no model, and so no state", service)
 		}
-		value, ok := state[spec.Key]
+		value, ok := state[key]
 		if !ok {
-			return 0, errors.New(input.Unknown("key", spec.Key, slices.Collect(maps.Keys(state))))
+			return 0, errors.New(input.Unknown("key", key, slices.Collect(maps.Keys(state))))
 		}
 		return value, nil
 	}
@@ -31,7 +40,7 @@ func (s *Set) addState(spec scenario.Measure) error {
 		return spec.Pos.Errorf("measure %s: %w", spec.Name, err)
 	}
 	s.addReading(spec.Name, &reading{pos: spec.Pos, take: take, due: func(e *trace.Event) bool {
-		return s.begun && (e.Type == trace.TypeCall && e.Call.Service == spec.Service ||
+		return s.begun && (e.Type == trace.TypeCall && e.Call.Service == service ||
 			e.Type == trace.TypeStep || e.Type == trace.TypeReconcileEnd)
 	}})
 	return nil

@@ -10,13 +10,18 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 )
 
-// addSum adds a measure of the total of `of` over the chosen objects.
+var sumType = measureType{
+	scenario.NewKey("sum", overKeys.With(scenario.NewKey("of!", scenario.ACEL, "Each object's share.")), "A sum over present objects."),
+	readObjects, (*Set).addSum,
+}
+
 func (s *Set) addSum(spec scenario.Measure) error {
-	c, err := newChooser(spec, s.params)
+	c, err := newChooser(spec, expr.Scope{Params: s.params}, true)
 	if err != nil {
 		return err
 	}
-	of, err := expr.Compile(spec.Of.Pos, spec.Of.Source, c.scope)
+	source := scenario.Source(spec.Value.Get("of"))
+	of, err := expr.Compile(source.Pos, source.Source, c.scope)
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,15 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 )
 
+var waitType = measureType{
+	scenario.NewKey("wait", overObjects.With(scenario.NewKey("until!", scenario.ACEL, "What ends an object's wait.")),
+		"Each object's time from its creation until a condition holds."),
+	func(r *scenario.Reader, m *scenario.Measure) {
+		m.Objects, m.Fragile = r.Followed(m.Value), scenario.DependsOnTiming
+	},
+	(*Set).addWait,
+}
+
 // wait is each object's time from its creation until a condition first holds.
 // A wait also ends when its object is deleted or is no longer chosen.
 type wait struct {
@@ -44,11 +53,12 @@ func (s *span) length(now time.Duration) time.Duration {
 }
 
 func (s *Set) addWait(spec scenario.Measure) error {
-	c, err := newChooser(spec, s.params)
+	c, err := newChooser(spec, expr.Scope{Params: s.params}, true)
 	if err != nil {
 		return err
 	}
-	until, err := expr.CompileCondition(spec.Until.Pos, spec.Until.Source, c.scope)
+	source := scenario.Source(spec.Value.Get("until"))
+	until, err := expr.CompileCondition(source.Pos, source.Source, c.scope)
 	if err != nil {
 		return err
 	}

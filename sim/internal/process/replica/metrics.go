@@ -31,7 +31,7 @@ type Metrics struct {
 func NewMetrics(plan *scenario.Plan) *Metrics {
 	p := &Metrics{seen: map[string]bool{}}
 	for _, measure := range plan.Measures {
-		if measure.Type == "metric" {
+		if measure.Metric != "" {
 			p.measures = append(p.measures, measure)
 		}
 	}

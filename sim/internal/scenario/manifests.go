@@ -12,96 +12,92 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/manifest"
 )
 
-var applyVerb = verb{
-	key{"apply", oneOrMore(anyMap), "Creates or updates objects: one, a list, or {file: path} beside the scenario."},
-	(*reader).readApply,
-}
+// SomeManifests is objects, and files of them. The loader looks into a verb of
+// this shape for the kinds that it defines, and for its size.
+var SomeManifests = OneOrMore(AnyMap)
 
-var fileShape = structOf(key{"file!", aText, ""})
+var fileShape = StructOf(Key{"file!", AText, ""})
 
 // serverSet is the metadata that `kubectl get` prints and only a server may set.
 var serverSet = []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink"}
 
-func (r *reader) readApply(n *node) Action {
-	if n.Kind == yamldoc.Null {
-		r.fail(n, "apply has no objects")
-	}
+// Manifests reads SomeManifests.
+func (r *Reader) Manifests(n *Node) (all []Manifest) {
 	// A later file may override an object, but twice in one file is a slip.
 	type identity struct {
 		file            string
 		kind            schema.GroupKind
 		namespace, name string
 	}
-	apply := &Apply{}
 	seen := map[identity]input.Pos{}
 	for _, object := range r.applied(n) {
 		m := r.manifest(object)
 		if m.Object == nil {
 			continue
 		}
-		apply.Manifests = append(apply.Manifests, m)
+		all = append(all, m)
 		metadata := object.Get("metadata")
-		if text(metadata.Get("name")) == "" || metadata.Get("namespace") != nil && !known(metadata.Get("namespace")) {
+		if Text(metadata.Get("name")) == "" || metadata.Get("namespace") != nil && !Known(metadata.Get("namespace")) {
 			continue
 		}
 		namespace, _ := m.Object["metadata"].(map[string]any)["namespace"].(string)
-		id := identity{m.Pos.File, m.Kind.GroupKind(), namespace, text(metadata.Get("name"))}
+		id := identity{m.Pos.File, m.Kind.GroupKind(), namespace, Text(metadata.Get("name"))}
 		if first, twice := seen[id]; twice {
-			r.fail(object, "%s %q is applied twice in one step (the first is on line %d)", m.Kind.Kind, id.name, first.Line)
+			r.Fail(object, "%s %q is applied twice in one step (the first is on line %d)", m.Kind.Kind, id.name, first.Line)
 		}
 		seen[id] = m.Pos
 	}
-	return apply
+	return all
 }
 
 // applied lists the objects under `apply`, with files read and Lists flattened.
-func (r *reader) applied(n *node) []*node {
-	var objects []*node
+func (r *Reader) applied(n *Node) []*Node {
+	var objects []*Node
 	for _, item := range items(n) {
 		switch {
-		case !known(item):
+		case !Known(item):
 		case namesFile(item):
-			if path := item.Get("file"); r.keep(fileShape.check(item, "apply, without an object,", final)) && known(path) {
+			if path := item.Get("file"); r.keep(fileShape.check(item, "apply, without an object,", final)) && Known(path) {
 				fromFile, err := r.files.load(path)
 				r.keep(err)
 				objects = append(objects, fromFile...)
 			}
 		default:
-			objects = append(objects, manifest.Flatten([]*node{item})...)
+			objects = append(objects, manifest.Flatten([]*Node{item})...)
 		}
 	}
 	return objects
 }
 
 // namesFile tells {file: path} from an object.
-func namesFile(item *node) bool {
-	return item.Kind == yamldoc.Map && firstOf(item, "apiVersion", "kind", "metadata") == nil
+func namesFile(item *Node) bool {
+	return item.Kind == yamldoc.Map && FirstOf(item, "apiVersion", "kind", "metadata") == nil
 }
 
 // manifest reads one object. It gives none after an error, or while its kind is pending.
-func (r *reader) manifest(n *node) Manifest {
+func (r *Reader) manifest(n *Node) Manifest {
 	version, kind, metadata := n.Get("apiVersion"), n.Get("kind"), n.Get("metadata")
-	if slices.ContainsFunc([]*node{n, version, kind, metadata}, func(v *node) bool { return v != nil && !known(v) }) ||
+	if slices.ContainsFunc([]*Node{n, version, kind, metadata}, func(v *Node) bool { return v != nil && !Known(v) }) ||
 		!r.keep(manifest.Check(n)) {
 		return Manifest{}
 	}
 	k, err := r.plan.Catalog.ByGVK(schema.FromAPIVersionAndKind(version.Text, kind.Text))
 	if err != nil {
-		r.fail(kind, "%w", err)
+		r.Fail(kind, "%w", err)
 		return Manifest{}
 	}
-	object := r.object(n, k)
+	object := r.Object(n, k)
 	given := func(name string) bool {
 		v := metadata.Get(name)
-		return v != nil && (!known(v) || v.Scalar() && v.Text != "")
+		return v != nil && (!Known(v) || v.Scalar() && v.Text != "")
 	}
 	switch {
 	case k.CreateOnly:
-		r.fail(kind, "a %s is a request that is not stored, so applying one would do nothing", k.Kind)
+		r.Fail(kind, "a %s is a request that is not stored, so applying one would do nothing", k.Kind)
 	case !given("name") && !given("generateName"):
-		r.fail(n, "the %s has no metadata.name", k.Kind)
+		r.Fail(n, "the %s has no metadata.name", k.Kind)
 	case given("deletionTimestamp"):
-		r.fail(metadata.Get("deletionTimestamp"), "an object cannot be applied while it is being deleted: remove deletionTimestamp, and add a delete step")
+		r.Fail(metadata.Get("deletionTimestamp"), "an object cannot be applied while it is being deleted: remove deletionTimestamp, and add a delete step")
 	}
 	meta, ok := object["metadata"].(map[string]any)
 	if r.err != nil || !ok {
@@ -119,11 +115,11 @@ func (r *reader) manifest(n *node) Manifest {
 }
 
 // checkRepeated refuses a repeat that would make one object, where many were meant.
-func (r *reader) checkRepeated(s step, apply *Apply) {
-	if s.Count < 2 || s.Every > 0 || s.deed.body.fixed == nil {
+func (r *stepReader) checkRepeated(s step) {
+	if s.verb.Key.shape != SomeManifests || s.Count < 2 || s.Every > 0 || s.verb.body.fixed == nil {
 		return
 	}
-	for _, m := range apply.Manifests {
+	for _, m := range r.Manifests(s.verb.body.fixed) {
 		if m.Object["metadata"].(map[string]any)["generateName"] != nil {
 			return
 		}
@@ -132,20 +128,20 @@ func (r *reader) checkRepeated(s step, apply *Apply) {
 }
 
 // addAppliedKinds adds the kinds of the CRDs that the timeline applies.
-func (r *reader) addAppliedKinds(steps []step) {
+func (r *stepReader) addAppliedKinds(steps []step) {
 	var docs []manifest.Document
 	for _, s := range steps {
-		if s.deed.name != applyVerb.name || s.Count == 0 {
+		if s.verb.Key.shape != SomeManifests || s.Count == 0 {
 			continue
 		}
 		for vars := range s.samples {
-			n, err := s.deed.body.fill(vars)
-			if !r.keep(err) || !r.keep(s.deed.shape.check(n, s.deed.name, final)) {
+			n, err := s.verb.body.fill(vars)
+			if !r.keep(err) || !r.keep(SomeManifests.check(n, s.Verb, final)) {
 				return
 			}
 			before := len(docs)
 			for _, object := range r.applied(n) {
-				if text(object.Get("kind")) == "CustomResourceDefinition" {
+				if Text(object.Get("kind")) == "CustomResourceDefinition" {
 					m := r.manifest(object)
 					docs = append(docs, manifest.Document{Pos: m.Pos, Object: m.Object})
 				}

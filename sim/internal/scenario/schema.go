@@ -1,49 +1,56 @@
 package scenario
 
 import (
+	"encoding/json"
 	"math"
 
 	"github.com/ctrlsim/ctrlsim/internal/duration"
 )
 
+type object = map[string]any
+
 // schemaWriter turns shapes into JSON Schema, draft 7, which editors know best.
 type schemaWriter struct {
-	names       map[*shape]string
+	names       map[*Shape]string
 	definitions object
+	variant     *Shape
 }
 
-func jsonSchema() object {
+// Schema returns the JSON Schema of scenario files.
+func (f *Format) Schema() []byte {
 	w := schemaWriter{
-		names: map[*shape]string{
-			aText: "text", aCEL: "cel", aBool: "boolean", aSpan: "duration", aDelay: "delay", anyMap: "map", anAPIVerb: "apiVerb",
-			clusterShape: "cluster", serviceShape: "service", stepShape: "step", reactionShape: "reaction",
-			measureShape: "measure", variantShape: "variant", findingsShape: "findings",
+		names: map[*Shape]string{
+			AText: "text", ACEL: "cel", ABool: "boolean", ASpan: "duration", ADelay: "delay", AnyMap: "map", anAPIVerb: "apiVerb",
+			f.scenario.member("cluster"): "cluster", serviceShape: "service", f.step: "step", f.reaction: "reaction",
+			f.measure: "measure", f.variant: "variant", findingsShape: "findings",
 		},
+		variant:     f.variant,
 		definitions: object{"expression": object{"type": "string", "pattern": `\$\{`}},
 	}
-	for _, v := range verbs {
-		w.names[v.shape] = v.name
+	for _, v := range f.Verbs {
+		w.names[v.Key.shape] = v.Key.name
 	}
-	root := w.plain(scenarioShape, false)
+	root := w.plain(f.scenario, false)
 	root["$schema"], root["title"], root["definitions"] = "http://json-schema.org/draft-07/schema#", "ctrlsim scenario", w.definitions
 	root["type"] = "object"
-	return root
+	data, _ := json.MarshalIndent(root, "", "  ") // it holds only maps, lists, text and finite numbers
+	return append(data, '\n')
 }
 
 func ref(name string) object { return object{"$ref": "#/definitions/" + name} }
 
 // value describes a place where s, or a ${...}, may stand. In an overlay, keys may be missing or null.
-func (w *schemaWriter) value(s *shape, overlay bool) object {
-	overlay = overlay && s.form >= formStruct && s.form != formList && s != anyMap || s == variantShape
+func (w *schemaWriter) value(s *Shape, overlay bool) object {
+	overlay = overlay && s.typ >= structType && s.typ != listType && s != AnyMap || s == w.variant
 	name, named := w.names[s]
-	if overlay && s != variantShape {
+	if overlay && s != w.variant {
 		name += "Overlay"
 	}
 	if named && w.definitions[name] != nil {
 		return ref(name)
 	}
 	described := w.plain(s, overlay)
-	if s.form != formOpen && s.form != formLiteral && s.form != formProse && s.form != formEither && s != aText && s != aCEL {
+	if s.typ != openType && s.typ != literalType && s.typ != proseType && s.typ != eitherType && s != AText && s != ACEL {
 		described = object{"anyOf": []any{described, ref("expression")}}
 	}
 	if !named {
@@ -53,27 +60,27 @@ func (w *schemaWriter) value(s *shape, overlay bool) object {
 	return ref(name)
 }
 
-func (w *schemaWriter) member(s *shape, overlay bool) object {
+func (w *schemaWriter) member(s *Shape, overlay bool) object {
 	if overlay {
 		return object{"anyOf": []any{w.value(s, true), object{"type": "null"}}}
 	}
 	return w.value(s, false)
 }
 
-func (w *schemaWriter) plain(s *shape, overlay bool) object {
-	switch s.form {
-	case formText, formLiteral, formCEL:
+func (w *schemaWriter) plain(s *Shape, overlay bool) object {
+	switch s.typ {
+	case textType, literalType, celType:
 		if s.enum != nil {
 			return object{"enum": s.enum}
 		}
 		return object{"type": []string{"string", "number", "boolean"}}
-	case formProse:
+	case proseType:
 		return object{"type": []string{"string", "number", "boolean", "null"}}
-	case formBool:
+	case boolType:
 		// Editors read YAML 1.2, in which the older spellings are text.
 		return object{"anyOf": []any{object{"type": "boolean"}, object{"type": "string", "pattern": "^([yYnN]|[yY]es|YES|[nN]o|NO|[oO]n|ON|[oO]ff|OFF)$"}}}
-	case formInteger, formNumber:
-		number := object{"type": map[form]string{formInteger: "integer", formNumber: "number"}[s.form]}
+	case integerType, numberType:
+		number := object{"type": map[valueType]string{integerType: "integer", numberType: "number"}[s.typ]}
 		if s.min > math.MinInt32 {
 			number["minimum"] = s.min
 		}
@@ -81,24 +88,24 @@ func (w *schemaWriter) plain(s *shape, overlay bool) object {
 			number["maximum"] = s.max
 		}
 		return number
-	case formDuration:
+	case durationType:
 		return object{"anyOf": []any{object{"type": "string", "pattern": `^(0|\+?` + duration.Pattern + ")$"}, object{"enum": []int{0}}}}
-	case formTime:
+	case timeType:
 		return object{"type": "string", "pattern": `^\d{4}-\d\d-\d\d`}
-	case formList:
+	case listType:
 		return object{"type": w.orNull(s, "array"), "items": w.value(s.elem, false)}
-	case formMap:
+	case mapType:
 		if s.enum == nil {
 			return object{"type": w.orNull(s, "object"), "additionalProperties": w.member(s.elem, overlay)}
 		}
-		keyed := structOf()
+		keyed := StructOf()
 		for _, name := range s.enum {
-			keyed.keys = append(keyed.keys, key{name: name, shape: s.elem})
+			keyed.keys = append(keyed.keys, Key{name: name, shape: s.elem})
 		}
 		return w.plain(keyed, overlay)
-	case formStruct:
+	case structType:
 		return w.properties(s, overlay)
-	case formEither:
+	case eitherType:
 		var alts []any
 		for _, alt := range s.alts {
 			alts = append(alts, w.value(alt, overlay))
@@ -108,14 +115,14 @@ func (w *schemaWriter) plain(s *shape, overlay bool) object {
 	return object{}
 }
 
-func (w *schemaWriter) orNull(s *shape, name string) any {
-	if s.takes(&node{}) {
+func (w *schemaWriter) orNull(s *Shape, name string) any {
+	if s.takes(&Node{}) {
 		return []string{name, "null"}
 	}
 	return name
 }
 
-func (w *schemaWriter) properties(s *shape, overlay bool) object {
+func (w *schemaWriter) properties(s *Shape, overlay bool) object {
 	properties := object{}
 	described := object{"type": w.orNull(s, "object"), "properties": properties, "additionalProperties": false}
 	var needed []string
@@ -127,9 +134,9 @@ func (w *schemaWriter) properties(s *shape, overlay bool) object {
 		if k.doc != "" {
 			member["description"] = k.doc
 		}
-		properties[k.bare()] = member
-		if k.name != k.bare() && (!overlay || s == variantShape) {
-			needed = append(needed, k.bare())
+		properties[k.Name()] = member
+		if k.name != k.Name() && (!overlay || s == w.variant) {
+			needed = append(needed, k.Name())
 		}
 	}
 	if needed != nil {

@@ -1,0 +1,99 @@
+package network
+
+import (
+	"fmt"
+	"net/http"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/chance"
+	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
+)
+
+// effects is all that a fault can do, in the order in which it is worded.
+var effects = []*effect{errorEffect, latencyEffect, lostReplyEffect, crashEffect, watchLagEffect, dropWatchEffect}
+
+// effect is a key of a fault that says what the fault does.
+type effect struct {
+	key   scenario.Key
+	class class
+	// read sets the behaviour that the key's value v in the fault n asks for. It
+	// returns the effect's wording, or "" if the value switches it off.
+	read func(r *scenario.Reader, n, v *scenario.Node, b *behaviour) string
+	// option is a key that needs the effect, and orphaned the error for it alone.
+	option   scenario.Key
+	orphaned string
+}
+
+// class says which effects may go together.
+type class int
+
+const (
+	endsCalls class = iota
+	slowsCalls
+	onWatches
+)
+
+// behaviour is what a fault does to the calls and watches that it strikes.
+type behaviour struct {
+	latency, watchLag *chance.Delay
+	ending            outcome
+	// follows says that the ending needs the call to take effect first.
+	follows bool
+	// onWrites narrows a fault that names no verb to writes, and cuts any to watches.
+	onWrites, cuts bool
+}
+
+var errorEffect = &effect{
+	key: scenario.NewKey("error", scenario.IntegerIn(400, 599), "Answers with this HTTP status."),
+	read: func(_ *scenario.Reader, _, v *scenario.Node, b *behaviour) string {
+		b.ending.Error = scenario.Integer(v, 0)
+		return fmt.Sprint("error ", b.ending.Error)
+	},
+}
+
+var latencyEffect = &effect{
+	key: scenario.NewKey("latency", scenario.ADelay, "Slows the call."), class: slowsCalls,
+	read: func(r *scenario.Reader, _, v *scenario.Node, b *behaviour) string {
+		b.latency = r.Delay(v)
+		return "latency"
+	},
+}
+
+var lostReplyEffect = &effect{
+	key: scenario.NewKey("lostReply", scenario.ABool, "The call takes effect, and the caller sees a timeout."),
+	read: func(_ *scenario.Reader, _, v *scenario.Node, b *behaviour) string {
+		if scenario.Known(v) && !scenario.Flag(v) {
+			return ""
+		}
+		b.ending.LostReply, b.follows, b.onWrites = true, true, true
+		return "lostReply"
+	},
+}
+
+var crashEffect = &effect{
+	key:      scenario.NewKey("crash", scenario.OneOf("moment", "before", "after"), "Kills the manager before or after the call takes effect."),
+	option:   scenario.NewKey("down", scenario.ASpan, "The time from a crash until a new manager starts."),
+	orphaned: "down is the time after a crash, and this fault has none",
+	read: func(_ *scenario.Reader, n, v *scenario.Node, b *behaviour) string {
+		b.ending, b.follows, b.onWrites = outcome{Crash: true, Down: scenario.Span(n.Get("down"))}, v.Text == "after", true
+		return "crash " + v.Text
+	},
+}
+
+var watchLagEffect = &effect{
+	key: scenario.NewKey("watchLag", scenario.ADelay, "Delays watch events."), class: onWatches,
+	read: func(r *scenario.Reader, _, v *scenario.Node, b *behaviour) string {
+		b.watchLag = r.Delay(v)
+		return "watchLag"
+	},
+}
+
+var dropWatchEffect = &effect{
+	key: scenario.NewKey("dropWatch", scenario.ABool, "Breaks watches."), class: onWatches,
+	read: func(_ *scenario.Reader, _, v *scenario.Node, b *behaviour) string {
+		if scenario.Known(v) && !scenario.Flag(v) {
+			return ""
+		}
+		b.ending.Error, b.cuts = http.StatusServiceUnavailable, true
+		return "dropWatch"
+	},
+}

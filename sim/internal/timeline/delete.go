@@ -1,0 +1,35 @@
+package timeline
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
+	"github.com/ctrlsim/ctrlsim/sim/internal/timeline/kubectl"
+)
+
+var deleteVerb = &verb{idempotent: true, Verb: scenario.Verb{
+	Key: scenario.NewKey("delete", scenario.SomeObjects.With(
+		scenario.NewKey("propagation", scenario.OneOf("propagation", "Background", "Foreground", "Orphan", "background", "foreground", "orphan"),
+			"What becomes of dependents. The default is Background."),
+		scenario.OptionalKey,
+	), "Deletes objects."),
+	Read: func(r *scenario.Reader, n *scenario.Node) scenario.Action {
+		// The API spells these with a capital, and kubectl's --cascade without.
+		propagation := cmp.Or(scenario.Text(n.Get("propagation")), "Background")
+		return &Delete{Target: r.Target(n), Propagation: strings.ToUpper(propagation[:1]) + propagation[1:]}
+	},
+}}
+
+// Delete deletes each target.
+type Delete struct {
+	Target      scenario.Objects
+	Propagation string
+}
+
+func (d *Delete) do(e *entry) error {
+	e.announce("delete %s", kubectl.Describe(d.Target))
+	body := fmt.Appendf(nil, `{"apiVersion":"v1","kind":"DeleteOptions","propagationPolicy":%q}`, d.Propagation)
+	return e.kubectl.Each(e.pos, d.Target, "delete", "", body)
+}
