@@ -1,24 +1,25 @@
 package wire
 
 import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"io"
 	"reflect"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/apimachinery/pkg/watch"
 )
 
-// Quicken puts the short cuts into a client's codecs, and all copies of them. They
-// must have been made for the scheme with no options, and not be in use yet.
-func Quicken(codecs serializer.CodecFactory, scheme *runtime.Scheme) {
-	all := codecs.SupportedMediaTypes()
-	for i := range all {
-		if info := &all[i]; info.MediaType == runtime.ContentTypeJSON {
-			info.Serializer = &codec{info.Serializer, scheme}
-			info.StreamSerializer = &runtime.StreamSerializerInfo{EncodesAsText: true, Serializer: info.Serializer, Framer: framer{info.StreamSerializer.Framer}}
-		}
-	}
+// WithShortCuts returns a client's JSON serializer with the short cuts in front.
+// It must have been made for the scheme with no options.
+func WithShortCuts(info runtime.SerializerInfo, scheme *runtime.Scheme) runtime.SerializerInfo {
+	info.Serializer = &codec{info.Serializer, scheme}
+	info.StreamSerializer = &runtime.StreamSerializerInfo{EncodesAsText: true, Serializer: info.Serializer, Framer: framer{info.StreamSerializer.Framer}}
+	return info
 }
 
 // codec tries the short cut first.
@@ -55,4 +56,72 @@ func kindOf(data []byte) (schema.GroupVersionKind, bool) {
 	kind := s.typeMeta()
 	gvk := kind.GroupVersionKind()
 	return gvk, !s.failed && gvk.Version != ""
+}
+
+// lengthPrefix is how many bytes of a protobuf frame give its length.
+const lengthPrefix = 4
+
+// Frame wraps an encoded object as one event of a watch.
+func Frame(event watch.EventType, object []byte, protobuf bool) []byte {
+	if !protobuf {
+		return slices.Concat([]byte(`{"type":"`+event+`","object":`), object, []byte("}\n"))
+	}
+	message := metav1.WatchEvent{Type: string(event), Object: runtime.RawExtension{Raw: object}}
+	frame := make([]byte, lengthPrefix+message.Size())
+	binary.BigEndian.PutUint32(frame, uint32(len(frame)-lengthPrefix))
+	_, _ = message.MarshalToSizedBuffer(frame[lengthPrefix:])
+	return frame
+}
+
+// FramedObject undoes Frame. It returns nil for a frame that it cannot read.
+func FramedObject(frame []byte) []byte {
+	var event metav1.WatchEvent
+	if json.Unmarshal(frame, &event) != nil && len(frame) > lengthPrefix {
+		_ = event.Unmarshal(frame[lengthPrefix:])
+	}
+	return event.Object.Raw
+}
+
+// readEvent leaves it to the decoder of the event's object to check that.
+func readEvent(data []byte, event *metav1.WatchEvent) bool {
+	s := scanner{data: data}
+	if !s.word(`{"type":`) {
+		return false
+	}
+	eventType := s.usually("MODIFIED")
+	if !s.word(`,"object":`) {
+		return false
+	}
+	object := s.skip()
+	if s.need('}'); !s.finished() || !bytes.HasPrefix(object, []byte("{")) {
+		return false
+	}
+	event.Type, event.Object.Raw = eventType, bytes.Clone(object)
+	return true
+}
+
+// Lines is the body of a JSON watch in which each event is a line, and no Read spans two.
+type Lines interface {
+	io.ReadCloser
+	ReadsStopAtEvents()
+}
+
+// framer need not parse Lines to find where an event ends.
+type framer struct{ runtime.Framer }
+
+func (f framer) NewFrameReader(body io.ReadCloser) io.ReadCloser {
+	if lines, ok := body.(Lines); ok {
+		return lineFrames{lines}
+	}
+	return f.Framer.NewFrameReader(body)
+}
+
+type lineFrames struct{ Lines }
+
+func (l lineFrames) Read(p []byte) (int, error) {
+	n, err := l.Lines.Read(p)
+	if n > 0 && err == nil && p[n-1] != '\n' {
+		err = io.ErrShortBuffer
+	}
+	return n, err
 }

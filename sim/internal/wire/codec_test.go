@@ -30,9 +30,7 @@ func codecs() (scheme *runtime.Scheme, plain, quick runtime.SerializerInfo) {
 	scheme.AddKnownTypeWithName(schema.GroupVersionKind{Group: "g", Version: "v1", Kind: "Everything"}, &everything{})
 	factory := serializer.NewCodecFactory(scheme)
 	plain, _ = runtime.SerializerInfoForMediaType(factory.SupportedMediaTypes(), runtime.ContentTypeJSON)
-	Quicken(factory, scheme)
-	quick, _ = runtime.SerializerInfoForMediaType(factory.SupportedMediaTypes(), runtime.ContentTypeJSON)
-	return scheme, plain, quick
+	return scheme, plain, WithShortCuts(plain, scheme)
 }
 
 func decodeAlike(t *testing.T, plain, quick runtime.Decoder, data []byte, target func() runtime.Object) {

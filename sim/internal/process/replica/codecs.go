@@ -1,20 +1,27 @@
 package replica
 
 import (
+	"net/url"
 	"reflect"
 	"strings"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/wire"
 )
 
-// quickenCodecs gives a new manager's clients and caches codecs that say the same
-// sooner, and returns how many it reached. No option leads to those, so it looks through
-// their fields. Where it finds none, as behind a wrapper of the user's, a run is only slower.
-func quickenCodecs(mgr manager.Manager) int {
+// quickenCodecs gives a new manager's clients and caches codecs that say the same sooner,
+// because decoding is much of a run's time. It returns how many it reached of each sort.
+//
+// This file is a hook into internals. No option of controller-runtime leads to the codecs,
+// so it writes to the unexported fields paramCodec and codecs, and relies on a CodecFactory
+// sharing its list of serializers with its copies. Where it finds none, as behind a wrapper
+// of the user's, a run is only slower. The tests fail on a version that breaks either.
+func quickenCodecs(mgr manager.Manager) codecCount {
 	search := codecSearch{seen: map[uintptr]bool{}}
 	for _, part := range []any{mgr.GetClient(), mgr.GetAPIReader(), mgr.GetCache()} {
 		search.visit(reflect.ValueOf(part))
@@ -22,9 +29,11 @@ func quickenCodecs(mgr manager.Manager) int {
 	return search.found
 }
 
+type codecCount struct{ bodies, queries int }
+
 type codecSearch struct {
 	seen  map[uintptr]bool
-	found int
+	found codecCount
 }
 
 func (s *codecSearch) visit(value reflect.Value) {
@@ -51,14 +60,25 @@ func (s *codecSearch) visit(value reflect.Value) {
 func (s *codecSearch) visitFields(value reflect.Value) {
 	if options := private[runtime.ParameterCodec](value, "paramCodec"); options != nil {
 		*options = &optionsCodec{ParameterCodec: *options}
+		s.found.queries++
 	}
 	if codecs, scheme := private[serializer.CodecFactory](value, "codecs"), private[*runtime.Scheme](value, "scheme"); codecs != nil && scheme != nil {
-		wire.Quicken(*codecs, *scheme)
-		s.found++
+		replaceJSON(*codecs, *scheme)
+		s.found.bodies++
 		return
 	}
 	for _, member := range value.Fields() {
 		s.visit(member)
+	}
+}
+
+// replaceJSON changes a factory that is not in use yet, and all copies of it.
+func replaceJSON(codecs serializer.CodecFactory, scheme *runtime.Scheme) {
+	shared := codecs.SupportedMediaTypes()
+	for i, info := range shared {
+		if info.MediaType == runtime.ContentTypeJSON {
+			shared[i] = wire.WithShortCuts(info, scheme)
+		}
 	}
 }
 
@@ -69,4 +89,32 @@ func private[T any](value reflect.Value, name string) *T {
 		return nil
 	}
 	return (*T)(value.Field(f.Index[0]).Addr().UnsafePointer())
+}
+
+// optionsCodec remembers that a request with no options has no query. It asks
+// once for each group, whose scheme may lack the options' types.
+type optionsCodec struct {
+	runtime.ParameterCodec
+	noQuery sync.Map
+}
+
+type optionsKind struct {
+	of reflect.Type
+	in schema.GroupVersion
+}
+
+func (c *optionsCodec) EncodeParameters(options runtime.Object, to schema.GroupVersion) (url.Values, error) {
+	value := reflect.Indirect(reflect.ValueOf(options))
+	if !value.IsValid() || !value.IsZero() {
+		return c.ParameterCodec.EncodeParameters(options, to)
+	}
+	kind := optionsKind{value.Type(), to}
+	if _, known := c.noQuery.Load(kind); known {
+		return nil, nil
+	}
+	query, err := c.ParameterCodec.EncodeParameters(options, to)
+	if err == nil && len(query) == 0 {
+		c.noQuery.Store(kind, true)
+	}
+	return query, err
 }

@@ -2,12 +2,14 @@ package replica
 
 import (
 	"net/http"
+	"reflect"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -18,10 +20,10 @@ import (
 
 // Nothing else would notice if controller-runtime renamed the fields.
 func TestTheCodecsOfClientsAndCachesAreFound(t *testing.T) {
-	for want, options := range map[int]manager.Options{
-		3: {Client: client.Options{DryRun: new(true), FieldOwner: "wrapped twice"}},
+	for want, options := range map[codecCount]manager.Options{
+		{bodies: 3, queries: 5}: {Client: client.Options{DryRun: new(true), FieldOwner: "wrapped twice"}},
 		// One cache for each namespace, and one for what has none.
-		5: {Cache: cache.Options{DefaultNamespaces: map[string]cache.Config{"a": {}, "b": {}}}},
+		{bodies: 5, queries: 7}: {Cache: cache.Options{DefaultNamespaces: map[string]cache.Config{"a": {}, "b": {}}}},
 	} {
 		options.Metrics = metricsserver.Options{BindAddress: "0"}
 		options.MapperProvider = func(*rest.Config, *http.Client) (meta.RESTMapper, error) { return meta.NewDefaultRESTMapper(nil), nil }
@@ -30,8 +32,18 @@ func TestTheCodecsOfClientsAndCachesAreFound(t *testing.T) {
 			t.Fatal(err)
 		}
 		if got := quickenCodecs(mgr); got != want {
-			t.Errorf("found %d codecs, want %d", got, want)
+			t.Errorf("found the codecs %+v, want %+v: controller-runtime has moved the fields that codecs.go writes to", got, want)
 		}
+	}
+}
+
+func TestCopiesOfACodecFactoryShareItsSerializers(t *testing.T) {
+	codecs := serializer.NewCodecFactory(scheme.Scheme)
+	used := codecs.WithoutConversion()
+	replaceJSON(codecs, scheme.Scheme)
+	info, _ := runtime.SerializerInfoForMediaType(used.SupportedMediaTypes(), runtime.ContentTypeJSON)
+	if got := reflect.TypeOf(info.Serializer).String(); got != "*wire.codec" {
+		t.Errorf("a client decodes with %s: apimachinery no longer shares the list that codecs.go writes to", got)
 	}
 }
 
