@@ -60,3 +60,83 @@ func Bootstrap() []map[string]any {
 	}
 	return objects
 }
+
+const (
+	read  = "get list watch"
+	write = "create delete deletecollection patch update"
+
+	aggregateLabel = "rbac.authorization.k8s.io/aggregate-to-"
+)
+
+func clusterRoles() []*rbacv1.ClusterRole {
+	return []*rbacv1.ClusterRole{
+		clusterRole("cluster-admin", "", allow("*", "*", "*"), allowURLs("*", "*")),
+		clusterRole("system:basic-user", "",
+			allow("create", "authorization.k8s.io", "selfsubjectaccessreviews selfsubjectrulesreviews"),
+			allow("create", "authentication.k8s.io", "selfsubjectreviews")),
+		clusterRole("system:discovery", "",
+			allowURLs("get", "/api /api/* /apis /apis/* /healthz /livez /openapi /openapi/* /readyz /version /version/")),
+		clusterRole("system:service-account-issuer-discovery", "",
+			allowURLs("get", "/.well-known/openid-configuration /.well-known/openid-configuration/ /openid/v1/jwks /openid/v1/jwks/")),
+		clusterRole("system:auth-delegator", "",
+			allow("create", "authentication.k8s.io", "tokenreviews"),
+			allow("create", "authorization.k8s.io", "subjectaccessreviews")),
+		aggregated("admin", ""),
+		aggregated("edit", "admin"),
+		aggregated("view", "edit"),
+		clusterRole("system:aggregate-to-admin", "admin",
+			allow("create", "authorization.k8s.io", "localsubjectaccessreviews"),
+			allow(read+" "+write, rbacv1.GroupName, "rolebindings roles")),
+		clusterRole("system:aggregate-to-edit", "edit",
+			allow(read, "", "pods/attach pods/exec pods/portforward pods/proxy secrets services/proxy"),
+			allow("impersonate", "", "serviceaccounts"),
+			allow("create", "", "pods/eviction serviceaccounts/token"),
+			allow(write, "", `pods pods/attach pods/exec pods/portforward pods/proxy configmaps events persistentvolumeclaims
+				replicationcontrollers replicationcontrollers/scale secrets serviceaccounts services services/proxy`),
+			allow(write, "apps", "daemonsets deployments deployments/rollback deployments/scale replicasets replicasets/scale statefulsets statefulsets/scale"),
+			allow(write, "autoscaling", "horizontalpodautoscalers"),
+			allow(write, "batch", "cronjobs jobs"),
+			allow(write, "policy", "poddisruptionbudgets"),
+			allow(write, "networking.k8s.io", "ingresses networkpolicies"),
+			allow(read+" "+write, "coordination.k8s.io", "leases"),
+			allow(write, "resource.k8s.io", "resourceclaims resourceclaimtemplates")),
+		clusterRole("system:aggregate-to-view", "view",
+			allow(read, "", `bindings configmaps endpoints events limitranges namespaces namespaces/status
+				persistentvolumeclaims persistentvolumeclaims/status pods pods/log pods/status replicationcontrollers
+				replicationcontrollers/scale replicationcontrollers/status resourcequotas resourcequotas/status
+				serviceaccounts services services/status`),
+			allow(read, "discovery.k8s.io", "endpointslices"),
+			allow(read, "apps", `controllerrevisions daemonsets daemonsets/status deployments deployments/scale deployments/status
+				replicasets replicasets/scale replicasets/status statefulsets statefulsets/scale statefulsets/status`),
+			allow(read, "autoscaling", "horizontalpodautoscalers horizontalpodautoscalers/status"),
+			allow(read, "batch", "cronjobs cronjobs/status jobs jobs/status"),
+			allow(read, "policy", "poddisruptionbudgets poddisruptionbudgets/status"),
+			allow(read, "networking.k8s.io", "ingresses ingresses/status networkpolicies"),
+			allow(read, "resource.k8s.io", "resourceclaims resourceclaims/status resourceclaimtemplates")),
+	}
+}
+
+// clusterRole returns a role whose rules also flow into the role partOf, if that is named.
+func clusterRole(name, partOf string, rules ...rbacv1.PolicyRule) *rbacv1.ClusterRole {
+	labels := map[string]string{"kubernetes.io/bootstrapping": "rbac-defaults"}
+	if partOf != "" {
+		labels[aggregateLabel+partOf] = "true"
+	}
+	return &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}, Rules: rules}
+}
+
+func aggregated(name, partOf string) *rbacv1.ClusterRole {
+	role := clusterRole(name, partOf)
+	role.AggregationRule = &rbacv1.AggregationRule{
+		ClusterRoleSelectors: []metav1.LabelSelector{{MatchLabels: map[string]string{aggregateLabel + name: "true"}}},
+	}
+	return role
+}
+
+func allow(verbs, group, resources string) rbacv1.PolicyRule {
+	return rbacv1.PolicyRule{Verbs: strings.Fields(verbs), APIGroups: []string{group}, Resources: strings.Fields(resources)}
+}
+
+func allowURLs(verbs, urls string) rbacv1.PolicyRule {
+	return rbacv1.PolicyRule{Verbs: strings.Fields(verbs), NonResourceURLs: strings.Fields(urls)}
+}

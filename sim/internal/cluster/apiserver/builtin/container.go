@@ -2,12 +2,14 @@ package builtin
 
 import (
 	"fmt"
+	"math"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/api/validation"
 	utilvalidation "k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -18,7 +20,7 @@ var protocols = []corev1.Protocol{corev1.ProtocolSCTP, corev1.ProtocolTCP, corev
 // envFields matches the fields of its pod that a variable may have as its value.
 var envFields = regexp.MustCompile(`^(metadata\.(name|namespace|uid|(labels|annotations)\['.+'\])|spec\.(nodeName|host|serviceAccountName)|status\.(hostIP|podIP)s?)$`)
 
-func (f *fieldErrors) container(p *field.Path, c *corev1.Container, volumes map[string]bool) {
+func validateContainer(f *fieldErrors, p *field.Path, c *corev1.Container, volumes map[string]bool) {
 	f.label(p.Child("name"), c.Name)
 	f.require(c.Image != "", p.Child("image"))
 	portNames := map[string]bool{}
@@ -37,7 +39,7 @@ func (f *fieldErrors) container(p *field.Path, c *corev1.Container, volumes map[
 		oneOf(f, at.Child("protocol"), port.Protocol, protocols...)
 	}
 	for i, env := range c.Env {
-		f.env(p.Child("env").Index(i), env)
+		validateEnv(f, p.Child("env").Index(i), env)
 	}
 	for i, from := range c.EnvFrom {
 		at := p.Child("envFrom")
@@ -45,20 +47,20 @@ func (f *fieldErrors) container(p *field.Path, c *corev1.Container, volumes map[
 		f.require(from.ConfigMapRef == nil || from.ConfigMapRef.Name != "", at.Index(i).Child("configMapRef", "name"))
 		f.require(from.SecretRef == nil || from.SecretRef.Name != "", at.Index(i).Child("secretRef", "name"))
 	}
-	f.mounts(p.Child("volumeMounts"), c.VolumeMounts, volumes)
+	validateMounts(f, p.Child("volumeMounts"), c.VolumeMounts, volumes)
 	oneOf(f, p.Child("imagePullPolicy"), c.ImagePullPolicy, corev1.PullAlways, corev1.PullIfNotPresent, corev1.PullNever)
-	f.resources(p.Child("resources"), c.Resources)
+	validateResources(f, p.Child("resources"), c.Resources)
 	if s := c.SecurityContext; s != nil && s.AllowPrivilegeEscalation != nil && s.Privileged != nil {
 		f.invalidIf(*s.Privileged && !*s.AllowPrivilegeEscalation, p.Child("securityContext"), s, "cannot set `allowPrivilegeEscalation` to false and `privileged` to true")
 	}
-	f.containerEnvironment(p, c)
-	f.probe(p.Child("livenessProbe"), c.LivenessProbe, true)
-	f.probe(p.Child("readinessProbe"), c.ReadinessProbe, false)
-	f.probe(p.Child("startupProbe"), c.StartupProbe, true)
+	validateContainerEnvironment(f, p, c)
+	validateProbe(f, p.Child("livenessProbe"), c.LivenessProbe, true)
+	validateProbe(f, p.Child("readinessProbe"), c.ReadinessProbe, false)
+	validateProbe(f, p.Child("startupProbe"), c.StartupProbe, true)
 }
 
-// initContainer refuses what only a sidecar may have.
-func (f *fieldErrors) initContainer(p *field.Path, c *corev1.Container) {
+// validateInitContainer refuses what only a sidecar may have.
+func validateInitContainer(f *fieldErrors, p *field.Path, c *corev1.Container) {
 	if c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways {
 		return
 	}
@@ -69,7 +71,7 @@ func (f *fieldErrors) initContainer(p *field.Path, c *corev1.Container) {
 	f.forbidIf(c.StartupProbe != nil, p.Child("startupProbe"), message)
 }
 
-func (f *fieldErrors) env(p *field.Path, env corev1.EnvVar) {
+func validateEnv(f *fieldErrors, p *field.Path, env corev1.EnvVar) {
 	if f.require(env.Name != "", p.Child("name")) {
 		f.invalid(p.Child("name"), env.Name, utilvalidation.IsRelaxedEnvVarName(env.Name)...)
 	}
@@ -103,7 +105,7 @@ func (f *fieldErrors) env(p *field.Path, env corev1.EnvVar) {
 	}
 }
 
-func (f *fieldErrors) mounts(p *field.Path, mounts []corev1.VolumeMount, volumes map[string]bool) {
+func validateMounts(f *fieldErrors, p *field.Path, mounts []corev1.VolumeMount, volumes map[string]bool) {
 	paths := map[string]bool{}
 	for i, m := range mounts {
 		at := p.Index(i)
@@ -119,7 +121,7 @@ func (f *fieldErrors) mounts(p *field.Path, mounts []corev1.VolumeMount, volumes
 	}
 }
 
-func (f *fieldErrors) resources(p *field.Path, r corev1.ResourceRequirements) {
+func validateResources(f *fieldErrors, p *field.Path, r corev1.ResourceRequirements) {
 	amounts := func(at *field.Path, list corev1.ResourceList) {
 		for _, name := range sortedKeys(list) {
 			quantity := list[name]
@@ -151,7 +153,7 @@ func overcommitted(name corev1.ResourceName) bool {
 		strings.Contains(string(name), corev1.ResourceDefaultNamespacePrefix)
 }
 
-func (f *fieldErrors) probe(p *field.Path, probe *corev1.Probe, oneSuccess bool) {
+func validateProbe(f *fieldErrors, p *field.Path, probe *corev1.Probe, oneSuccess bool) {
 	if probe == nil {
 		return
 	}
@@ -176,4 +178,104 @@ func (f *fieldErrors) probe(p *field.Path, probe *corev1.Probe, oneSuccess bool)
 	nonNegative(f, p.Child("periodSeconds"), &probe.PeriodSeconds)
 	nonNegative(f, p.Child("failureThreshold"), &probe.FailureThreshold)
 	f.invalidIf(oneSuccess && probe.SuccessThreshold != 1, p.Child("successThreshold"), probe.SuccessThreshold, "must be 1")
+}
+
+// validatePodEnvironment checks what a pod says of its network, its users and its gates.
+func validatePodEnvironment(f *fieldErrors, p *field.Path, spec *corev1.PodSpec) {
+	if s, at := spec.SecurityContext, p.Child("securityContext"); s != nil {
+		validateIdentities(f, at, s.RunAsUser, s.RunAsGroup)
+		validateIdentity(f, at.Child("fsGroup"), s.FSGroup)
+		validateSeccomp(f, at.Child("seccompProfile"), s.SeccompProfile)
+		if policy := s.FSGroupChangePolicy; policy != nil {
+			oneOf(f, at.Child("fsGroupChangePolicy"), *policy, corev1.FSGroupChangeAlways, corev1.FSGroupChangeOnRootMismatch)
+		}
+	}
+	for i, alias := range spec.HostAliases {
+		at := p.Child("hostAliases").Index(i)
+		f.add(utilvalidation.IsValidIPForLegacyField(at.Child("ip"), alias.IP, false, nil)...)
+		for j := range alias.Hostnames {
+			f.given(at.Child("hostnames").Index(j), &alias.Hostnames[j], utilvalidation.IsDNS1123Subdomain)
+		}
+	}
+	if dns, at := spec.DNSConfig, p.Child("dnsConfig", "nameservers"); dns != nil {
+		f.require(spec.DNSPolicy != corev1.DNSNone || len(dns.Nameservers) > 0, at, "must provide at least one DNS nameserver when `dnsPolicy` is None")
+		f.invalidIf(len(dns.Nameservers) > 3, at, dns.Nameservers, "must not have more than 3 nameservers")
+		for i, server := range dns.Nameservers {
+			f.add(utilvalidation.IsValidIPForLegacyField(at.Index(i), server, false, nil)...)
+		}
+	}
+	for i, gate := range spec.ReadinessGates {
+		f.given(p.Child("readinessGates").Index(i).Child("conditionType"), new(string(gate.ConditionType)), content.IsLabelKey)
+	}
+	gates := map[string]bool{}
+	for i, gate := range spec.SchedulingGates {
+		f.given(p.Child("schedulingGates").Index(i), &gate.Name, content.IsLabelKey)
+		unique(f, p.Child("schedulingGates").Index(i), gates, gate.Name)
+	}
+	hostPorts := map[string]bool{}
+	for i, c := range spec.Containers {
+		for j, port := range c.Ports {
+			if at := p.Child("containers").Index(i).Child("ports").Index(j); port.HostPort != 0 {
+				unique(f, at.Child("hostPort"), hostPorts, fmt.Sprintf("%s/%s/%d", port.Protocol, port.HostIP, port.HostPort))
+				f.invalidIf(spec.HostNetwork && port.HostPort != port.ContainerPort, at.Child("hostPort"), port.HostPort, "must match `containerPort` when `hostNetwork` is true")
+			}
+		}
+	}
+}
+
+// validateContainerEnvironment checks a container's hooks and users.
+func validateContainerEnvironment(f *fieldErrors, p *field.Path, c *corev1.Container) {
+	oneOf(f, p.Child("terminationMessagePolicy"), c.TerminationMessagePolicy, corev1.TerminationMessageFallbackToLogsOnError, corev1.TerminationMessageReadFile)
+	if s := c.SecurityContext; s != nil {
+		validateIdentities(f, p.Child("securityContext"), s.RunAsUser, s.RunAsGroup)
+		validateSeccomp(f, p.Child("securityContext", "seccompProfile"), s.SeccompProfile)
+	}
+	if c.Lifecycle != nil {
+		validateLifecycleHook(f, p.Child("lifecycle", "postStart"), c.Lifecycle.PostStart)
+		validateLifecycleHook(f, p.Child("lifecycle", "preStop"), c.Lifecycle.PreStop)
+	}
+}
+
+func validateLifecycleHook(f *fieldErrors, p *field.Path, hook *corev1.LifecycleHandler) {
+	if hook == nil {
+		return
+	}
+	if handlers := setMembers(*hook); f.require(len(handlers) > 0, p, "must specify a handler type") {
+		for _, extra := range handlers[1:] {
+			f.add(field.Forbidden(p.Child(extra), "may not specify more than 1 handler type"))
+		}
+	}
+	if hook.Exec != nil {
+		f.require(len(hook.Exec.Command) > 0, p.Child("exec", "command"))
+	} else if hook.HTTPGet != nil {
+		f.portOrName(p.Child("httpGet", "port"), hook.HTTPGet.Port)
+	}
+}
+
+func validateIdentities(f *fieldErrors, p *field.Path, user, group *int64) {
+	validateIdentity(f, p.Child("runAsUser"), user)
+	validateIdentity(f, p.Child("runAsGroup"), group)
+}
+
+func validateIdentity(f *fieldErrors, p *field.Path, id *int64) {
+	f.invalidIf(id != nil && (*id < 0 || *id > math.MaxInt32), p, id, utilvalidation.InclusiveRangeError(0, math.MaxInt32))
+}
+
+func validateSeccomp(f *fieldErrors, p *field.Path, profile *corev1.SeccompProfile) {
+	if profile != nil && f.require(profile.Type != "", p.Child("type"), "type is required when seccompProfile is set") {
+		oneOf(f, p.Child("type"), profile.Type, corev1.SeccompProfileTypeLocalhost, corev1.SeccompProfileTypeRuntimeDefault, corev1.SeccompProfileTypeUnconfined)
+		f.require(profile.Type != corev1.SeccompProfileTypeLocalhost || profile.LocalhostProfile != nil, p.Child("localhostProfile"), "must be set when seccomp type is Localhost")
+	}
+}
+
+// validateKeyPaths checks the files that keys of a ConfigMap or a Secret become.
+func validateKeyPaths(f *fieldErrors, p *field.Path, items []corev1.KeyToPath) {
+	for i, item := range items {
+		at := p.Index(i)
+		f.require(item.Key != "", at.Child("key"))
+		f.require(item.Path != "", at.Child("path"))
+		f.invalidIf(path.IsAbs(item.Path) || strings.HasPrefix(item.Path, "..") || slices.Contains(strings.Split(item.Path, "/"), ".."),
+			at.Child("path"), item.Path, "must be a relative path without '..'")
+		validateFileMode(f, at.Child("mode"), item.Mode)
+	}
 }

@@ -29,7 +29,7 @@ func validateFlowSchema(f *fieldErrors, schema, _ *flowcontrolv1.FlowSchema) {
 		p := specPath.Child("rules").Index(i)
 		f.require(len(rule.Subjects) > 0, p.Child("subjects"), "subjects must contain at least one value")
 		for j, subject := range rule.Subjects {
-			f.flowSubject(p.Child("subjects").Index(j), subject)
+			validateFlowSubject(f, p.Child("subjects").Index(j), subject)
 		}
 		f.require(len(rule.ResourceRules)+len(rule.NonResourceRules) > 0, p, "at least one of resourceRules and nonResourceRules has to be non-empty")
 		for j, r := range rule.ResourceRules {
@@ -46,7 +46,7 @@ func validateFlowSchema(f *fieldErrors, schema, _ *flowcontrolv1.FlowSchema) {
 	}
 }
 
-func (f *fieldErrors) flowSubject(p *field.Path, s flowcontrolv1.Subject) {
+func validateFlowSubject(f *fieldErrors, p *field.Path, s flowcontrolv1.Subject) {
 	oneOf(f, p.Child("kind"), s.Kind, flowcontrolv1.SubjectKindGroup, flowcontrolv1.SubjectKindServiceAccount, flowcontrolv1.SubjectKindUser)
 	member := func(name string, kind flowcontrolv1.SubjectKind, given bool) bool {
 		f.forbidIf(given && s.Kind != kind, p.Child(name), name+" is forbidden when subject kind is not '"+string(kind)+"'")

@@ -24,12 +24,12 @@ func validateQuota(f *fieldErrors, quota, old *corev1.ResourceQuota) {
 	spec := &quota.Spec
 	for _, name := range sortedKeys(spec.Hard) {
 		at, amount := specPath.Child("hard").Key(string(name)), spec.Hard[name]
-		f.quotaName(at, name)
+		validateQuotaName(f, at, name)
 		f.invalidIf(amount.Sign() < 0, at, amount.String(), validation.IsNegativeErrorMsg)
 		whole := slices.Contains(countQuotas, name) || strings.Contains(string(name), "/") && !overcommitted(name) && !strings.HasPrefix(string(name), "requests.")
 		f.invalidIf(whole && amount.MilliValue()%1000 != 0, at, amount.String(), "must be an integer")
 	}
-	f.quotaScopes(specPath.Child("scopes"), spec.Scopes, spec.Hard)
+	validateQuotaScopes(f, specPath.Child("scopes"), spec.Scopes, spec.Hard)
 	if spec.ScopeSelector != nil {
 		p := specPath.Child("scopeSelector", "matchExpressions")
 		var scopes []corev1.ResourceQuotaScope
@@ -46,20 +46,20 @@ func validateQuota(f *fieldErrors, quota, old *corev1.ResourceQuota) {
 				f.invalid(p.Child("operator"), r.Operator, "not a valid selector operator")
 			}
 		}
-		f.quotaScopes(p, scopes, spec.Hard)
+		validateQuotaScopes(f, p, scopes, spec.Hard)
 	}
 	if old != nil {
 		f.immutable(specPath.Child("scopes"), slices.Sorted(slices.Values(spec.Scopes)), slices.Sorted(slices.Values(old.Spec.Scopes)))
 	}
 }
 
-func (f *fieldErrors) quotaName(p *field.Path, name corev1.ResourceName) {
+func validateQuotaName(f *fieldErrors, p *field.Path, name corev1.ResourceName) {
 	f.invalid(p, name, content.IsLabelKey(string(name))...)
 	huge := strings.HasPrefix(strings.TrimPrefix(string(name), "requests."), corev1.ResourceHugePagesPrefix)
 	f.invalidIf(!strings.Contains(string(name), "/") && !huge && !slices.Contains(standardQuotas, name), p, name, "must be a standard resource for quota")
 }
 
-func (f *fieldErrors) quotaScopes(p *field.Path, scopes []corev1.ResourceQuotaScope, hard corev1.ResourceList) {
+func validateQuotaScopes(f *fieldErrors, p *field.Path, scopes []corev1.ResourceQuotaScope, hard corev1.ResourceList) {
 	for _, scope := range scopes {
 		applies := []corev1.ResourceName{corev1.ResourcePods}
 		switch scope {
@@ -96,11 +96,11 @@ func validateLimitRange(f *fieldErrors, r, _ *corev1.LimitRange) {
 			_, most := item.Max[corev1.ResourceStorage]
 			f.require(least || most, p.Child("limits"), "either minimum or maximum storage value is required, but neither was provided")
 		}
-		f.limitAmounts(p, item)
+		validateLimitAmounts(f, p, item)
 	}
 }
 
-func (f *fieldErrors) limitAmounts(p *field.Path, item corev1.LimitRangeItem) {
+func validateLimitAmounts(f *fieldErrors, p *field.Path, item corev1.LimitRangeItem) {
 	lists := map[string]corev1.ResourceList{
 		"min": item.Min, "defaultRequest": item.DefaultRequest, "default": item.Default, "max": item.Max, "maxLimitRequestRatio": item.MaxLimitRequestRatio,
 	}

@@ -6,10 +6,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-func validateRole(f *fieldErrors, role, _ *rbacv1.Role) { f.policyRules(role.Rules, true) }
+func validateRole(f *fieldErrors, role, _ *rbacv1.Role) { validatePolicyRules(f, role.Rules, true) }
 
 func validateClusterRole(f *fieldErrors, role, _ *rbacv1.ClusterRole) {
-	f.policyRules(role.Rules, false)
+	validatePolicyRules(f, role.Rules, false)
 	if rule := role.AggregationRule; rule != nil {
 		p := field.NewPath("aggregationRule", "clusterRoleSelectors")
 		f.require(len(rule.ClusterRoleSelectors) > 0, p, "at least one clusterRoleSelector required if aggregationRule is non-nil")
@@ -19,7 +19,7 @@ func validateClusterRole(f *fieldErrors, role, _ *rbacv1.ClusterRole) {
 	}
 }
 
-func (f *fieldErrors) policyRules(rules []rbacv1.PolicyRule, namespaced bool) {
+func validatePolicyRules(f *fieldErrors, rules []rbacv1.PolicyRule, namespaced bool) {
 	for i, rule := range rules {
 		at := field.NewPath("rules").Index(i)
 		f.require(len(rule.Verbs) > 0, at.Child("verbs"), "verbs must contain at least one value")
@@ -48,14 +48,14 @@ func defaultClusterRoleBinding(b *rbacv1.ClusterRoleBinding) {
 }
 
 func validateRoleBinding(f *fieldErrors, b, old *rbacv1.RoleBinding) {
-	f.binding(b, old, "Role", "ClusterRole")
+	validateBindingOf(f, b, old, "Role", "ClusterRole")
 }
 
 func validateClusterRoleBinding(f *fieldErrors, b, old *rbacv1.ClusterRoleBinding) {
-	f.binding((*rbacv1.RoleBinding)(b), (*rbacv1.RoleBinding)(old), "ClusterRole")
+	validateBindingOf(f, (*rbacv1.RoleBinding)(b), (*rbacv1.RoleBinding)(old), "ClusterRole")
 }
 
-func (f *fieldErrors) binding(b, old *rbacv1.RoleBinding, roleKinds ...string) {
+func validateBindingOf(f *fieldErrors, b, old *rbacv1.RoleBinding, roleKinds ...string) {
 	ref := field.NewPath("roleRef")
 	oneOf(f, ref.Child("apiGroup"), b.RoleRef.APIGroup, rbacv1.GroupName)
 	oneOf(f, ref.Child("kind"), b.RoleRef.Kind, roleKinds...)

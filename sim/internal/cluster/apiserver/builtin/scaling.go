@@ -41,7 +41,7 @@ func defaultAutoscalerV1(hpa *autoscalingv1.HorizontalPodAutoscaler) {
 
 func validateAutoscaler(f *fieldErrors, hpa, _ *autoscalingv2.HorizontalPodAutoscaler) {
 	spec := &hpa.Spec
-	f.scaleTarget(*spec.MinReplicas, spec.MaxReplicas, spec.ScaleTargetRef.Kind, spec.ScaleTargetRef.Name)
+	validateScaleTarget(f, *spec.MinReplicas, spec.MaxReplicas, spec.ScaleTargetRef.Kind, spec.ScaleTargetRef.Name)
 	for i, metric := range spec.Metrics {
 		at := specPath.Child("metrics").Index(i)
 		f.require(metric.Type != "", at.Child("type"), "must specify a metric source type")
@@ -53,10 +53,10 @@ func validateAutoscaler(f *fieldErrors, hpa, _ *autoscalingv2.HorizontalPodAutos
 }
 
 func validateAutoscalerV1(f *fieldErrors, hpa, _ *autoscalingv1.HorizontalPodAutoscaler) {
-	f.scaleTarget(*hpa.Spec.MinReplicas, hpa.Spec.MaxReplicas, hpa.Spec.ScaleTargetRef.Kind, hpa.Spec.ScaleTargetRef.Name)
+	validateScaleTarget(f, *hpa.Spec.MinReplicas, hpa.Spec.MaxReplicas, hpa.Spec.ScaleTargetRef.Kind, hpa.Spec.ScaleTargetRef.Name)
 }
 
-func (f *fieldErrors) scaleTarget(least, most int32, kind, name string) {
+func validateScaleTarget(f *fieldErrors, least, most int32, kind, name string) {
 	f.invalidIf(least < 1, specPath.Child("minReplicas"), least, "must be greater than or equal to 1")
 	f.invalidIf(most < 1, specPath.Child("maxReplicas"), most, "must be greater than 0")
 	f.invalidIf(most < least, specPath.Child("maxReplicas"), most, "must be greater than or equal to `minReplicas`")

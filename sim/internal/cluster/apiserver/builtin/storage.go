@@ -1,11 +1,120 @@
 package builtin
 
 import (
+	"errors"
+	"slices"
+	"strings"
+
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilvalidation "k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
+
+// The finalizers that keep storage while it is in use.
+const (
+	ClaimProtection  = "kubernetes.io/pvc-protection"
+	VolumeProtection = "kubernetes.io/pv-protection"
+)
+
+const storageClasses = "storageclasses.storage.k8s.io"
+
+func defaultClaim(claim *corev1.PersistentVolumeClaim) {
+	defaultClaimSpec(&claim.Spec)
+	fill(&claim.Status.Phase, corev1.ClaimPending)
+}
+
+func defaultClaimSpec(spec *corev1.PersistentVolumeClaimSpec) {
+	fillPtr(&spec.VolumeMode, corev1.PersistentVolumeFilesystem)
+	roundResources(spec.Resources.Limits, spec.Resources.Requests)
+}
+
+func prepareClaim(claim, old *corev1.PersistentVolumeClaim, cluster Cluster) error {
+	spec := &claim.Spec
+	if from := spec.DataSource; from != nil {
+		fillPtr(&spec.DataSourceRef, corev1.TypedObjectReference{APIGroup: from.APIGroup, Kind: from.Kind, Name: from.Name})
+	} else if from := spec.DataSourceRef; from != nil && from.Namespace == nil {
+		spec.DataSource = &corev1.TypedLocalObjectReference{APIGroup: from.APIGroup, Kind: from.Kind, Name: from.Name}
+	}
+	if old != nil {
+		return admitResize(claim, old, cluster)
+	}
+	claim.Status.Phase = corev1.ClaimPending
+	protect(&claim.ObjectMeta, ClaimProtection)
+	if class := newestDefault(listAll[storagev1.StorageClass](cluster, storageClasses), "storageclass.kubernetes.io/is-default-class"); class != "" {
+		fillPtr(&spec.StorageClassName, class)
+	}
+	return nil
+}
+
+func protect(meta *metav1.ObjectMeta, finalizer string) {
+	if !slices.Contains(meta.Finalizers, finalizer) {
+		meta.Finalizers = append(meta.Finalizers, finalizer)
+	}
+}
+
+// newestDefault names the newest class that has the annotation, or none.
+func newestDefault[T metav1.Object](classes []T, annotation string) string {
+	classes = slices.DeleteFunc(classes, func(c T) bool { return c.GetAnnotations()[annotation] != "true" })
+	if len(classes) == 0 {
+		return ""
+	}
+	return slices.MaxFunc(classes, func(a, b T) int { return a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time) }).GetName()
+}
+
+func admitResize(claim, old *corev1.PersistentVolumeClaim, cluster Cluster) error {
+	if claim.Spec.Resources.Requests.Storage().Cmp(*old.Spec.Resources.Requests.Storage()) <= 0 || old.Status.Phase != corev1.ClaimBound {
+		return nil
+	}
+	if name := old.Spec.StorageClassName; name != nil {
+		if class := lookUp[storagev1.StorageClass](cluster, storageClasses, "", *name); class != nil && class.AllowVolumeExpansion != nil && *class.AllowVolumeExpansion {
+			return nil
+		}
+	}
+	return apierrors.NewForbidden(corev1.Resource("persistentvolumeclaims"), claim.Name,
+		errors.New("only dynamically provisioned pvc can be resized and the storageclass that provisions the pvc must support resize"))
+}
+
+func validateClaim(f *fieldErrors, claim, old *corev1.PersistentVolumeClaim) {
+	validateClaimSpec(f, specPath, &claim.Spec)
+	if old == nil {
+		return
+	}
+	is, was := claim.Spec.DeepCopy(), old.Spec.DeepCopy()
+	fill(&was.VolumeName, is.VolumeName)
+	fill(&was.StorageClassName, is.StorageClassName)
+	size, before := is.Resources.Requests.Storage(), was.Resources.Requests.Storage()
+	if old.Status.Phase == corev1.ClaimBound {
+		is.Resources.Requests, is.VolumeAttributesClassName = was.Resources.Requests, was.VolumeAttributesClassName
+	}
+	f.forbidIf(!same(is, was), specPath, "spec is immutable after creation except resources.requests and volumeAttributesClassName for bound claims")
+	f.forbidIf(size.Cmp(*before) < 0 && size.Cmp(*old.Status.Capacity.Storage()) <= 0, specPath.Child("resources", "requests", "storage"), "field can not be less than status.capacity")
+	f.immutable(field.NewPath("volumeMode"), is.VolumeMode, was.VolumeMode)
+}
+
+func validateClaimSpec(f *fieldErrors, p *field.Path, spec *corev1.PersistentVolumeClaimSpec) {
+	f.require(len(spec.AccessModes) > 0, p.Child("accessModes"), "at least 1 access mode is required")
+	f.selector(p.Child("selector"), spec.Selector)
+	validateAccessModes(f, p.Child("accessModes"), spec.AccessModes)
+	storage := p.Child("resources").Key("storage")
+	if size, given := spec.Resources.Requests[corev1.ResourceStorage]; f.require(given, storage) {
+		f.invalidIf(size.Sign() <= 0, storage, size.String(), "must be greater than zero")
+	}
+	if class := spec.StorageClassName; class != nil && *class != "" {
+		f.invalid(p.Child("storageClassName"), *class, utilvalidation.IsDNS1123Subdomain(*class)...)
+	}
+	oneOf(f, p.Child("volumeMode"), *spec.VolumeMode, corev1.PersistentVolumeBlock, corev1.PersistentVolumeFilesystem)
+}
+
+func validateAccessModes(f *fieldErrors, p *field.Path, modes []corev1.PersistentVolumeAccessMode) {
+	for _, mode := range modes {
+		oneOf(f, p, mode, corev1.ReadOnlyMany, corev1.ReadWriteMany, corev1.ReadWriteOnce, corev1.ReadWriteOncePod)
+	}
+	f.forbidIf(len(modes) > 1 && slices.Contains(modes, corev1.ReadWriteOncePod), p, "may not use ReadWriteOncePod with other access modes")
+}
 
 func defaultVolume(pv *corev1.PersistentVolume) {
 	fill(&pv.Status.Phase, corev1.VolumePending)
@@ -35,7 +144,7 @@ func prepareVolumeStatus(pv, old *corev1.PersistentVolume) {
 func validateVolume(f *fieldErrors, pv, old *corev1.PersistentVolume) {
 	spec := &pv.Spec
 	f.require(len(spec.AccessModes) > 0, specPath.Child("accessModes"))
-	f.accessModes(specPath.Child("accessModes"), spec.AccessModes)
+	validateAccessModes(f, specPath.Child("accessModes"), spec.AccessModes)
 	f.require(len(spec.Capacity) > 0, specPath.Child("capacity"))
 	if _, sized := spec.Capacity[corev1.ResourceStorage]; !sized || len(spec.Capacity) > 1 {
 		f.add(field.NotSupported(specPath.Child("capacity"), spec.Capacity, []string{"storage"}))
@@ -84,5 +193,58 @@ func defaultCSIDriver(driver *storagev1.CSIDriver) {
 	fillPtr(&spec.FSGroupPolicy, storagev1.ReadWriteOnceWithFSTypeFSGroupPolicy)
 	if len(spec.VolumeLifecycleModes) == 0 {
 		spec.VolumeLifecycleModes = []storagev1.VolumeLifecycleMode{storagev1.VolumeLifecyclePersistent}
+	}
+}
+
+func validateCSIDriver(f *fieldErrors, driver, old *storagev1.CSIDriver) {
+	spec := &driver.Spec
+	oneOf(f, specPath.Child("fsGroupPolicy"), *spec.FSGroupPolicy, storagev1.FileFSGroupPolicy, storagev1.NoneFSGroupPolicy, storagev1.ReadWriteOnceWithFSTypeFSGroupPolicy)
+	for _, mode := range spec.VolumeLifecycleModes {
+		oneOf(f, specPath.Child("volumeLifecycleModes"), mode, storagev1.VolumeLifecyclePersistent, storagev1.VolumeLifecycleEphemeral)
+	}
+	audiences := map[string]bool{}
+	for i, request := range spec.TokenRequests {
+		at := specPath.Child("tokenRequests").Index(i)
+		unique(f, at.Child("audience"), audiences, request.Audience)
+		seconds := request.ExpirationSeconds
+		f.invalidIf(seconds != nil && (*seconds < 600 || *seconds > 1<<32), at.Child("expirationSeconds"), seconds, "must be between 10 minutes and 2^32 seconds")
+	}
+	period := spec.NodeAllocatableUpdatePeriodSeconds
+	f.invalidIf(period != nil && *period < 10, specPath.Child("nodeAllocatableUpdatePeriodSeconds"), period, "must be greater than or equal to 10 seconds")
+	if old != nil {
+		f.immutable(specPath.Child("attachedRequired"), spec.AttachRequired, old.Spec.AttachRequired)
+		f.immutable(specPath.Child("volumeLifecycleModes"), spec.VolumeLifecycleModes, old.Spec.VolumeLifecycleModes)
+	}
+}
+
+func validateAttachment(f *fieldErrors, a, old *storagev1.VolumeAttachment) {
+	spec, source := &a.Spec, specPath.Child("source")
+	attacher := specPath.Child("attacher")
+	f.require(spec.Attacher != "", attacher)
+	f.invalid(attacher, spec.Attacher, utilvalidation.IsDNS1123Subdomain(strings.ToLower(spec.Attacher))...)
+	f.given(specPath.Child("nodeName"), &spec.NodeName, utilvalidation.IsDNS1123Subdomain)
+	switch volume, inline := spec.Source.PersistentVolumeName, spec.Source.InlineVolumeSpec; {
+	case volume == nil && inline == nil:
+		f.require(false, source, "must specify exactly one of inlineVolumeSpec and persistentVolumeName")
+	case volume != nil && inline != nil:
+		f.forbidIf(true, source, "must specify exactly one of inlineVolumeSpec and persistentVolumeName")
+	case volume != nil:
+		f.given(source.Child("persistentVolumeName"), volume, utilvalidation.IsDNS1123Subdomain)
+	default:
+		f.require(len(inline.AccessModes) > 0, source.Child("inlineVolumeSpec", "accessModes"))
+		f.require(inline.CSI != nil, source.Child("inlineVolumeSpec", "csi"), "has to be specified in the context of inline volumes")
+	}
+	if old != nil {
+		f.immutable(specPath, spec, &old.Spec)
+	}
+}
+
+func validateStorageCapacity(f *fieldErrors, c, old *storagev1.CSIStorageCapacity) {
+	f.selector(field.NewPath("nodeTopology"), c.NodeTopology)
+	f.given(field.NewPath("storageClassName"), &c.StorageClassName, utilvalidation.IsDNS1123Subdomain)
+	f.invalidIf(c.Capacity != nil && c.Capacity.Sign() < 0, field.NewPath("capacity"), c.Capacity, validation.IsNegativeErrorMsg)
+	if old != nil {
+		f.immutable(field.NewPath("nodeTopology"), c.NodeTopology, old.NodeTopology)
+		f.immutable(field.NewPath("storageClassName"), c.StorageClassName, old.StorageClassName)
 	}
 }

@@ -13,7 +13,99 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	plugincel "k8s.io/apiserver/pkg/admission/plugin/cel"
 	"k8s.io/apiserver/pkg/cel/environment"
+	"k8s.io/apiserver/pkg/util/webhook"
 )
+
+func defaultMutatingWebhooks(config *admissionv1.MutatingWebhookConfiguration) {
+	for i := range config.Webhooks {
+		hook := &config.Webhooks[i]
+		shared := sharedPart(hook)
+		defaultWebhook(&shared)
+		hook.FailurePolicy, hook.MatchPolicy, hook.TimeoutSeconds = shared.FailurePolicy, shared.MatchPolicy, shared.TimeoutSeconds
+		hook.NamespaceSelector, hook.ObjectSelector = shared.NamespaceSelector, shared.ObjectSelector
+		fillPtr(&hook.ReinvocationPolicy, admissionv1.NeverReinvocationPolicy)
+	}
+}
+
+func defaultValidatingWebhooks(config *admissionv1.ValidatingWebhookConfiguration) {
+	for i := range config.Webhooks {
+		defaultWebhook(&config.Webhooks[i])
+	}
+}
+
+// sharedPart returns the fields that both kinds of webhook have, not copied.
+func sharedPart(hook *admissionv1.MutatingWebhook) admissionv1.ValidatingWebhook {
+	return admissionv1.ValidatingWebhook{
+		Name: hook.Name, ClientConfig: hook.ClientConfig, Rules: hook.Rules, FailurePolicy: hook.FailurePolicy, MatchPolicy: hook.MatchPolicy,
+		NamespaceSelector: hook.NamespaceSelector, ObjectSelector: hook.ObjectSelector, SideEffects: hook.SideEffects,
+		TimeoutSeconds: hook.TimeoutSeconds, AdmissionReviewVersions: hook.AdmissionReviewVersions, MatchConditions: hook.MatchConditions,
+	}
+}
+
+func defaultWebhook(hook *admissionv1.ValidatingWebhook) {
+	fillPtr(&hook.FailurePolicy, admissionv1.Fail)
+	fillPtr(&hook.MatchPolicy, admissionv1.Equivalent)
+	fillPtr(&hook.NamespaceSelector, metav1.LabelSelector{})
+	fillPtr(&hook.ObjectSelector, metav1.LabelSelector{})
+	fillPtr(&hook.TimeoutSeconds, 10)
+	if hook.ClientConfig.Service != nil {
+		fillPtr(&hook.ClientConfig.Service.Port, 443)
+	}
+	for i := range hook.Rules {
+		fillPtr(&hook.Rules[i].Scope, admissionv1.AllScopes)
+	}
+}
+
+func validateMutatingWebhooks(f *fieldErrors, config, _ *admissionv1.MutatingWebhookConfiguration) {
+	var hooks []admissionv1.ValidatingWebhook
+	for i := range config.Webhooks {
+		hooks = append(hooks, sharedPart(&config.Webhooks[i]))
+	}
+	validateWebhooks(f, hooks)
+}
+
+func validateValidatingWebhooks(f *fieldErrors, config, _ *admissionv1.ValidatingWebhookConfiguration) {
+	validateWebhooks(f, config.Webhooks)
+}
+
+var conditionCompiler = sync.OnceValue(func() plugincel.Compiler { return plugincel.NewCompiler(celEnvironment()) })
+
+func validateWebhooks(f *fieldErrors, hooks []admissionv1.ValidatingWebhook) {
+	names := map[string]bool{}
+	for i, hook := range hooks {
+		p := field.NewPath("webhooks").Index(i)
+		f.add(utilvalidation.IsFullyQualifiedName(p.Child("name"), hook.Name)...)
+		for j, rule := range hook.Rules {
+			validateAdmissionRule(f, p.Child("rules").Index(j), rule)
+		}
+		validateMatchConditions(f, p.Child("matchConditions"), hook.MatchConditions, func(at *field.Path, text string, returns ...*cel.Type) {
+			validateCompilation(f, at, conditionCompiler().CompileCELExpression(expression{text: text, returns: returns},
+				plugincel.OptionalVariableDeclarations{HasAuthorizer: true}, environment.StoredExpressions))
+		})
+		oneOf(f, p.Child("failurePolicy"), *hook.FailurePolicy, admissionv1.Fail, admissionv1.Ignore)
+		oneOf(f, p.Child("matchPolicy"), *hook.MatchPolicy, admissionv1.Equivalent, admissionv1.Exact)
+		if f.require(hook.SideEffects != nil, p.Child("sideEffects"), "must specify one of None, NoneOnDryRun") {
+			oneOf(f, p.Child("sideEffects"), *hook.SideEffects, admissionv1.SideEffectClassNone, admissionv1.SideEffectClassNoneOnDryRun)
+		}
+		f.invalidIf(*hook.TimeoutSeconds < 1 || *hook.TimeoutSeconds > 30, p.Child("timeoutSeconds"), *hook.TimeoutSeconds, "the timeout value must be between 1 and 30 seconds")
+		f.selector(p.Child("namespaceSelector"), hook.NamespaceSelector)
+		f.selector(p.Child("objectSelector"), hook.ObjectSelector)
+		validateWebhookClient(f, p.Child("clientConfig"), hook.ClientConfig)
+		f.require(len(hook.AdmissionReviewVersions) > 0, p.Child("admissionReviewVersions"), "must specify one of v1, v1beta1")
+		unique(f, p.Child("name"), names, hook.Name)
+	}
+}
+
+func validateWebhookClient(f *fieldErrors, p *field.Path, client admissionv1.WebhookClientConfig) {
+	switch svc := client.Service; {
+	case (client.URL == nil) == (svc == nil):
+		f.require(false, p, "exactly one of url or service is required")
+	case svc != nil:
+		f.add(webhook.ValidateWebhookService(p.Child("service"), svc.Namespace, svc.Name, svc.Path, *svc.Port)...)
+	default:
+		f.add(webhook.ValidateWebhookURL(p.Child("url"), *client.URL, true)...)
+	}
+}
 
 // expression is one piece of CEL in a policy, as Kubernetes' compiler takes it.
 type expression struct {
@@ -21,15 +113,17 @@ type expression struct {
 	returns    []*cel.Type
 }
 
-func (e expression) GetName() string          { return e.name }
-func (e expression) GetExpression() string    { return e.text }
+func (e expression) GetName() string { return e.name }
+
+func (e expression) GetExpression() string { return e.text }
+
 func (e expression) ReturnTypes() []*cel.Type { return e.returns }
 
 var celEnvironment = sync.OnceValue(func() *environment.EnvSet {
 	return environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion())
 })
 
-func (f *fieldErrors) compiled(p *field.Path, result plugincel.CompilationResult) {
+func validateCompilation(f *fieldErrors, p *field.Path, result plugincel.CompilationResult) {
 	if text := result.ExpressionAccessor.GetExpression(); f.require(strings.TrimSpace(text) != "", p) && result.Error != nil {
 		f.invalid(p, text, result.Error.Detail)
 	}
@@ -66,7 +160,7 @@ func validatePolicy(f *fieldErrors, policy, _ *admissionv1.ValidatingAdmissionPo
 		f.require(kind.Kind != "", specPath.Child("paramKind", "kind"))
 	}
 	if p := specPath.Child("matchConstraints"); f.require(spec.MatchConstraints != nil, p) {
-		f.match(p, spec.MatchConstraints)
+		validateMatchResources(f, p, spec.MatchConstraints)
 		f.require(len(spec.MatchConstraints.ResourceRules) > 0, p.Child("resourceRules"))
 	}
 	for _, list := range []string{"validations", "auditAnnotations"} {
@@ -77,14 +171,14 @@ func validatePolicy(f *fieldErrors, policy, _ *admissionv1.ValidatingAdmissionPo
 	utilruntime.Must(err)
 	declared := plugincel.OptionalVariableDeclarations{HasParams: spec.ParamKind != nil, HasAuthorizer: true}
 	compile := func(p *field.Path, text string, returns ...*cel.Type) {
-		f.compiled(p, compiler.CompileCELExpression(expression{text: text, returns: returns}, declared, environment.StoredExpressions))
+		validateCompilation(f, p, compiler.CompileCELExpression(expression{text: text, returns: returns}, declared, environment.StoredExpressions))
 	}
 	for i, v := range spec.Variables {
 		at := specPath.Child("variables").Index(i)
 		f.require(v.Name != "", at.Child("name"))
-		f.compiled(at.Child("expression"), compiler.CompileAndStoreVariable(expression{v.Name, v.Expression, []*cel.Type{cel.AnyType, cel.DynType}}, declared, environment.StoredExpressions))
+		validateCompilation(f, at.Child("expression"), compiler.CompileAndStoreVariable(expression{v.Name, v.Expression, []*cel.Type{cel.AnyType, cel.DynType}}, declared, environment.StoredExpressions))
 	}
-	f.matchConditions(specPath.Child("matchConditions"), spec.MatchConditions, compile)
+	validateMatchConditions(f, specPath.Child("matchConditions"), spec.MatchConditions, compile)
 	for i, v := range spec.Validations {
 		at := specPath.Child("validations").Index(i)
 		compile(at.Child("expression"), v.Expression, cel.BoolType)
@@ -105,7 +199,7 @@ func validatePolicy(f *fieldErrors, policy, _ *admissionv1.ValidatingAdmissionPo
 	}
 }
 
-func (f *fieldErrors) matchConditions(p *field.Path, conditions []admissionv1.MatchCondition, compile func(*field.Path, string, ...*cel.Type)) {
+func validateMatchConditions(f *fieldErrors, p *field.Path, conditions []admissionv1.MatchCondition, compile func(*field.Path, string, ...*cel.Type)) {
 	f.atMost(p, len(conditions), 64)
 	names := map[string]bool{}
 	for i, condition := range conditions {
@@ -117,15 +211,15 @@ func (f *fieldErrors) matchConditions(p *field.Path, conditions []admissionv1.Ma
 	}
 }
 
-func (f *fieldErrors) match(p *field.Path, match *admissionv1.MatchResources) {
+func validateMatchResources(f *fieldErrors, p *field.Path, match *admissionv1.MatchResources) {
 	oneOf(f, p.Child("matchPolicy"), *match.MatchPolicy, admissionv1.Equivalent, admissionv1.Exact)
 	f.selector(p.Child("namespaceSelector"), match.NamespaceSelector)
 	f.selector(p.Child("objectSelector"), match.ObjectSelector)
 	for i, rule := range match.ResourceRules {
-		f.admissionRule(p.Child("resourceRules").Index(i), rule.RuleWithOperations)
+		validateAdmissionRule(f, p.Child("resourceRules").Index(i), rule.RuleWithOperations)
 	}
 	for i, rule := range match.ExcludeResourceRules {
-		f.admissionRule(p.Child("excludeResourceRules").Index(i), rule.RuleWithOperations)
+		validateAdmissionRule(f, p.Child("excludeResourceRules").Index(i), rule.RuleWithOperations)
 	}
 }
 
@@ -144,7 +238,7 @@ func validatePolicyBinding(f *fieldErrors, binding, _ *admissionv1.ValidatingAdm
 		}
 	}
 	if spec.MatchResources != nil {
-		f.match(specPath.Child("matchResources"), spec.MatchResources)
+		validateMatchResources(f, specPath.Child("matchResources"), spec.MatchResources)
 	}
 	f.require(len(spec.ValidationActions) > 0, actions, "at least one validation action is required")
 	seen := map[admissionv1.ValidationAction]bool{}
@@ -155,8 +249,8 @@ func validatePolicyBinding(f *fieldErrors, binding, _ *admissionv1.ValidatingAdm
 	f.invalidIf(seen[admissionv1.Deny] && seen[admissionv1.Warn], actions, spec.ValidationActions, "must not contain both Deny and Warn")
 }
 
-// admissionRule checks which requests a webhook or a policy is for.
-func (f *fieldErrors) admissionRule(p *field.Path, rule admissionv1.RuleWithOperations) {
+// validateAdmissionRule checks which requests a webhook or a policy is for.
+func validateAdmissionRule(f *fieldErrors, p *field.Path, rule admissionv1.RuleWithOperations) {
 	f.require(len(rule.Operations) > 0, p.Child("operations"))
 	for i, operation := range rule.Operations {
 		oneOf(f, p.Child("operations").Index(i), operation, admissionv1.OperationAll, admissionv1.Connect, admissionv1.Create, admissionv1.Delete, admissionv1.Update)

@@ -4,6 +4,7 @@ import (
 	"net/netip"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilvalidation "k8s.io/apimachinery/pkg/util/validation"
@@ -24,25 +25,25 @@ func validateIngress(f *fieldErrors, ingress, _ *networkingv1.Ingress) {
 	spec := &ingress.Spec
 	f.invalidIf(len(spec.Rules) == 0 && spec.DefaultBackend == nil, specPath, spec.Rules, "either `defaultBackend` or `rules` must be specified")
 	if spec.DefaultBackend != nil {
-		f.backend(specPath.Child("defaultBackend"), *spec.DefaultBackend)
+		validateBackend(f, specPath.Child("defaultBackend"), *spec.DefaultBackend)
 	}
 	for i, rule := range spec.Rules {
 		at := specPath.Child("rules").Index(i)
 		if rule.Host != "" {
 			_, notIP := netip.ParseAddr(rule.Host)
 			f.invalidIf(notIP == nil, at.Child("host"), rule.Host, "must be a DNS name, not an IP address")
-			f.host(at.Child("host"), rule.Host)
+			validateHost(f, at.Child("host"), rule.Host)
 		}
 		if rule.HTTP != nil {
 			f.require(len(rule.HTTP.Paths) > 0, at.Child("http", "paths"))
 			for j, path := range rule.HTTP.Paths {
-				f.ingressPath(at.Child("http", "paths").Index(j), path)
+				validateIngressPath(f, at.Child("http", "paths").Index(j), path)
 			}
 		}
 	}
 	for i, tls := range spec.TLS {
 		for j, host := range tls.Hosts {
-			f.host(specPath.Child("tls").Index(i).Child("hosts").Index(j), host)
+			validateHost(f, specPath.Child("tls").Index(i).Child("hosts").Index(j), host)
 		}
 	}
 	if class := spec.IngressClassName; class != nil {
@@ -50,7 +51,7 @@ func validateIngress(f *fieldErrors, ingress, _ *networkingv1.Ingress) {
 	}
 }
 
-func (f *fieldErrors) host(p *field.Path, host string) {
+func validateHost(f *fieldErrors, p *field.Path, host string) {
 	if strings.Contains(host, "*") {
 		f.invalid(p, host, utilvalidation.IsWildcardDNS1123Subdomain(host)...)
 	} else {
@@ -58,17 +59,17 @@ func (f *fieldErrors) host(p *field.Path, host string) {
 	}
 }
 
-func (f *fieldErrors) ingressPath(p *field.Path, path networkingv1.HTTPIngressPath) {
+func validateIngressPath(f *fieldErrors, p *field.Path, path networkingv1.HTTPIngressPath) {
 	if !f.require(path.PathType != nil, p.Child("pathType"), "pathType must be specified") {
 		return
 	}
 	oneOf(f, p.Child("pathType"), *path.PathType, networkingv1.PathTypeExact, networkingv1.PathTypeImplementationSpecific, networkingv1.PathTypePrefix)
 	optional := *path.PathType == networkingv1.PathTypeImplementationSpecific && path.Path == ""
 	f.invalidIf(!optional && !strings.HasPrefix(path.Path, "/"), p.Child("path"), path.Path, "must be an absolute path")
-	f.backend(p.Child("backend"), path.Backend)
+	validateBackend(f, p.Child("backend"), path.Backend)
 }
 
-func (f *fieldErrors) backend(p *field.Path, backend networkingv1.IngressBackend) {
+func validateBackend(f *fieldErrors, p *field.Path, backend networkingv1.IngressBackend) {
 	svc := backend.Service
 	switch {
 	case svc != nil && backend.Resource != nil:
@@ -94,5 +95,59 @@ func validateIngressClass(f *fieldErrors, class, old *networkingv1.IngressClass)
 	f.add(utilvalidation.IsDomainPrefixedPath(specPath.Child("controller"), class.Spec.Controller)...)
 	if old != nil {
 		f.immutable(specPath.Child("controller"), class.Spec.Controller, old.Spec.Controller)
+	}
+}
+
+func defaultNetworkPolicy(policy *networkingv1.NetworkPolicy) {
+	spec := &policy.Spec
+	if len(spec.PolicyTypes) == 0 {
+		spec.PolicyTypes = []networkingv1.PolicyType{networkingv1.PolicyTypeIngress}
+		if len(spec.Egress) > 0 {
+			spec.PolicyTypes = append(spec.PolicyTypes, networkingv1.PolicyTypeEgress)
+		}
+	}
+	overTCP := func(ports []networkingv1.NetworkPolicyPort) {
+		for i := range ports {
+			fillPtr(&ports[i].Protocol, corev1.ProtocolTCP)
+		}
+	}
+	for _, rule := range spec.Ingress {
+		overTCP(rule.Ports)
+	}
+	for _, rule := range spec.Egress {
+		overTCP(rule.Ports)
+	}
+}
+
+func validateNetworkPolicy(f *fieldErrors, policy, _ *networkingv1.NetworkPolicy) {
+	spec := &policy.Spec
+	f.selector(specPath.Child("podSelector"), &spec.PodSelector)
+	for i, rule := range spec.Ingress {
+		validateTraffic(f, specPath.Child("ingress").Index(i), rule.Ports, "from", rule.From)
+	}
+	for i, rule := range spec.Egress {
+		validateTraffic(f, specPath.Child("egress").Index(i), rule.Ports, "to", rule.To)
+	}
+	for i, t := range spec.PolicyTypes {
+		oneOf(f, specPath.Child("policyTypes").Index(i), t, networkingv1.PolicyTypeIngress, networkingv1.PolicyTypeEgress)
+	}
+}
+
+func validateTraffic(f *fieldErrors, p *field.Path, ports []networkingv1.NetworkPolicyPort, direction string, peers []networkingv1.NetworkPolicyPeer) {
+	for i, port := range ports {
+		if port.Port != nil {
+			f.portOrName(p.Child("ports").Index(i).Child("port"), *port.Port)
+		}
+	}
+	for i, peer := range peers {
+		at := p.Child(direction).Index(i)
+		f.selector(at.Child("podSelector"), peer.PodSelector)
+		f.selector(at.Child("namespaceSelector"), peer.NamespaceSelector)
+		if peer.IPBlock != nil {
+			f.add(utilvalidation.IsValidCIDRForLegacyField(at.Child("ipBlock", "cidr"), peer.IPBlock.CIDR, false, nil)...)
+		}
+		given := len(setMembers(peer))
+		f.require(given > 0, at, "must specify a peer")
+		f.forbidIf(given > 1 && peer.IPBlock != nil, at, "may not specify both ipBlock and another peer")
 	}
 }

@@ -4,7 +4,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
+	"time"
 
+	"github.com/robfig/cron/v3"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -83,17 +86,17 @@ func validateJob(f *fieldErrors, job, old *batchv1.Job) {
 		f.invalidIf(slices.ContainsFunc(sortedKeys(spec.Selector.MatchLabels), func(key string) bool { return spec.Selector.MatchLabels[key] != generated[key] }),
 			specPath.Child("selector"), spec.Selector, "`selector` not auto-generated")
 	}
-	f.jobSpec(specPath, spec)
+	validateJobSpec(f, specPath, spec)
 	if f.require(spec.Selector != nil, specPath.Child("selector")) {
 		f.selector(specPath.Child("selector"), spec.Selector)
 	}
-	f.selects(spec.Selector, &spec.Template)
+	validateSelectsTemplate(f, spec.Selector, &spec.Template)
 	if old != nil {
-		f.jobUpdate(spec, old)
+		validateJobUpdate(f, spec, old)
 	}
 }
 
-func (f *fieldErrors) jobSpec(p *field.Path, spec *batchv1.JobSpec) {
+func validateJobSpec(f *fieldErrors, p *field.Path, spec *batchv1.JobSpec) {
 	nonNegative(f, p.Child("parallelism"), spec.Parallelism)
 	nonNegative(f, p.Child("completions"), spec.Completions)
 	nonNegative(f, p.Child("activeDeadlineSeconds"), spec.ActiveDeadlineSeconds)
@@ -103,13 +106,13 @@ func (f *fieldErrors) jobSpec(p *field.Path, spec *batchv1.JobSpec) {
 		oneOf(f, p.Child("completionMode"), *mode, batchv1.NonIndexedCompletion, batchv1.IndexedCompletion)
 		f.require(*mode != batchv1.IndexedCompletion || spec.Completions != nil, p.Child("completions"), "when completion mode is Indexed")
 	}
-	f.template(p.Child("template"), &spec.Template, nil)
+	validateTemplate(f, p.Child("template"), &spec.Template, nil)
 	restart, policy := p.Child("template", "spec", "restartPolicy"), spec.Template.Spec.RestartPolicy
 	f.require(policy != corev1.RestartPolicyAlways, restart, `valid values: "OnFailure", "Never"`)
 	f.invalidIf(spec.PodFailurePolicy != nil && policy == corev1.RestartPolicyOnFailure, restart, policy, `only "Never" is supported when podFailurePolicy is specified`)
 }
 
-func (f *fieldErrors) jobUpdate(spec *batchv1.JobSpec, old *batchv1.Job) {
+func validateJobUpdate(f *fieldErrors, spec *batchv1.JobSpec, old *batchv1.Job) {
 	was := &old.Spec
 	if *spec.CompletionMode != batchv1.IndexedCompletion {
 		f.immutable(specPath.Child("completions"), spec.Completions, was.Completions)
@@ -141,8 +144,8 @@ func validateJobStatus(f *fieldErrors, job, _ *batchv1.Job) {
 
 // validateJobProgress checks how a Job has come to its status. It lets pass what was wrong before.
 func validateJobProgress(f *fieldErrors, job, old *batchv1.Job) {
-	before := jobStatusFaults(job.Spec, old.Status)
-	for _, err := range jobStatusFaults(job.Spec, job.Status) {
+	before := jobStatusErrors(job.Spec, old.Status)
+	for _, err := range jobStatusErrors(job.Spec, job.Status) {
 		if !slices.ContainsFunc(before, func(e *field.Error) bool { return e.Field == err.Field && e.Detail == err.Detail }) {
 			f.add(err)
 		}
@@ -162,7 +165,7 @@ func jobIs(status batchv1.JobStatus, which batchv1.JobConditionType) bool {
 	return slices.ContainsFunc(status.Conditions, func(c batchv1.JobCondition) bool { return c.Type == which && c.Status == corev1.ConditionTrue })
 }
 
-func jobStatusFaults(spec batchv1.JobSpec, status batchv1.JobStatus) field.ErrorList {
+func jobStatusErrors(spec batchv1.JobSpec, status batchv1.JobStatus) field.ErrorList {
 	var f fieldErrors
 	complete, failed := jobIs(status, batchv1.JobComplete), jobIs(status, batchv1.JobFailed)
 	conditions := func(wrong bool, message string) {
@@ -178,4 +181,38 @@ func jobStatusFaults(spec batchv1.JobSpec, status batchv1.JobStatus) field.Error
 		f.require(status.StartTime != nil || *spec.Suspend, statusPath.Child("startTime"), "startTime is required for finished job")
 	}
 	return f.ErrorList
+}
+
+// maxCronJobName leaves room in a label for the suffix of its Jobs' names.
+const maxCronJobName = 52
+
+func defaultCronJob(c *batchv1.CronJob) {
+	fill(&c.Spec.ConcurrencyPolicy, batchv1.AllowConcurrent)
+	fillPtr(&c.Spec.Suspend, false)
+	fillPtr(&c.Spec.SuccessfulJobsHistoryLimit, 3)
+	fillPtr(&c.Spec.FailedJobsHistoryLimit, 1)
+	defaultJobTemplate(&c.Spec.JobTemplate.Spec)
+}
+
+func validateCronJob(f *fieldErrors, c, old *batchv1.CronJob) {
+	spec, schedule := &c.Spec, specPath.Child("schedule")
+	if strings.Contains(spec.Schedule, "TZ") {
+		f.invalid(schedule, spec.Schedule, "cannot use TZ or CRON_TZ in schedule, use timeZone field instead")
+	} else if f.require(spec.Schedule != "", schedule) {
+		if _, err := cron.ParseStandard(spec.Schedule); err != nil {
+			f.invalid(schedule, spec.Schedule, err.Error())
+		}
+	}
+	nonNegative(f, specPath.Child("startingDeadlineSeconds"), spec.StartingDeadlineSeconds)
+	if zone := spec.TimeZone; zone != nil {
+		_, err := time.LoadLocation(*zone)
+		f.invalidIf(err != nil || *zone == "" || strings.EqualFold(*zone, "Local"), specPath.Child("timeZone"), *zone, "unknown time zone "+*zone)
+	}
+	oneOf(f, specPath.Child("concurrencyPolicy"), spec.ConcurrencyPolicy, batchv1.AllowConcurrent, batchv1.ForbidConcurrent, batchv1.ReplaceConcurrent)
+	job := specPath.Child("jobTemplate", "spec")
+	validateJobSpec(f, job, &spec.JobTemplate.Spec)
+	f.invalidIf(spec.JobTemplate.Spec.Selector != nil, job.Child("selector"), spec.JobTemplate.Spec.Selector, "`selector` will be auto-generated")
+	nonNegative(f, specPath.Child("successfulJobsHistoryLimit"), spec.SuccessfulJobsHistoryLimit)
+	nonNegative(f, specPath.Child("failedJobsHistoryLimit"), spec.FailedJobsHistoryLimit)
+	f.invalidIf(old == nil && len(c.Name) > maxCronJobName, field.NewPath("metadata", "name"), c.Name, "must be no more than 52 characters")
 }
