@@ -64,10 +64,6 @@ func (c *converter) convert(kv *kindVersion, entries ...*entry) error {
 	return c.convertByWebhook(kv, remote)
 }
 
-func (rt *resourceType) convertsByWebhook() bool {
-	return rt.crd != nil && rt.crd.Spec.Conversion != nil && rt.crd.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter
-}
-
 func convertLocally(e *entry, kv *kindVersion) (object, error) {
 	switch {
 	case kv.CRD != nil:

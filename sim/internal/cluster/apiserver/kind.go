@@ -71,6 +71,10 @@ func (rt *resourceType) version(gv schema.GroupVersion) *kindVersion {
 	return nil
 }
 
+func (rt *resourceType) convertsByWebhook() bool {
+	return rt.crd != nil && rt.crd.Spec.Conversion != nil && rt.crd.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter
+}
+
 func (kv *kindVersion) resource() schema.GroupVersionResource {
 	return kv.GroupVersion().WithResource(kv.Resource)
 }

@@ -96,6 +96,8 @@ func contentOf(obj object) Object {
 var headlessTypes sync.Map
 
 // headless returns a struct type of the same layout, whose type and metadata are not part of its JSON.
+// contentOf casts an object to it, unsafely, to spare each write the conversion of its metadata.
+// TestEveryBuiltInKindHasTheConvertersMap fails on API types for which that goes wrong.
 func headless(t reflect.Type) reflect.Type {
 	if known, ok := headlessTypes.Load(t); ok {
 		return known.(reflect.Type)
