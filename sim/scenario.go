@@ -32,6 +32,9 @@ func (s *Scenario) Variants() []string { return s.file.Variants() }
 // Params returns the names of the params.
 func (s *Scenario) Params() []string { return s.file.Params() }
 
+// Programs returns the names of the programs.
+func (s *Scenario) Programs() []string { return s.file.Programs() }
+
 // Seed returns the seed of a run that is given none.
 func (s *Scenario) Seed() int64 { return s.file.Seed }
 

@@ -10,6 +10,7 @@
 package judge
 
 import (
+	"slices"
 	"time"
 
 	"github.com/ctrlsim/ctrlsim/internal/trace"
@@ -26,6 +27,8 @@ type Sources struct {
 	Operations func(service string) (known []string, complete bool)
 	// Disturbed gives the last time at which a fault was in force that can make calls fail.
 	Disturbed func() (time.Duration, bool)
+	// Lacks names the built-in measures that this run cannot give, and "metrics" if it cannot read those.
+	Lacks []string
 }
 
 type (
@@ -43,6 +46,7 @@ type Judge struct {
 	emit      func(*trace.Event)
 	detectors *detect.Set
 	names     *names
+	lacks     []string
 	recent    trace.Recent
 
 	converged  *converged
@@ -77,7 +81,33 @@ func New(plan *scenario.Plan, sources Sources) (*Judge, error) {
 			return nil, err
 		}
 	}
-	return j, nil
+	j.lacks = sources.Lacks
+	return j, j.refuseLacking()
+}
+
+// refuseLacking refuses a check on a figure that would read as zero.
+func (j *Judge) refuseLacking() error {
+	const why = "ctrlsim cannot see the %s of this scenario's programs: they use no library, or no version of one, that it knows"
+	for _, m := range j.plan.Measures {
+		if m.Metric != "" && slices.Contains(j.lacks, "metrics") {
+			return m.Pos.Errorf(why, "metrics")
+		}
+	}
+	var programs []*expr.Program
+	for _, c := range j.conditions {
+		programs = append(programs, c.program)
+	}
+	for _, x := range j.expect {
+		programs = append(programs, x.program)
+	}
+	for _, program := range programs {
+		for _, name := range j.lacks {
+			if slices.Contains(program.Names(), name) && name != "metrics" {
+				return program.Errorf(why, name)
+			}
+		}
+	}
+	return nil
 }
 
 // Observe takes the next event. An error is bad input, and stops the run.

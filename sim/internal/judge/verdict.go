@@ -47,7 +47,9 @@ func (j *Judge) Finish(now time.Duration, early bool) (*Verdict, error) {
 	}
 	v := &Verdict{Passed: true, Metrics: map[string]float64{}, Checks: []Check{}, Findings: []Finding{}}
 	for _, m := range j.measures.All() {
-		v.Metrics[m.Name] = m.Number()
+		if m.Name == "metrics" || !slices.Contains(j.lacks, m.Name) {
+			v.Metrics[m.Name] = m.Number()
+		}
 	}
 	for _, f := range j.detectors.Finish(j.now) {
 		if j.plan.Findings[f.Kind] != "allow" {

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"k8s.io/apiserver/pkg/authentication/user"
 
@@ -17,6 +19,7 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/pki"
 	"github.com/ctrlsim/ctrlsim/sim/internal/process"
 	"github.com/ctrlsim/ctrlsim/sim/internal/process/program"
+	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 )
 
 // build makes the binaries of the plan's programs. It comes before the run, which
@@ -78,6 +81,12 @@ func newPrograms(r *run) *program.Host {
 		r.processes.All = append(r.processes.All, process.Supervise(supervised))
 	}
 	return host
+}
+
+// isCertManager reports whether a program is the controller that the cluster has a stand-in for.
+func isCertManager(p scenario.Program) bool {
+	return strings.Contains(p.Image, "cert-manager-controller") || strings.Contains(p.Package, "cert-manager/controller-binary") ||
+		strings.HasSuffix(path.Join(filepath.ToSlash(p.Dir), p.Package), "cert-manager/cmd/controller")
 }
 
 // idle says why the run has not tested a controller at work, and is empty if it has.

@@ -142,6 +142,7 @@ func (r *run) begin() (err error) {
 	}
 	if len(r.Plan.Programs) > 0 {
 		config.Runtime, config.Authority, config.ServesWebhook = r.processes, r.programs.Authority, r.system.serves
+		config.CertManager = !slices.ContainsFunc(r.Plan.Programs, isCertManager)
 	}
 	if r.cluster, err = cluster.Open(config); err != nil {
 		return err

@@ -126,6 +126,9 @@ func claim(taken map[string]int, what string, name *Node) error {
 // Params names the params, in the file's order.
 func (f *File) Params() []string { return keysOf(f.root.Get("params")) }
 
+// Programs names the programs, in the file's order.
+func (f *File) Programs() []string { return keysOf(f.root.Get("programs")) }
+
 func keysOf(n *Node) []string {
 	var all []string
 	for _, e := range entries(n) {

@@ -30,6 +30,6 @@ type Restart struct {
 
 func (r *Restart) do(e *entry) error {
 	e.announce("restart")
-	e.changed = e.Processes.Restart(r.Down, r.Graceful) || e.changed
+	e.changed = e.Processes.Restart("", r.Down, r.Graceful) || e.changed
 	return nil
 }

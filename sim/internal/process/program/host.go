@@ -33,6 +33,7 @@ import (
 // Cluster is what programs need of the cluster, beside its API.
 type Cluster interface {
 	Resolve(name, fromNamespace string) []netip.Addr
+	ExternalName(name, fromNamespace string) string
 	Route(to netip.AddrPort) (netip.AddrPort, error)
 	// GroupOf returns the API group of the kind of that name.
 	GroupOf(kind string) string

@@ -1,6 +1,7 @@
 package program
 
 import (
+	"cmp"
 	"net/netip"
 	"path"
 	"slices"
@@ -56,7 +57,7 @@ func inCluster(name string) bool {
 
 // resolve returns nil for a name that nothing has.
 func (h *Host) resolve(name string, from *Program) []netip.Addr {
-	name = strings.ToLower(name)
+	name = strings.ToLower(cmp.Or(h.Cluster.ExternalName(name, from.namespace), name))
 	bare := strings.TrimSuffix(name, ".")
 	if address, err := netip.ParseAddr(name); err == nil {
 		return []netip.Addr{address}
