@@ -23,6 +23,7 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/actors"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/outbound"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/realcluster"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cri"
 	"github.com/ctrlsim/ctrlsim/sim/internal/kernel"
@@ -53,7 +54,7 @@ type Config struct {
 	Network *network.Network
 	Emit    func(*trace.Event)
 	CRDs    []*apiextensionsv1.CustomResourceDefinition
-	// Manager is the name of the user from whom Deny takes verbs.
+	// Manager is the name of the user from whom Deny takes verbs, as it does from the programs' ServiceAccounts.
 	Manager string
 	Webhook func(ctx context.Context, call apiserver.WebhookCall) (status int, reply []byte, err error)
 	// Runtime is nil unless the scenario has programs. Then Authority is set too.
@@ -75,8 +76,9 @@ type Cluster struct {
 	config   Config
 	server   server
 	endpoint *endpoint
-	// services is nil unless there are programs.
+	// services and outbound are nil unless there are programs.
 	services *actors.Services
+	outbound *outbound.Client
 }
 
 // Open returns a cluster that holds what a new one holds, and puts it on the network.
@@ -121,6 +123,9 @@ func (c *Cluster) openServer() error {
 		Key: k.Seed.With("server"), CRDs: c.config.CRDs, OnChange: c.changed, Webhook: c.config.Webhook,
 		EnforceOwnerReferences: c.config.EnforceOwnerReferences,
 	}
+	if c.config.Runtime != nil {
+		options.Webhook = c.callWebhook
+	}
 	if len(c.config.Deny) > 0 {
 		options.Deny = c.denies
 	}
@@ -133,7 +138,8 @@ func (c *Cluster) openServer() error {
 
 // denies applies `cluster.rbac.deny`.
 func (c *Cluster) denies(who apiserver.User, request *apiserver.Request) bool {
-	return who.Name == c.config.Manager && slices.ContainsFunc(c.config.Deny, func(deny scenario.Deny) bool {
+	tested := who.Name == c.config.Manager || c.services != nil && c.services.IsProgram(who.Name)
+	return tested && slices.ContainsFunc(c.config.Deny, func(deny scenario.Deny) bool {
 		return deny.Kind.GroupResource() == request.Resource.GroupResource() && deny.Subresource == request.Subresource &&
 			(slices.Contains(deny.Verbs, request.Verb) || slices.Contains(deny.Verbs, "*"))
 	})

@@ -13,6 +13,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/client-go/rest"
 
 	"github.com/ctrlsim/ctrlsim/internal/trace"
@@ -73,7 +74,9 @@ func (e *endpoint) RoundTrip(from *network.Peer, httpRequest *http.Request) (*ht
 	if err != nil {
 		return nil, k.Unmodelled(fmt.Sprintf("%s %s: %v", httpRequest.Method, httpRequest.URL.Path, err))
 	}
-	request.User = apiserver.User(from.User)
+	if request.User = apiserver.User(from.User); request.User.Name == "" && e.config.Runtime != nil {
+		request.User = apiserver.User{Name: user.Anonymous, Groups: []string{user.AllUnauthenticated}} // unless it bears a token
+	}
 	// The default names the binary, which would reach managedFields.
 	if strings.HasPrefix(request.Header.Get("User-Agent"), defaultUserAgent) {
 		request.Header = request.Header.Clone()

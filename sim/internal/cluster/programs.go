@@ -4,6 +4,7 @@ import (
 	"net/netip"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/actors"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/outbound"
 	"github.com/ctrlsim/ctrlsim/sim/internal/network"
 )
 
@@ -14,7 +15,11 @@ var Aliases = []string{
 
 // admitPrograms gives the cluster what only programs need.
 func (c *Cluster) admitPrograms() {
-	c.services = c.Actors.RunPrograms(actors.Host{Runtime: c.config.Runtime}, c.config.Kernel.Seed.With("services"))
+	k := c.config.Kernel
+	c.outbound = outbound.New(k, c.config.Network)
+	c.services = c.Actors.RunPrograms(actors.Host{
+		Runtime: c.config.Runtime, RootCA: c.config.Authority.PEM, Address: network.ControlPlane, After: k.After, Probe: c.outbound.Probe,
+	}, k.Seed.With("services"))
 	for _, alias := range Aliases {
 		c.config.Network.Register(alias, c.endpoint)
 	}

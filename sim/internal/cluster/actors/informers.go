@@ -75,6 +75,9 @@ type informers struct {
 	// dumpedNodes holds the nodes that are known only from the DaemonSet pods which were applied on them.
 	dumpedNodes map[string]bool
 
+	// kubelet is nil if that actor is off.
+	kubelet *kubeletController
+
 	omissions  []*omission
 	omissionOf map[schema.GroupResource]*omission
 }

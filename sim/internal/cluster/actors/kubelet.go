@@ -19,7 +19,7 @@ const (
 // exitTerminated is the exit code of a process that SIGTERM has ended.
 const exitTerminated = 143
 
-// kubeletController plays the kubelet of every node. A pod's containers act as one.
+// kubeletController plays the kubelet of every node. The containers of a pod without a program act as one.
 type kubeletController struct {
 	*actor
 	queue *queue[name]
@@ -27,6 +27,8 @@ type kubeletController struct {
 	// waiting holds the pods that lack a ConfigMap or a Secret.
 	waiting   index[objectID, name]
 	addresses uint32
+	// programs is nil unless the scenario has some. It takes the pods that run one.
+	programs *podRunner
 }
 
 // podWorker is how far one pod has come.
@@ -44,6 +46,7 @@ type podWorker struct {
 func startKubelet(a *actor) {
 	startOmissions(a)
 	k := &kubeletController{actor: a, lives: map[name]*podWorker{}, waiting: index[objectID, name]{}}
+	a.kubelet = k
 	k.queue = newQueue(a, present(a.pods, k.sync))
 	a.pods.watch(func(old, pod *corev1.Pod) {
 		if pod == nil {
@@ -70,6 +73,11 @@ func (k *kubeletController) sync(pod *corev1.Pod) error {
 	n := nameOf(pod)
 	if pod.Spec.NodeName == "" {
 		return nil
+	}
+	if k.programs != nil {
+		if s := k.programs.take(pod); s != nil {
+			return s.sync()
+		}
 	}
 	if k.lives[n] == nil {
 		k.lives[n] = &podWorker{since: time.Now()}

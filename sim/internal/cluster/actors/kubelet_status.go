@@ -60,16 +60,25 @@ func show(pod *corev1.Pod, l *podWorker, state corev1.ContainerState, isReady bo
 	setPodCondition(pod, corev1.PodReadyToStartContainers, begun && !ended(pod), "", "")
 	setPodCondition(pod, corev1.PodInitialized, begun || len(pod.Spec.InitContainers) == 0, "ContainersNotInitialized", "")
 	setPodCondition(pod, corev1.ContainersReady, isReady, whyNot, "")
-	if isReady && slices.ContainsFunc(pod.Spec.ReadinessGates, func(gate corev1.PodReadinessGate) bool {
-		return podCondition(pod, gate.ConditionType).Status != corev1.ConditionTrue
-	}) {
+	if isReady && gated(pod) {
 		isReady, whyNot = false, "ReadinessGatesNotReady"
 	}
 	setPodCondition(pod, corev1.PodReady, isReady, whyNot, "")
 }
 
-// showAddress gives a pod the n-th address of 10.128.0.0/9.
+// gated says whether one of a pod's readiness gates is shut.
+func gated(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Spec.ReadinessGates, func(gate corev1.PodReadinessGate) bool {
+		return podCondition(pod, gate.ConditionType).Status != corev1.ConditionTrue
+	})
+}
+
+// podAddress is the n-th address of 10.128.0.0/9.
+func podAddress(n uint32) netip.Addr {
+	return netip.AddrFrom4([4]byte{10, 128 | byte(n>>16), byte(n >> 8), byte(n)})
+}
+
 func showAddress(pod *corev1.Pod, n uint32) {
-	ip := netip.AddrFrom4([4]byte{10, 128 | byte(n>>16), byte(n >> 8), byte(n)}).String()
+	ip := podAddress(n).String()
 	pod.Status.PodIP, pod.Status.PodIPs = ip, []corev1.PodIP{{IP: ip}}
 }

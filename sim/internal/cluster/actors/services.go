@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/chance"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
@@ -34,9 +35,9 @@ type Services struct {
 	byName    map[name]*corev1.Service
 	byAddress map[string]*corev1.Service
 	runs      func(image string) bool
-	// used holds every address that a program's pod has had.
-	used map[string]bool
-	key  chance.Key
+	// used holds every address that a program's pod has had, and users every ServiceAccount.
+	used, users map[string]bool
+	key         chance.Key
 	// picks counts each Service's connections, so that each has its own draw.
 	picks map[name]int64
 }
@@ -44,7 +45,7 @@ type Services struct {
 func newServices(a *Actors, key chance.Key, runs func(image string) bool) *Services {
 	s := &Services{
 		pods: a.pods, byName: map[name]*corev1.Service{nameOf(apiService): apiService}, byAddress: map[string]*corev1.Service{},
-		runs: runs, used: map[string]bool{}, key: key, picks: map[name]int64{},
+		runs: runs, used: map[string]bool{}, users: map[string]bool{}, key: key, picks: map[name]int64{},
 	}
 	a.on(serviceKind, func(change apiserver.Change) {
 		n := nameOf(changed(change))
@@ -60,8 +61,9 @@ func newServices(a *Actors, key chance.Key, runs func(image string) bool) *Servi
 		}
 	})
 	a.pods.watch(func(_, pod *corev1.Pod) {
-		if pod != nil && pod.Status.PodIP != "" && s.hasProgram(pod) {
+		if pod != nil && hasProgram(pod, runs) {
 			s.used[pod.Status.PodIP] = true
+			s.users[serviceaccount.MakeUsername(pod.Namespace, pod.Spec.ServiceAccountName)] = true
 		}
 	})
 	return s
@@ -71,9 +73,16 @@ func containersOf(pod *corev1.Pod) []corev1.Container {
 	return slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers)
 }
 
-func (s *Services) hasProgram(pod *corev1.Pod) bool {
-	return slices.ContainsFunc(containersOf(pod), func(c corev1.Container) bool { return s.runs(c.Image) })
+func hasProgram(pod *corev1.Pod, runs func(image string) bool) bool {
+	return slices.ContainsFunc(containersOf(pod), func(c corev1.Container) bool { return runs(c.Image) })
 }
+
+func declaresPort(c corev1.Container, port int32) bool {
+	return slices.ContainsFunc(c.Ports, func(p corev1.ContainerPort) bool { return p.ContainerPort == port })
+}
+
+// IsProgram reports whether a user is the ServiceAccount of a pod that has had a program.
+func (s *Services) IsProgram(user string) bool { return s.users[user] }
 
 // Resolve looks a name up as a pod of a namespace would. The addresses are nil if the cluster
 // lacks the name. If an ExternalName leads out of the cluster, outside is where to.
@@ -224,9 +233,9 @@ func (s *Services) pick(service *corev1.Service, port int32, terminating bool) (
 
 // served refuses a port of a pod behind which there is only a pretended container.
 func (s *Services) served(pod *corev1.Pod, port int32) error {
-	programs := s.hasProgram(pod)
+	programs := hasProgram(pod, s.runs)
 	for _, c := range slices.Backward(containersOf(pod)) {
-		if !s.runs(c.Image) && (!programs || slices.ContainsFunc(c.Ports, func(p corev1.ContainerPort) bool { return p.ContainerPort == port })) {
+		if !s.runs(c.Image) && (!programs || declaresPort(c, port)) {
 			return noProgram("port %d of the pod %s, whose container %s runs no program; add one with `image: %s` to `programs`", port, nameOf(pod), c.Name, c.Image)
 		}
 	}

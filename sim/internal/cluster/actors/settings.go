@@ -33,6 +33,8 @@ const (
 	delayRun   = "run"
 	delayStop  = "stop"
 	delaySweep = "sweep"
+	// delayRefresh is the time from a change of a ConfigMap or a Secret to the files of a program.
+	delayRefresh = "refresh"
 )
 
 // Settings is what a scenario says of one actor.
@@ -59,5 +61,6 @@ func Defaults() map[string]map[string]chance.Delay {
 	all[kubelet][delayReady] = chance.Delay{Median: time.Second}
 	all[kubelet][delayRun] = chance.Delay{Median: 10 * time.Second}
 	all[kubelet][delayStop] = chance.Delay{Median: time.Second}
+	all[kubelet][delayRefresh] = chance.Delay{Median: time.Minute}
 	return all
 }

@@ -1,0 +1,192 @@
+package actors
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/cri"
+)
+
+// healthyRun is how long a container must run for its back-off to be forgotten.
+const healthyRun = 2 * lastRestart
+
+// container is one container of a sandbox, through all of its restarts.
+type container struct {
+	sandbox       *sandbox
+	spec          corev1.Container
+	init, sidecar bool
+	// passed says that the containers after it need not wait for it any more.
+	passed, hadProgram bool
+
+	// process is nil unless it runs. Its image is that of the latest start.
+	process *process
+	image   string
+	starts  int32
+	// last and earlier are the two latest endings.
+	last, earlier *corev1.ContainerStateTerminated
+	waiting       *corev1.ContainerStateWaiting
+	// replace says that the kubelet stopped it in order to start it again.
+	replace bool
+	// restartAt is when it may start again, and backoff what the ending after that will cost.
+	restartAt time.Time
+	backoff   time.Duration
+}
+
+func (c *container) main() bool { return !c.init && !c.sidecar }
+
+func (c *container) program() bool { return c.sandbox.host.Runtime.Runs(c.spec.Image) }
+
+// finished says that it has ended, and that its restart policy leaves it so.
+func (c *container) finished() bool {
+	if c.process != nil || c.last == nil || c.sidecar || c.replace {
+		return false
+	}
+	policy := c.sandbox.pod.Spec.RestartPolicy
+	return policy == corev1.RestartPolicyNever || c.last.ExitCode == 0 && (c.init || policy == corev1.RestartPolicyOnFailure)
+}
+
+// advance starts the container if it is time to, or stops it if its image has changed.
+func (c *container) advance() {
+	s := c.sandbox
+	switch changed := c.image != c.spec.Image; {
+	case c.process != nil:
+		if changed && !c.init {
+			c.replace = true
+			c.process.stop(time.Now().Add(gracePeriod(s.pod.Spec.TerminationGracePeriodSeconds)), "", false)
+		}
+	case c.finished():
+	case changed:
+		c.start(true)
+	case s.kubelet.queue.due(s.name, c.restartAt):
+		c.start(false)
+	}
+}
+
+func (c *container) start(newImage bool) {
+	s := c.sandbox
+	p := &process{container: c, since: time.Now()}
+	given, err := c.describe()
+	var refusal notModelled
+	if errors.As(err, &refusal) {
+		s.kubelet.cluster.Unmodelled(fmt.Sprintf("%s, in the container %s of the pod %s", refusal, c.spec.Name, s.name))
+	}
+	if err != nil {
+		c.waiting = &corev1.ContainerStateWaiting{Reason: "CreateContainerConfigError", Message: err.Error()}
+		return
+	}
+	if newImage && c.hadProgram {
+		s.host.Runtime.Release(c.id())
+	}
+	if newImage && c.starts > 0 {
+		c.backoff = firstRestart
+	}
+	c.process, c.image, c.waiting, c.replace, c.hadProgram = p, c.spec.Image, nil, false, c.program()
+	c.starts++
+	if !c.hadProgram {
+		p.running = pretend(p)
+		return
+	}
+	given.Ended = p.end
+	p.running = s.host.Runtime.Start(given)
+	p.startProbes()
+}
+
+// describe returns what a process of the container is given, or why it cannot start.
+func (c *container) describe() (cri.Container, error) {
+	s := c.sandbox
+	env, err := c.environment()
+	if err != nil || !c.program() {
+		return cri.Container{}, err
+	}
+	hostname := cmp.Or(s.pod.Spec.Hostname, s.name.name)
+	hostname = strings.TrimRight(hostname[:min(len(hostname), validation.DNS1123LabelMaxLength)], "-.")
+	if fqdn := s.pod.Spec.SetHostnameAsFQDN; fqdn != nil && *fqdn && s.pod.Spec.Subdomain != "" {
+		hostname = strings.Join([]string{hostname, s.pod.Spec.Subdomain, s.name.namespace, "svc", clusterDomain}, ".")
+	}
+	given := cri.Container{
+		ID: c.id(), Image: c.spec.Image, Command: env.expandAll(c.spec.Command), Args: env.expandAll(c.spec.Args),
+		Dir: c.spec.WorkingDir, Hostname: hostname, IP: podAddress(s.address).String(),
+		Task: c.init || c.main() && s.pod.Spec.RestartPolicy != corev1.RestartPolicyAlways,
+	}
+	if security := c.spec.SecurityContext; security != nil && security.ReadOnlyRootFilesystem != nil {
+		given.ReadOnlyRoot = *security.ReadOnlyRootFilesystem
+	}
+	given.Mounts, err = s.volumes.mounts(c.spec.VolumeMounts, env)
+	if _, set := env["HOSTNAME"]; !set {
+		env["HOSTNAME"] = hostname
+	}
+	given.Env = env.list()
+	return given, err
+}
+
+// ended notes the end of its process, and when the next may start.
+func (c *container) ended(p *process, ending cri.Ending) {
+	s := c.sandbox
+	c.process, c.earlier = nil, c.last
+	c.last = &corev1.ContainerStateTerminated{ExitCode: ending.Code, Reason: "Completed", StartedAt: metav1.NewTime(p.since).Rfc3339Copy(), FinishedAt: now()}
+	if ending.Code != 0 {
+		c.last.Reason = "Error"
+		if c.spec.TerminationMessagePolicy == corev1.TerminationMessageFallbackToLogsOnError {
+			c.last.Message = ending.Message
+		}
+	}
+	c.passed = c.passed || c.init && ending.Code == 0
+	if time.Since(p.since) > healthyRun {
+		c.backoff = 0
+	}
+	wait := c.backoff
+	if ending.Down != nil {
+		wait = *ending.Down
+	} else {
+		c.backoff = min(max(2*c.backoff, firstRestart), lastRestart)
+	}
+	if c.restartAt = time.Now().Add(wait); wait > 0 {
+		c.waiting = &corev1.ContainerStateWaiting{
+			Reason:  "CrashLoopBackOff",
+			Message: fmt.Sprintf("back-off %s restarting failed container=%s pod=%s_%s(%s)", wait, c.spec.Name, s.name.name, s.name.namespace, s.pod.UID),
+		}
+	}
+	s.volumes.refreshBy(time.Now()) // a real kubelet syncs the whole pod now
+	s.kubelet.queue.add(s.name)
+}
+
+// pretence stands for the process of a container that is no program, and follows the pod's script.
+type pretence struct {
+	process *process
+	script  script
+}
+
+func pretend(p *process) cri.Running {
+	c := p.container
+	script, _ := c.sandbox.kubelet.scriptOf(c.sandbox.pod, c.starts-1) // the sync has checked it
+	if c.init {
+		script.run, script.exitCode = 0, 0
+	} else if c.sidecar {
+		script.run = never
+	}
+	p.setStarted()
+	p.after(script.ready, func() { p.setReady(true) })
+	p.after(script.run, func() { p.end(cri.Ending{Code: script.exitCode}) })
+	return &pretence{p, script}
+}
+
+func (f *pretence) Terminate(string) {
+	ending := cri.Ending{Code: exitTerminated}
+	if c := f.process.container; c.sidecar || c.sandbox.pod.Spec.RestartPolicy == corev1.RestartPolicyAlways {
+		ending.Code = 0
+	}
+	f.process.after(f.script.stop, func() { f.process.end(ending) })
+}
+
+func (f *pretence) Kill() {
+	f.process.after(0, func() { f.process.end(cri.Ending{Code: exitKilled}) })
+}
+
+func (*pretence) FilesChanged() {}
