@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 )
 
 //go:embed hooks toolexec/main.go
@@ -15,6 +16,8 @@ var embedded embed.FS
 type hook struct {
 	pkg   string
 	edits []edit
+	// savings only spare the simulator some steps, and are left out where they do not fit.
+	savings []edit
 	// helpers names a file in the folder hooks, with more code for the package.
 	helpers string
 	// gives lists the figures that are wrong without the hook.
@@ -28,7 +31,7 @@ type edit struct{ file, anchor, text string }
 // apply returns the edited and added files of the package, by name.
 func (h hook) apply(p listed) (map[string]string, error) {
 	files := map[string]string{}
-	for _, e := range h.edits {
+	for i, e := range slices.Concat(h.edits, h.savings) {
 		source, ok := files[e.file]
 		if !ok {
 			original := filepath.Join(p.Dir, e.file)
@@ -39,7 +42,7 @@ func (h hook) apply(p listed) (map[string]string, error) {
 			source = "//line " + original + ":1:1\n" + string(data)
 		}
 		anchor := regexp.MustCompile(e.anchor)
-		if !anchor.MatchString(source) {
+		if i < len(h.edits) && !anchor.MatchString(source) {
 			return nil, fmt.Errorf("%s of %s has nothing like %s", e.file, h.pkg, e.anchor)
 		}
 		files[e.file] = anchor.ReplaceAllString(source, e.text)

@@ -32,6 +32,7 @@ var hooks = []hook{
 		{"priorityqueue.go", `\) GetWithPriority\(\) \(_ T, priority int, shutdown bool\) \{`,
 			`) GetWithPriority() (ctrlsimItem T, priority int, shutdown bool) { ctrlsimAsk(w); defer func() { if !shutdown { ctrlsimGot(w, ctrlsimItem) } }();`},
 		{"priorityqueue.go", `\) Done\(item T\) \{`, `$0 ctrlsimDone(w, item);`},
+	}, savings: []edit{
 		{"priorityqueue.go", `time\.Tick\((500 \* time\.Millisecond)\)`, `ctrlsimTicks(w, $1)`},
 		{"priorityqueue.go", `\) logState\(\) \{`, `$0 if !w.log.V(5).Enabled() { return };`},
 	}},
@@ -44,7 +45,7 @@ var hooks = []hook{
 		{"queue.go", `func \(q \*Type\S*\) Get\(\) \(item \S+, shutdown bool\) \{`, `$0 ctrlsimAsk(q); defer func() { if !shutdown { ctrlsimGot(q, item) } }();`},
 		{"queue.go", `func \(q \*Type\S*\) Done\(item \S+\) \{`, `$0 ctrlsimDone(q, item);`},
 		{"queue.go", `q\.clock\.NewTicker\(`, `ctrlsimGaugeTicker(q, q.clock, `},
-		{"delaying_queue.go", `type delayingType\S* struct \{`, `$0 ctrlsimInner interface{};`},
+		{"delaying_queue.go", `type delayingType(\[.*\])? struct \{`, `$0 ctrlsimInner interface{};`},
 		{"delaying_queue.go", `heartbeat: +clock\.NewTicker\(`, `ctrlsimInner: q, heartbeat: ctrlsimHeartbeat(clock, `},
 		{"delaying_queue.go", `\) AddAfter\(item \S+, duration time\.Duration\) \{`,
 			`$0 if duration > 0 && !q.ShuttingDown() { ctrlsimAdd(q.ctrlsimInner, item, duration, false) };`},

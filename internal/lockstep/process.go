@@ -106,7 +106,8 @@ func (p *Process) ended(turn Turn, way string) (Turn, error) {
 		return turn, err
 	}
 	turn.Exit = &Exit{Code: code}
-	if way != wire.EndingExit {
+	const crashed = 2 // the runtime's exit code
+	if way != wire.EndingExit && code == crashed {
 		turn.Exit.Panic, turn.Exit.Frames = readCrash(string(turn.Output))
 	}
 	return turn, nil

@@ -40,7 +40,7 @@ func filesChanged() { lastChange, stirred = time.Now(), true }
 
 // serveFile serves the system calls on real descriptors.
 func (c *call) serveFile() (int, error) {
-	fd := c.int(0)
+	fd := int(c.args[0])
 	if fd >= wire.InFD && fd <= wire.AlarmFD {
 		c.args[0] = ^uintptr(0) // the bridge's own are not there for the program
 	}

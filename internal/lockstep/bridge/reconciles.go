@@ -37,8 +37,10 @@ type request struct {
 type reconcile struct {
 	id        int64
 	goroutine uint64
-	of        *controller
-	request   *request
+	// outer is the reconcile that its goroutine belonged to before.
+	outer   int64
+	of      *controller
+	request *request
 	// These say how a plain queue's worker has put its item back.
 	backedOff    bool
 	requeueAfter time.Duration
@@ -93,7 +95,7 @@ func currentReconcile() *reconcile {
 func (c *controller) begin(item any) *reconcile {
 	g, goroutine := runtime.CtrlsimHere()
 	lastReconcile++
-	r := &reconcile{id: lastReconcile, goroutine: goroutine, of: c, request: c.request(item)}
+	r := &reconcile{id: lastReconcile, goroutine: goroutine, outer: g.Inherited, of: c, request: c.request(item)}
 	g.Inherited, running[r.id], r.request.current = r.id, r, r
 	if !r.request.known && isKey(item) {
 		r.request.known, c.reconciled = true, append(c.reconciled, r.request)
@@ -113,6 +115,9 @@ func (r *reconcile) end(outcome wire.Event) {
 	outcome.Namespace, outcome.Name = r.request.namespace, r.request.name
 	observe(&outcome)
 	delete(running, r.id)
+	if g, _ := runtime.CtrlsimHere(); g.Inherited == r.id {
+		g.Inherited = r.outer
+	}
 	if r.request.current = nil; !r.request.known {
 		delete(r.of.requests, r.request.item)
 	}
@@ -124,15 +129,15 @@ func panicEvent(value any) wire.Event {
 
 func probe() {
 	for _, c := range controllers {
-		for _, r := range c.reconciled {
-			if r.current == nil && !r.due.After(time.Now()) {
-				// A queue's lock may be held, and the bridge itself must never wait.
-				go func() {
-					here().probing = true
+		// A queue's lock may be held, and the bridge itself must never wait.
+		go func() {
+			here().probing = true
+			for _, r := range c.reconciled {
+				if r.current == nil && !r.due.After(time.Now()) {
 					c.add(r.item)
-				}()
+				}
 			}
-		}
+		}()
 	}
 }
 

@@ -89,7 +89,7 @@ func (c *call) serve() (int, error) {
 	case syscall.SYS_PRLIMIT64:
 		return c.limit(3)
 	}
-	if s := sockets[c.int(0)]; s != nil {
+	if s := sockets[int(c.args[0])]; s != nil {
 		return s.serve(c)
 	}
 	return c.serveFile()

@@ -49,33 +49,30 @@ func setUpFiles() (err error) {
 	if settings.Root, err = filepath.EvalSymlinks(settings.Root); err != nil {
 		return err
 	}
-	workingDir = path.Join("/", settings.Dir)
-	for _, dir := range []string{"/tmp", "/dev"} {
-		err = errors.Join(err, os.MkdirAll(settings.Root+dir, 0o755))
-	}
-	for i := range settings.Mounts {
-		err = errors.Join(err, setUpMount(&settings.Mounts[i]))
-	}
-	slices.SortStableFunc(settings.Mounts, func(a, b wire.Mount) int { return len(b.Path) - len(a.Path) })
-	if p, missing := resolve(workingDir, true); missing == nil && p.exists() {
-		workingDir = p.path
-		return err
-	}
-	return errors.Join(err, os.MkdirAll(settings.Root+workingDir, 0o755))
-}
-
-// setUpMount makes the folders above a mount, so that a path can lead to it.
-func setUpMount(m *wire.Mount) (err error) {
-	m.Path = path.Join("/", m.Path)
-	if m.Source, err = filepath.EvalSymlinks(m.Source); err != nil {
-		return err
-	}
 	root, err := os.OpenRoot(settings.Root)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	return root.MkdirAll("."+path.Dir(m.Path), 0o755)
+	dirs := []string{"/tmp", "/dev"}
+	for i := range settings.Mounts {
+		m := &settings.Mounts[i]
+		m.Path = path.Join("/", m.Path)
+		if m.Source, err = filepath.EvalSymlinks(m.Source); err != nil {
+			return err
+		}
+		dirs = append(dirs, path.Dir(m.Path))
+	}
+	slices.SortStableFunc(settings.Mounts, func(a, b wire.Mount) int { return len(b.Path) - len(a.Path) })
+	for _, dir := range dirs {
+		err = errors.Join(err, root.MkdirAll("."+dir, 0o755))
+	}
+	workingDir = path.Join("/", settings.Dir)
+	if p, missing := resolve(workingDir, true); missing == nil && p.exists() {
+		workingDir = p.path
+		return err
+	}
+	return errors.Join(err, root.MkdirAll("."+workingDir, 0o755))
 }
 
 func within(name, dir string) bool {
