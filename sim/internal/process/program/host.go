@@ -23,6 +23,7 @@ import (
 	"github.com/ctrlsim/ctrlsim/internal/gobuild"
 	"github.com/ctrlsim/ctrlsim/internal/lockstep"
 	"github.com/ctrlsim/ctrlsim/internal/trace"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cri"
 	"github.com/ctrlsim/ctrlsim/sim/internal/kernel"
 	"github.com/ctrlsim/ctrlsim/sim/internal/network"
 	"github.com/ctrlsim/ctrlsim/sim/internal/pki"
@@ -163,9 +164,12 @@ current-context: ctrlsim
 
 // furnish gives a process its private folder, the roots that it trusts and, outside
 // the cluster, an administrator's kubeconfig.
-func (h *Host) furnish(spec *lockstep.Spec) (err error) {
+func (h *Host) furnish(spec *lockstep.Spec, c *cri.Container) (err error) {
 	if spec.Root, err = h.NewFolder(); err != nil {
 		return err
+	}
+	if c != nil && c.ReadOnlyRoot {
+		spec.Mounts = append(spec.Mounts, lockstep.Mount{Path: "/", Source: spec.Root, ReadOnly: true})
 	}
 	files := map[string][]byte{trustedFile: h.Authority.PEM}
 	if spec.HostFiles {

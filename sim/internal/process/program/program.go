@@ -57,7 +57,7 @@ func (p *Program) Start() bool {
 		if p.Dead() {
 			return
 		}
-		if err := p.host.furnish(&p.spec); err != nil {
+		if err := p.host.furnish(&p.spec, p.launch.Container); err != nil {
 			p.stop(err)
 			return
 		}

@@ -1,0 +1,2 @@
+// Package programs holds the tests of programs, which `make test-programs` runs.
+package programs
