@@ -54,14 +54,14 @@ type fakeProcess struct {
 }
 
 // play runs an hour, and returns the runtime's log and what stopped the run.
-func play(t *testing.T, begin func(*rig), deny ...scenario.Deny) ([]string, error) {
+func play(t *testing.T, begin func(*rig), settings ...scenario.Cluster) ([]string, error) {
 	t.Helper()
 	r := &rig{t: t, behave: func(*fakeProcess) {}}
 	err := kerneltest.Play(t, func(k *kernel.Kernel) {
 		emit := func(*trace.Event) {}
 		r.kernel, r.network, r.authority = k, network.New(k, emit), pki.NewAuthority(k.Seed)
 		var err error
-		r.Cluster, err = Open(Config{Kernel: k, Network: r.network, Emit: emit, Runtime: r, Authority: r.authority, Manager: "manager", Cluster: scenario.Cluster{Deny: deny}})
+		r.Cluster, err = Open(Config{Kernel: k, Network: r.network, Emit: emit, Runtime: r, Authority: r.authority, Manager: "manager", Cluster: append(settings, scenario.Cluster{})[0]})
 		if k.StopOn(err); err == nil {
 			begin(r)
 		}

@@ -123,7 +123,7 @@ func TestAPodsTokenCarriesItsAccountsRights(t *testing.T) {
 		})
 		r.kernel.At(51*time.Minute, func() { r.do("DELETE", "pods/web", "") })
 		r.kernel.At(55*time.Minute, func() { ask(first, in+"configmaps") })
-	}, scenario.Deny{Kind: secrets, Verbs: []string{"list"}})
+	}, scenario.Cluster{Deny: []scenario.Deny{{Kind: secrets, Verbs: []string{"list"}}}})
 	want := []string{
 		"2s start a", "5s default true", "5s [200 200 403 403]", "6s [403]", "48m5s files a", "50m0s true", "50m0s [200]", "51m0s term a", "51m1s release a", "55m0s [401]",
 	}

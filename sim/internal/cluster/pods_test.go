@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/cri"
+	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 )
 
 const oneProgram = "containers: [{name: a, image: program}]"
@@ -184,4 +185,22 @@ func TestWhatAProgramCannotBeGivenIsRefusedByName(t *testing.T) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
+}
+
+func TestAProgramNeedsTheKubelet(t *testing.T) {
+	_, err := play(t, func(r *rig) { r.pod("web", oneProgram) }, scenario.Cluster{Actors: map[string]scenario.Actor{"kubelet": {Off: true}}})
+	if err == nil || !strings.Contains(err.Error(), "no kubelet to start it") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnEvictionAndADeadlineStopAProgram(t *testing.T) {
+	expect(t, func(r *rig) {
+		r.pod("web", "activeDeadlineSeconds: 20, "+oneProgram)
+		r.pod("other", "containers: [{name: b, image: program}]")
+		r.at(10, func() {
+			r.do("POST", "pods/other/eviction", "{apiVersion: policy/v1, kind: Eviction, metadata: {name: other}}")
+		})
+		r.at(30, r.noteStatus)
+	}, "2s start a", "2s start b", "10s term b", "11s release b", "20s term a", "21s release a", "30s Failed a:exit0/-/0")
 }

@@ -1,15 +1,18 @@
 package cluster
 
 import (
+	"bytes"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/netip"
+	"slices"
 	"strings"
 	"testing"
 
 	admissionv1 "k8s.io/api/admission/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/pki"
@@ -102,7 +105,9 @@ func (r *rig) try(name string) error {
 
 func judgeByName(w http.ResponseWriter, request *http.Request) {
 	var review admissionv1.AdmissionReview
-	if err := json.NewDecoder(request.Body).Decode(&review); err != nil || review.Request.Name == "slow" {
+	if err := json.NewDecoder(request.Body).Decode(&review); err != nil {
+		return // a probe
+	} else if review.Request.Name == "slow" {
 		<-request.Context().Done()
 		return
 	}
@@ -166,6 +171,67 @@ func TestAWebhookMustProveItsName(t *testing.T) {
 		}
 		if !strings.Contains(fmt.Sprint(got), c.want) || (stopped != nil) != (c.certifiedFor == "") {
 			t.Errorf("got %v, want %s", got, c.want)
+		}
+	}
+}
+
+func TestAConversionGoesOverTheNetwork(t *testing.T) {
+	const version = "served: true, schema: {openAPIV3Schema: {type: object}}"
+	expect(t, func(r *rig) {
+		r.behave = func(p *fakeProcess) {
+			p.serve(9443, r.authority.Serving("hook.default.svc"), func(w http.ResponseWriter, request *http.Request) {
+				var review apiextensionsv1.ConversionReview
+				_ = json.NewDecoder(request.Body).Decode(&review)
+				objects := review.Request.Objects
+				objects[0].Raw = bytes.Replace(objects[0].Raw, []byte("example.com/v1"), []byte(review.Request.DesiredAPIVersion), 1)
+				review.Response = &apiextensionsv1.ConversionResponse{UID: review.Request.UID, ConvertedObjects: objects, Result: metav1.Status{Status: metav1.StatusSuccess}}
+				_ = json.NewEncoder(w).Encode(review)
+			})
+		}
+		r.do("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", fmt.Sprintf(`{
+			apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: cats.example.com}, spec: {
+			group: example.com, scope: Cluster, names: {kind: Cat, plural: cats}, versions: [{name: v1, storage: true, %s}, {name: v2, storage: false, %[1]s}],
+			conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {%s, caBundle: "%s"}}}}}`,
+			version, byService, base64.StdEncoding.EncodeToString(r.authority.PEM)))
+		r.create("Service", "hook", hookService)
+		r.do("POST", "/apis/example.com/v1/cats", "{apiVersion: example.com/v1, kind: Cat, metadata: {name: tom}}")
+		r.pod("web", tlsProgram)
+		r.at(1, func() {
+			r.note(strings.Contains(fmt.Sprint(r.send("GET", "/apis/example.com/v2/cats/tom", "")), "no endpoints available"))
+		})
+		r.at(5, func() { r.note(r.send("GET", "/apis/example.com/v2/cats/tom", ""), r.processes[0].connections) })
+	}, "1s true", "2s start a", "5s <nil> 1")
+}
+
+func TestWritesSurviveARollingUpgradeTheSameOnEveryRun(t *testing.T) {
+	upgrade := func(r *rig) {
+		r.behave = func(p *fakeProcess) {
+			r.note(p.Image, p.Pod)
+			p.serve(9443, r.authority.Serving("hook.default.svc"), judgeByName)
+		}
+		r.hook(byService, r.authority)
+		r.create("Service", "hook", hookService)
+		r.do("POST", "/apis/apps/v1/namespaces/default/deployments", `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {
+			replicas: 2, selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, spec: {containers: [
+			{name: a, image: program, ports: [{name: tls, containerPort: 9443}], readinessProbe: {httpGet: {port: tls, scheme: HTTPS, path: /}}}]}}}}`)
+		r.at(10, func() {
+			r.do("PATCH", "/apis/apps/v1/namespaces/default/deployments/web", "spec: {template: {spec: {containers: [{name: a, image: program2}]}}}")
+		})
+		for second := 5; second < 25; second++ {
+			r.at(second, func() {
+				r.kernel.StopOn(r.try(fmt.Sprint("c", second)))
+				r.note(r.kernel.Now())
+			})
+		}
+		r.at(30, func() { r.kernel.Stop(nil) })
+	}
+	first, err := play(t, upgrade)
+	if text := strings.Join(first, "\n"); err != nil || strings.Count(text, "program2") != 2 || strings.Count(text, "release") != 2 {
+		t.Fatalf("got %v after\n%s", err, text)
+	}
+	for range 3 {
+		if again, err := play(t, upgrade); err != nil || !slices.Equal(again, first) {
+			t.Fatalf("got %q (%v), and before that %q", again, err, first)
 		}
 	}
 }

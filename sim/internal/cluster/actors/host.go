@@ -27,6 +27,12 @@ type Host struct {
 func (a *Actors) RunPrograms(host Host, key chance.Key) *Services {
 	if a.kubelet != nil {
 		a.kubelet.programs = newPodRunner(a.kubelet, host)
+	} else {
+		a.pods.watch(func(_, pod *corev1.Pod) {
+			if pod != nil && hasProgram(pod, host.Runtime.Runs) {
+				a.cluster.Unmodelled("a program in the pod " + nameOf(pod).String() + " with no kubelet to start it; take out `cluster.actors.kubelet: false`")
+			}
+		})
 	}
 	return newServices(a, key, host.Runtime.Runs)
 }
