@@ -29,6 +29,11 @@ type Result struct {
 	Show     []string  `json:"show,omitempty"`
 	Checks   []Check   `json:"checks"`
 	Findings []Finding `json:"findings"`
+	// Lacks names the figures that a program cannot give, because ctrlsim does not know the
+	// version of a library in it: "reconciles", "errors" or "metrics". They are not in Metrics.
+	Lacks []string `json:"lacks,omitempty"`
+	// Log has the last lines that the programs printed, in a run that did not pass.
+	Log []string `json:"log,omitempty"`
 	// TraceHash identifies what happened, event by event.
 	TraceHash string `json:"traceHash"`
 	// ScenarioHash changes when the meaning of the scenario's variant does.
@@ -55,7 +60,7 @@ type Check struct {
 	Events []string `json:"events,omitempty"`
 }
 
-// Finding is trouble that no check asked about.
+// Finding is a problem that no check asked about.
 type Finding struct {
 	Kind       string  `json:"kind"`
 	Message    string  `json:"message"`

@@ -10,6 +10,7 @@
 package judge
 
 import (
+	"slices"
 	"time"
 
 	"github.com/ctrlsim/ctrlsim/internal/trace"
@@ -26,6 +27,8 @@ type Sources struct {
 	Operations func(service string) (known []string, complete bool)
 	// Disturbed gives the last time at which a fault was in force that can make calls fail.
 	Disturbed func() (time.Duration, bool)
+	// Lacks names the built-in measures that this run cannot give, and "metrics" if it cannot read those.
+	Lacks []string
 }
 
 type (
@@ -38,14 +41,14 @@ type (
 // Judge follows one run. It is not safe for concurrent use, and keeps some of
 // the events that it is given, which must not change afterwards.
 type Judge struct {
+	follower
 	plan      *scenario.Plan
 	emit      func(*trace.Event)
-	measures  *measure.Set
 	detectors *detect.Set
 	names     *names
+	lacks     []string
 	recent    trace.Recent
 
-	conditions []*condition
 	converged  *converged
 	invariants []*Check
 	expect     []expectation
@@ -54,13 +57,7 @@ type Judge struct {
 	due        []scenario.Trigger
 	failures   []Check
 
-	now time.Duration
 	seq int64
-	// judged is the measures' version at which the conditions were last judged.
-	judged int64
-	// alarm is the earliest moment at which time alone may flip a condition, or zero.
-	alarm time.Duration
-	begun bool
 	// over is set once the run's own events have ended.
 	over bool
 }
@@ -71,7 +68,7 @@ func New(plan *scenario.Plan, sources Sources) (*Judge, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &Judge{plan: plan, emit: sources.Emit, measures: measures, detectors: detect.New(sources.Disturbed), recent: trace.NewRecent(storyReach)}
+	j := &Judge{plan: plan, emit: sources.Emit, follower: follower{measures: measures}, detectors: detect.New(sources.Disturbed), recent: trace.NewRecent(storyReach)}
 	if j.names, err = newNames(plan, sources.Operations); err != nil {
 		return nil, err
 	}
@@ -84,7 +81,33 @@ func New(plan *scenario.Plan, sources Sources) (*Judge, error) {
 			return nil, err
 		}
 	}
-	return j, nil
+	j.lacks = sources.Lacks
+	return j, j.refuseLacking()
+}
+
+// refuseLacking refuses a check on a figure that would read as zero.
+func (j *Judge) refuseLacking() error {
+	const why = "ctrlsim cannot see the %s of this scenario's programs: they use no library, or no version of one, that it knows"
+	for _, m := range j.plan.Measures {
+		if m.Metric != "" && slices.Contains(j.lacks, "metrics") {
+			return m.Pos.Errorf(why, "metrics")
+		}
+	}
+	var programs []*expr.Program
+	for _, c := range j.conditions {
+		programs = append(programs, c.program)
+	}
+	for _, x := range j.expect {
+		programs = append(programs, x.program)
+	}
+	for _, program := range programs {
+		for _, name := range j.lacks {
+			if slices.Contains(program.Names(), name) && name != "metrics" {
+				return program.Errorf(why, name)
+			}
+		}
+	}
+	return nil
 }
 
 // Observe takes the next event. An error is bad input, and stops the run.

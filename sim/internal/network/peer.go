@@ -26,6 +26,8 @@ type PeerConfig struct {
 	User  User
 	// Test marks a Go test that drives the cluster, whose calls meet no fault and are not traced.
 	Test bool
+	// Remote marks a process other than the simulator's.
+	Remote bool
 	// Crash is called, as a task, when a fault kills the peer's process.
 	Crash func(down time.Duration)
 	// Vet, if set, may refuse a call from outside any reconcile by its context.
@@ -100,6 +102,12 @@ func (p *Peer) Post(key string, task func()) {
 			task()
 		}
 	})
+}
+
+// NumberReconcile returns the ID of a reconcile that begins. It is for tasks.
+func (p *Peer) NumberReconcile() int64 {
+	p.network.reconciles++
+	return p.network.reconciles
 }
 
 // Transport returns the peer's way to a host.

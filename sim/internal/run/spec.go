@@ -10,13 +10,19 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/ctrlsim/ctrlsim/internal/runopts"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/actors"
 	"github.com/ctrlsim/ctrlsim/sim/internal/install"
 	"github.com/ctrlsim/ctrlsim/sim/internal/judge"
+	"github.com/ctrlsim/ctrlsim/sim/internal/judge/measure"
 	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 	"github.com/ctrlsim/ctrlsim/sim/internal/services"
+	"github.com/ctrlsim/ctrlsim/sim/internal/timeline"
 )
 
-// System is the code of a sim.System. Only Scheme and Init may be nil.
+// Format is the scenario format, with what each part adds to it.
+var Format = scenario.NewFormat(scenario.Vocabulary{Verbs: timeline.Verbs(), Measures: measure.Types(), Actors: actors.Defaults()})
+
+// System is the code of a sim.System. Only Scheme, Init and, beside programs, Setup may be nil.
 type System struct {
 	Name     string
 	Scheme   *runtime.Scheme
@@ -39,4 +45,6 @@ type Spec struct {
 type Outcome struct {
 	*judge.Verdict
 	TraceHash string
+	// Lacks names the figures that a program could not give, and Log has the programs' last lines.
+	Lacks, Log []string
 }

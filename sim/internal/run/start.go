@@ -15,7 +15,17 @@ import (
 )
 
 // Validate finds the mistakes in a spec that can be found without running it.
-func Validate(spec *Spec) error { return (&run{Spec: spec}).compile() }
+func Validate(spec *Spec) error {
+	r := &run{Spec: spec}
+	if err := r.compile(); err != nil || len(spec.Plan.Programs) == 0 {
+		return err
+	}
+	// A build may take minutes, so it comes second. Only then is it known what a check cannot use.
+	if err := r.build(context.Background()); err != nil {
+		return err
+	}
+	return r.compile()
+}
 
 // Run plays a spec.
 func Run(ctx context.Context, spec *Spec) (*Outcome, error) {
@@ -29,12 +39,15 @@ func Run(ctx context.Context, spec *Spec) (*Outcome, error) {
 	default:
 		return nil, input.Errorf("%s", input.Unknown("backend", spec.Options.Backend, []string{runopts.Envtest}))
 	}
-	box, err := enterSandbox(ctx, spec)
+	r := &run{Spec: spec}
+	err := r.build(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer box.Leave()
-	r := &run{Spec: spec, box: box}
+	if r.box, err = enterSandbox(ctx, spec); err != nil {
+		return nil, err
+	}
+	defer r.box.Leave()
 	if err := kernel.InVirtualTime(ctx, spec.Options.Seed, spec.Plan.Start, r.play); err != nil {
 		return nil, err
 	}

@@ -150,8 +150,7 @@ func (c *controller) inTurn(ctx context.Context, request reconcile.Request, call
 
 func (c *controller) begin(call *call, request reconcile.Request) {
 	h := c.replica.host
-	h.reconciles++
-	call.ID, call.began = h.reconciles, h.kernel.Now()
+	call.ID, call.began = c.replica.NumberReconcile(), h.kernel.Now()
 	c.replica.running[call] = struct{}{}
 	if _, known := c.timers[request]; !known {
 		c.timers[request] = 0

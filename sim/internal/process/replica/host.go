@@ -31,9 +31,8 @@ type Host struct {
 	key    chance.Key
 	box    *sandbox.Sandbox
 	// emit takes events, from tasks and from Settle.
-	emit       func(*trace.Event)
-	replicas   []*Replica
-	reconciles int64
+	emit     func(*trace.Event)
+	replicas []*Replica
 
 	// mutex guards what the controller's goroutines leave for Settle.
 	mutex sync.Mutex

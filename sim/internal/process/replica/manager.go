@@ -12,8 +12,8 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
-	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/sim/internal/network"
+	"github.com/ctrlsim/ctrlsim/sim/internal/process"
 	"github.com/ctrlsim/ctrlsim/sim/internal/stack"
 )
 
@@ -60,7 +60,7 @@ func (r *Replica) build() error {
 		return fmt.Errorf("System.Setup: %w", err)
 	}
 	if len(r.controllerList()) == 0 && r.runnables.Load() == 0 && len(r.webhooks.registered()) == 0 {
-		return input.Errorf("System.Setup adds no controller, runnable or webhook to the manager, so a run would test nothing")
+		return process.ErrNothingToRun
 	}
 	r.Park("set up", r.host.Metrics.begin)
 	return nil

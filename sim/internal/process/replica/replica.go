@@ -118,6 +118,9 @@ func (r *Replica) Built() bool { return isClosed(r.built) && r.setupErr == nil }
 // Leads reports whether the manager has been elected, or needs no election and has started.
 func (r *Replica) Leads() bool { return r.Built() && isClosed(r.manager.Elected()) }
 
+// Controls reports that a System is the controller under test.
+func (*Replica) Controls() bool { return true }
+
 // Awaits says what keeps the manager from its work. It is empty once the manager
 // leads, and each of its controllers has begun to take requests.
 func (r *Replica) Awaits() string {
