@@ -174,25 +174,35 @@ func TestNothingOutlivesARun(t *testing.T) {
 		if err := cmd.Start(); err != nil {
 			t.Fatal(err)
 		}
-		eventually(t, "the program starts", func() bool { return len(processesIn(scratch)) > 0 })
+		var processes []string
+		eventually(t, "the program starts", func() bool {
+			processes = descendants(fmt.Sprint(cmd.Process.Pid))
+			return slices.ContainsFunc(processes, func(pid string) bool { return strings.Contains(executable(pid), "/ctrlsim/programs/") })
+		})
 		_ = cmd.Process.Signal(signal)
 		_ = cmd.Wait() // it was interrupted
 		eventually(t, fmt.Sprint("no process or folder is left after ", signal), func() bool {
 			left, _ := os.ReadDir(scratch)
-			return len(processesIn(scratch)) == 0 && len(left) == 0
+			return len(left) == 0 && !slices.ContainsFunc(processes, func(pid string) bool { return executable(pid) != "" })
 		})
 	}
 }
 
-// processesIn returns the programs whose parent has its temporary files under a folder, or had.
-func processesIn(scratch string) (found []string) {
-	links, _ := filepath.Glob("/proc/[0-9]*/cwd")
-	for _, link := range links {
-		if target, _ := os.Readlink(link); strings.HasPrefix(target, scratch) {
-			found = append(found, link)
+func descendants(pid string) (found []string) {
+	lists, _ := filepath.Glob("/proc/" + pid + "/task/*/children")
+	for _, list := range lists {
+		children, _ := os.ReadFile(list) // it may have ended
+		for child := range strings.FieldsSeq(string(children)) {
+			found = append(append(found, child), descendants(child)...)
 		}
 	}
 	return found
+}
+
+// executable is empty for a process that has ended.
+func executable(pid string) string {
+	path, _ := os.Readlink("/proc/" + pid + "/exe")
+	return path
 }
 
 func eventually(t *testing.T, what string, holds func() bool) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/internal/frontend/results"
 	"github.com/ctrlsim/ctrlsim/internal/frontend/supervise"
+	"github.com/ctrlsim/ctrlsim/internal/scratch"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 
@@ -25,6 +26,7 @@ type batch struct {
 	*plan
 	// scratch holds the runs' traces and dumps until close.
 	scratch string
+	close   func()
 	runs    []*sim.Result
 	// made has the task of each run, with the names of the files that were kept.
 	made map[*sim.Result]task
@@ -43,11 +45,11 @@ type attempt struct {
 // interrupt it keeps all that had finished.
 func (c *cli) carryOut(ctx context.Context, p *plan) (*batch, error) {
 	c.interrupts.cleanUpFirst()
-	scratch, err := os.MkdirTemp("", "ctrlsim-")
+	folder, remove, err := scratch.New("ctrlsim-")
 	if err != nil {
 		return nil, err
 	}
-	b := &batch{plan: p, scratch: scratch, made: map[*sim.Result]task{}}
+	b := &batch{plan: p, scratch: folder, close: remove, made: map[*sim.Result]task{}}
 	numbers := func(yield func(int) bool) {
 		for i := 0; i < len(p.tasks) && yield(i); i++ {
 		}
@@ -125,5 +127,3 @@ func (c *cli) relay(key results.Key, output string) {
 	}
 	c.note("%s printed:\n  | %s", key, strings.Join(lines, "\n  | "))
 }
-
-func (b *batch) close() { _ = os.RemoveAll(b.scratch) }

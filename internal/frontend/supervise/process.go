@@ -16,6 +16,7 @@ import (
 	"github.com/ctrlsim/ctrlsim/internal/headroom"
 	"github.com/ctrlsim/ctrlsim/internal/patched"
 	"github.com/ctrlsim/ctrlsim/internal/runopts"
+	"github.com/ctrlsim/ctrlsim/internal/scratch"
 )
 
 const (
@@ -45,19 +46,19 @@ func spawn(ctx context.Context, o order, beats int) (*process, error) {
 		return nil, err
 	}
 	// It is the child's temporary folder too, which a child that is killed cannot clear.
-	scratch, err := os.MkdirTemp("", "ctrlsim-run-")
+	folder, remove, err := scratch.New("ctrlsim-run-")
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = os.RemoveAll(scratch) }()
-	records, err := os.Create(filepath.Join(scratch, "records"))
+	defer remove()
+	records, err := os.Create(filepath.Join(folder, "records"))
 	if err != nil {
 		return nil, err
 	}
 	defer records.Close()
 
 	// Whatever asks for a kubeconfig before the run has begun finds an empty one.
-	env := append(os.Environ(), recordVariable+"="+records.Name(), "TMPDIR="+scratch, "KUBECONFIG="+os.DevNull, "KUBERNETES_SERVICE_HOST=")
+	env := append(os.Environ(), recordVariable+"="+records.Name(), "TMPDIR="+folder, "KUBECONFIG="+os.DevNull, "KUBERNETES_SERVICE_HOST=")
 	if o.Job.Backend != runopts.Envtest {
 		if os.Getenv("GOMAXPROCS") == "" {
 			env = append(env, "GOMAXPROCS=1")

@@ -62,7 +62,7 @@ func (r *run) build(ctx context.Context) error {
 func newPrograms(r *run) *program.Host {
 	config := program.Config{
 		Kernel: r.kernel, Network: r.network, Emit: r.stream.Emit, Report: r.judge.Report,
-		Server: cluster.URL, Env: r.Plan.Env, Metrics: r.metrics.Names(), KeepLogs: r.Options.Trace != nil, CoverDir: r.Options.Cover,
+		Server: cluster.URL, Env: r.Plan.Env, Metrics: r.metrics.Names(), KeepLogs: r.Options.Trace != nil, CoverDir: r.Options.Cover, Scratch: r.scratch,
 	}
 	if len(r.Plan.Programs) > 0 {
 		config.Authority = pki.NewAuthority(r.kernel.Seed.With("authority"))

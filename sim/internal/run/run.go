@@ -39,6 +39,8 @@ type run struct {
 	// binaries has that of each program, and lacks the figures that one of them cannot give.
 	binaries []gobuild.Binary
 	lacks    []string
+	// scratch holds the programs' files.
+	scratch string
 
 	kernel    *kernel.Kernel
 	stream    *kernel.Stream

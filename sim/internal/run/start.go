@@ -8,6 +8,7 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/runopts"
+	"github.com/ctrlsim/ctrlsim/internal/scratch"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster"
 	"github.com/ctrlsim/ctrlsim/sim/internal/kernel"
 	"github.com/ctrlsim/ctrlsim/sim/internal/process/replica"
@@ -43,6 +44,13 @@ func Run(ctx context.Context, spec *Spec) (*Outcome, error) {
 	err := r.build(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if len(r.binaries) > 0 {
+		var remove func()
+		if r.scratch, remove, err = scratch.New("ctrlsim-programs-"); err != nil {
+			return nil, err
+		}
+		defer remove()
 	}
 	if r.box, err = enterSandbox(ctx, spec); err != nil {
 		return nil, err

@@ -54,6 +54,8 @@ type Config struct {
 	Metrics  []string
 	KeepLogs bool
 	CoverDir string
+	// Scratch is a folder that the caller removes after the run.
+	Scratch string
 }
 
 // Host is what the programs of one run share. Its methods are for tasks.
@@ -62,7 +64,6 @@ type Host struct {
 	// Cluster is set before the first launch.
 	Cluster Cluster
 
-	scratch string
 	folders int
 	alive   []*Program
 	names   names
@@ -72,15 +73,12 @@ type Host struct {
 	active bool
 }
 
-// NewHost returns a host with no process. It leaves none, and no folder, when the kernel closes.
+// NewHost returns a host with no process. It leaves none when the kernel closes.
 func NewHost(config Config) *Host {
 	h := &Host{Config: config}
 	h.Kernel.OnClose(func() {
 		for _, p := range slices.Clone(h.alive) {
 			p.Kill()
-		}
-		if h.scratch != "" {
-			_ = os.RemoveAll(h.scratch)
 		}
 	})
 	return h
@@ -88,13 +86,8 @@ func NewHost(config Config) *Host {
 
 // NewFolder makes an empty folder that lasts until the end of the run.
 func (h *Host) NewFolder() (folder string, err error) {
-	if h.scratch == "" {
-		if h.scratch, err = os.MkdirTemp("", "ctrlsim-programs-"); err != nil {
-			return "", err
-		}
-	}
 	h.folders++
-	folder = filepath.Join(h.scratch, fmt.Sprint(h.folders))
+	folder = filepath.Join(h.Scratch, fmt.Sprint(h.folders))
 	return folder, os.Mkdir(folder, 0o755)
 }
 
