@@ -125,9 +125,9 @@ func (s *sockets) resolve(name string) ([]netip.Addr, error) {
 	p := s.program
 	addresses := p.host.resolve(name, p)
 	switch {
-	case addresses != nil:
+	case len(addresses) > 0:
 		return addresses, nil
-	case !inCluster(name):
+	case addresses == nil && !inCluster(name):
 		s.unlisted(name)
 	}
 	return nil, errNoSuchHost
