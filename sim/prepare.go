@@ -10,6 +10,7 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/runopts"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/certmanager"
 	"github.com/ctrlsim/ctrlsim/sim/internal/install"
 	"github.com/ctrlsim/ctrlsim/sim/internal/judge"
 	"github.com/ctrlsim/ctrlsim/sim/internal/run"
@@ -41,6 +42,8 @@ func prepare(system System, s *Scenario, opts []Option) (*run.Spec, error) {
 		Catalog:  files.Catalog,
 		Models:   slices.Sorted(maps.Keys(system.Services)),
 		Measures: slices.Sorted(maps.Keys(system.Measures)),
+
+		FallbackCRDs: certmanager.CRDs(),
 	})
 	if err != nil {
 		return nil, err

@@ -52,7 +52,8 @@ type Event struct {
 	At   time.Duration `json:"atNanos"`
 	Type Type          `json:"type"`
 	// Actor is who did it: "manager-0" and up for the replicas of the
-	// controller, "scenario", or one of the cluster's own actors.
+	// controller, "NAME/0" and up for the processes of a program, "scenario", or one
+	// of the cluster's own actors.
 	Actor string `json:"actor,omitempty"`
 	// Controller and Reconcile name the reconcile that this event belongs to.
 	// Calls, changes and logs have them when their context leads back to one.
@@ -87,7 +88,17 @@ const ScenarioActor = "scenario"
 func (e *Event) ByReaction() bool { return strings.HasPrefix(e.Name, "reactions[") }
 
 // ByManager reports whether the controller under test caused the event.
-func (e *Event) ByManager() bool { return strings.HasPrefix(e.Actor, ManagerActor) }
+func (e *Event) ByManager() bool {
+	return strings.HasPrefix(e.Actor, ManagerActor) || e.Program() != ""
+}
+
+// Program names the program that caused the event, or is empty.
+func (e *Event) Program() string { return ProgramOf(e.Actor) }
+
+// ProgramOf names the program of which an actor is a process, or is empty.
+func ProgramOf(actor string) string {
+	return actor[:max(0, strings.IndexByte(actor, '/'))]
+}
 
 // Ref names an object.
 type Ref struct {

@@ -24,6 +24,15 @@ func Beside(name string) func(relative string) ([]byte, error) {
 	}
 }
 
+// FolderFrom gives the way, with slashes, from the folder of a file to that of the file in which n stands.
+func (n *Node) FolderFrom(file string) string {
+	way, err := filepath.Rel(filepath.Dir(file), filepath.Dir(n.Pos.File))
+	if err != nil || n.Pos.File == "" {
+		return "."
+	}
+	return filepath.ToSlash(way)
+}
+
 // BesideIn is Beside for a file in folder.
 func BesideIn(folder fs.FS, name string) func(relative string) ([]byte, error) {
 	return func(relative string) ([]byte, error) { return fs.ReadFile(folder, path.Join(path.Dir(name), relative)) }

@@ -51,6 +51,11 @@ func (c *Catalog) With(crds ...*apiextensionsv1.CustomResourceDefinition) *Catal
 	return New(slices.Concat(c.crds, crds))
 }
 
+// Or returns a catalog that also has those of crds whose names it lacks.
+func (c *Catalog) Or(crds ...*apiextensionsv1.CustomResourceDefinition) *Catalog {
+	return New(slices.Concat(crds, c.crds))
+}
+
 // Kinds returns the preferred version of each kind, sorted by group and name.
 func (c *Catalog) Kinds() []*Kind {
 	kinds := make([]*Kind, 0, len(c.versions))

@@ -72,7 +72,7 @@ func (w *watch) send(event apiserver.WatchEvent) {
 	key, now := w.key.Int(w.sent), k.Now()
 	lag := w.endpoint.config.WatchLag.Draw(key)
 	if !w.peer.Test && len(event.Frame) > 0 {
-		lag += w.endpoint.config.Network.Faults.WatchLag(func() trace.Ref { return w.objectOf(event.Frame) }, key, now)
+		lag += w.endpoint.config.Network.Faults.WatchLag(w.peer.Actor, func() trace.Ref { return w.objectOf(event.Frame) }, key, now)
 	}
 	w.due = max(w.due, now+lag)
 	k.At(w.due, func() {
@@ -126,7 +126,7 @@ func (w *watch) gone() bool {
 // forgets its history, so that a client that has missed anything must list again.
 func (c *Cluster) DropWatches(fault *network.Fault) {
 	for _, w := range c.endpoint.watches {
-		if !w.gone() && !w.peer.Test && fault.Drops(w.watched, w.key, c.config.Kernel.Now()) {
+		if !w.gone() && !w.peer.Test && fault.Drops(w.peer.Actor, w.watched, w.key, c.config.Kernel.Now()) {
 			c.server.Compact()
 			c.config.Kernel.After(0, w.end)
 		}

@@ -48,9 +48,9 @@ func (s *Faults) Arm(fault *FaultSpec, key chance.Key, now time.Duration) *Fault
 
 // WatchLag returns the delay that faults add to one event of a watch. Object is
 // asked only if a fault needs it.
-func (s *Faults) WatchLag(object func() trace.Ref, key chance.Key, now time.Duration) (lag time.Duration) {
+func (s *Faults) WatchLag(actor string, object func() trace.Ref, key chance.Key, now time.Duration) (lag time.Duration) {
 	for _, a := range s.current(now) {
-		if a.watchLag != nil && a.matchesObject(object()) && a.fire(key, now) {
+		if a.watchLag != nil && a.matchesObject(actor, object()) && a.fire(key, now) {
 			lag += a.watchLag.Draw(a.key.Int(int64(key)).With("lag"))
 		}
 	}
@@ -58,9 +58,9 @@ func (s *Faults) WatchLag(object func() trace.Ref, key chance.Key, now time.Dura
 }
 
 // Drops reports whether the fault cuts a watch that is open when it is armed.
-func (a *Fault) Drops(watched trace.Ref, key chance.Key, now time.Duration) bool {
+func (a *Fault) Drops(actor string, watched trace.Ref, key chance.Key, now time.Duration) bool {
 	watched.Namespace = cmp.Or(watched.Namespace, a.Namespace) // a watch of all namespaces carries this one
-	return a.cuts && !a.spent() && a.matchesObject(watched) && a.fire(key, now)
+	return a.cuts && !a.spent() && a.matchesObject(actor, watched) && a.fire(key, now)
 }
 
 // Disturbed returns the last time, up to now, at which a fault was in force that
@@ -112,9 +112,9 @@ func (a *Fault) count(now time.Duration) { a.Fired, a.struck = a.Fired+1, now }
 // decides reports whether the fault changes how a call ends.
 func (b *behaviour) decides() bool { return b.ending != outcome{} }
 
-func (a *Fault) matches(call *trace.Call, object trace.Ref) bool {
-	switch {
-	case !a.Matches(call):
+func (a *Fault) matches(e *trace.Event) bool {
+	switch call := e.Call; {
+	case !a.Matches(call) || !a.MatchesActor(e.Actor):
 		return false
 	case a.Service != "":
 		onPath, _ := path.Match(a.Path, call.Path) // the loader has checked the pattern
@@ -122,9 +122,9 @@ func (a *Fault) matches(call *trace.Call, object trace.Ref) bool {
 	case a.cuts && call.Operation != "watch", a.onWrites && len(a.Operations) == 0 && !call.Writes():
 		return false
 	}
-	return a.matchesObject(object)
+	return a.matchesObject(e.Actor, e.Object)
 }
 
-func (a *Fault) matchesObject(object trace.Ref) bool {
-	return (a.Kind != nil || !object.Bookkeeping()) && a.MatchesObject(object)
+func (a *Fault) matchesObject(actor string, object trace.Ref) bool {
+	return (a.Kind != nil || !object.Bookkeeping()) && a.MatchesActor(actor) && a.MatchesObject(object)
 }

@@ -19,10 +19,9 @@ import (
 //
 // A nil *exposure meets no fault.
 type exposure struct {
-	set    *Faults
-	call   *trace.Call
-	object trace.Ref
-	key    chance.Key
+	set   *Faults
+	event *trace.Event
+	key   chance.Key
 	// holding has the faults that slowed the call, and mean to decide it as well.
 	holding []*Fault
 	// waiting has the faults that met the call on arrival, and need it to succeed.
@@ -38,11 +37,11 @@ type outcome struct {
 }
 
 // depart returns the latency that faults add to a call. The key is the call's
-// own. The effects are noted in call.Fault as they happen.
-func (s *Faults) depart(call *trace.Call, object trace.Ref, key chance.Key, now time.Duration) (c *exposure, latency time.Duration) {
-	c = &exposure{set: s, call: call, object: object, key: key}
+// own. The effects are noted in e.Call.Fault as they happen.
+func (s *Faults) depart(e *trace.Event, key chance.Key, now time.Duration) (c *exposure, latency time.Duration) {
+	c = &exposure{set: s, event: e, key: key}
 	for _, a := range s.current(now) {
-		if a.latency == nil || a.For > 0 && now >= a.ends || a.Times > 0 && a.Fired+a.held >= a.Times || !a.matches(call, object) {
+		if a.latency == nil || a.For > 0 && now >= a.ends || a.Times > 0 && a.Fired+a.held >= a.Times || !a.matches(e) {
 			continue
 		}
 		chosen := a.chooses(key)
@@ -68,7 +67,7 @@ func (c *exposure) arrive(now time.Duration) outcome {
 	for _, a := range c.set.current(now) {
 		held := slices.Contains(c.holding, a)
 		switch {
-		case !held && (a.latency != nil || !a.decides() || !a.matches(c.call, c.object)):
+		case !held && (a.latency != nil || !a.decides() || !a.matches(c.event)):
 		case a.follows:
 			if c.waiting = append(c.waiting, a); held || a.chooses(c.key) {
 				return outcome{}
@@ -88,7 +87,7 @@ func (c *exposure) served(now time.Duration) outcome {
 	if c == nil {
 		return outcome{}
 	}
-	if c.call.Status < http.StatusBadRequest {
+	if c.event.Call.Status < http.StatusBadRequest {
 		for _, a := range c.waiting {
 			if slices.Contains(c.holding, a) {
 				a.count(now)
@@ -131,5 +130,5 @@ func (c *exposure) end(a *Fault) outcome {
 }
 
 func (c *exposure) note(effects []string) {
-	c.call.Fault = strings.TrimPrefix(c.call.Fault+","+strings.Join(effects, ","), ",")
+	c.event.Call.Fault = strings.TrimPrefix(c.event.Call.Fault+","+strings.Join(effects, ","), ",")
 }

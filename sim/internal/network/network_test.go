@@ -96,3 +96,19 @@ func TestAGoroutineIsKnownByItsAncestor(t *testing.T) {
 		t.Errorf("a stranger was put down to the newest: %t, surely: %t", p == second, sure)
 	}
 }
+
+func TestAFaultStrikesOnlyItsProgram(t *testing.T) {
+	for actor, want := range map[string]bool{"web/0": true, "web/12": true, "web-2/0": false, "manager-0": false} {
+		var faults Faults
+		second := &chance.Delay{Median: time.Second}
+		arm := func(b behaviour) *Fault {
+			return faults.Arm(&FaultSpec{Calls: scenario.Calls{Program: "web"}, Probability: 1, behaviour: b}, 1, 0)
+		}
+		arm(behaviour{latency: second, watchLag: second})
+		_, slowed := faults.depart(&trace.Event{Actor: actor, Call: &trace.Call{}}, 1, 0)
+		lag := faults.WatchLag(actor, func() trace.Ref { return trace.Ref{} }, 1, 0)
+		if dropped := arm(behaviour{cuts: true}).Drops(actor, trace.Ref{}, 1, 0); slowed > 0 != want || lag > 0 != want || dropped != want {
+			t.Errorf("%s: slowed by %s, lags by %s, dropped: %t", actor, slowed, lag, dropped)
+		}
+	}
+}

@@ -143,7 +143,7 @@ func (sup *Supervisor) stop(s *slot, why string, down time.Duration) {
 
 // Restart stops the leader, or else any process, and keeps it away for down. It
 // reports whether that had an effect.
-func (sup *Supervisor) Restart(down time.Duration, graceful bool) bool {
+func (sup *Supervisor) Restart(_ string, down time.Duration, graceful bool) bool {
 	index := slices.IndexFunc(sup.slots, func(s *slot) bool { return s.process != nil && s.process.Leads() })
 	if index < 0 {
 		index = max(0, slices.IndexFunc(sup.slots, func(s *slot) bool { return s.process != nil }))

@@ -35,13 +35,13 @@ func TestTheLifeOfAProcess(t *testing.T) {
 		act          func(*Supervisor) bool
 		events, idle string
 	}{
-		"a crash": {act: func(s *Supervisor) bool { return s.Restart(time.Minute, false) }, events: "@0s crash@1m0s @2m0s"},
+		"a crash": {act: func(s *Supervisor) bool { return s.Restart("", time.Minute, false) }, events: "@0s crash@1m0s @2m0s"},
 		"a graceful stop": {
 			script: func(k *kernel.Kernel, l Launch, p *scripted) { p.terminate = exitAfter(time.Second, k, l, nil) },
-			act:    func(s *Supervisor) bool { return s.Restart(0, true) }, events: "@0s graceful@1m1s @1m1s",
+			act:    func(s *Supervisor) bool { return s.Restart("", 0, true) }, events: "@0s graceful@1m1s @1m1s",
 		},
-		"one that will not stop": {act: func(s *Supervisor) bool { return s.Restart(0, true) }, events: "@0s crash@1m30s @1m30s"},
-		"one that stays down":    {act: func(s *Supervisor) bool { return s.Restart(time.Hour, false) }, events: "@0s crash@1m0s", idle: "down until 1h1m"},
+		"one that will not stop": {act: func(s *Supervisor) bool { return s.Restart("", 0, true) }, events: "@0s crash@1m30s @1m30s"},
+		"one that stays down":    {act: func(s *Supervisor) bool { return s.Restart("", time.Hour, false) }, events: "@0s crash@1m0s", idle: "down until 1h1m"},
 		"one that waits":         {script: func(_ *kernel.Kernel, _ Launch, p *scripted) { p.awaits = "a Lease" }, events: "@0s", idle: "since 0s for a Lease"},
 		"a crash loop": {
 			script: func(k *kernel.Kernel, l Launch, p *scripted) { p.start = exitAfter(0, k, l, errors.New("no")) },

@@ -13,7 +13,7 @@ func clusterShape(actors map[string]map[string]chance.Delay) *Shape {
 	return StructOf(
 		Key{"latency", ADelay, "How long an API call takes. The default is {median: 3ms, p99: 15ms}."},
 		Key{"watchLag", ADelay, "The time from a change to its watch event. The default is {median: 2ms, p99: 20ms}."},
-		Key{"replicas", IntegerIn(1, maxReplicas), "The number of managers."},
+		Key{"replicas", IntegerIn(0, maxReplicas), "The number of the System's managers. It may be 0 beside programs."},
 		Key{"rbac", StructOf(
 			Key{"deny", listOf(denyShape), "Takes verbs away from the manager."},
 			Key{"enforceOwnerReferences", ABool, "Turns on the OwnerReferencesPermissionEnforcement admission plugin."},
@@ -44,6 +44,9 @@ func (r sectionReader) readCluster(n *Node) {
 		Replicas:               Integer(n.Get("replicas"), 1),
 		EnforceOwnerReferences: Flag(rbac.Get("enforceOwnerReferences")),
 		Actors:                 map[string]Actor{},
+	}
+	if c.Replicas == 0 && len(r.plan.Programs) == 0 {
+		r.Fail(n.Get("replicas"), "replicas: 0 is too small: the least is 1 in a scenario without programs")
 	}
 	for _, rule := range items(rbac.Get("deny")) {
 		c.Deny = append(c.Deny, r.deny(rule)...)

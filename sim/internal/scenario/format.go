@@ -41,6 +41,7 @@ func NewFormat(v Vocabulary) *Format {
 
 	// A variant merges over these sections, and over params.
 	varied := []Key{
+		{"programs", MapOf(programShape), "Go programs that run as processes of their own, by name."},
 		{"config", AnyMap, "What the system reads through Env.Config."},
 		{"env", MapOf(AText), "Environment variables of the manager."},
 		{"cluster", clusterShape(v.Actors), "How the simulated cluster behaves."},

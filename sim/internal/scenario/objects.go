@@ -86,7 +86,7 @@ func (r *Reader) kind(n *Node) *catalog.Kind {
 	if !Known(n) {
 		return nil
 	}
-	k, err := r.plan.Catalog.ByName(n.Text)
+	k, err := r.findKind(func(c *catalog.Catalog) (*catalog.Kind, error) { return c.ByName(n.Text) })
 	if err != nil {
 		r.Fail(n, "%w", err)
 	}

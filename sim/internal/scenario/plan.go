@@ -9,6 +9,7 @@ package scenario
 import (
 	"time"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
@@ -31,6 +32,11 @@ type Plan struct {
 	// Catalog has the system's kinds and those of the CRDs that the timeline applies.
 	Catalog *catalog.Catalog
 
+	// FallbackCRDs are those of Input.FallbackCRDs whose kinds the scenario names.
+	// Catalog has them too.
+	FallbackCRDs []*apiextensionsv1.CustomResourceDefinition
+
+	// Programs are sorted by name.
 	Programs []Program
 	Config   Settings
 	Env      map[string]string
@@ -73,7 +79,7 @@ type Settings interface {
 type Cluster struct {
 	Latency  chance.Delay
 	WatchLag chance.Delay
-	// Replicas is the number of managers; at least 1.
+	// Replicas is the number of the System's managers. It may be 0 beside programs.
 	Replicas int
 	// Deny takes verbs away from the manager.
 	Deny                   []Deny
@@ -146,20 +152,6 @@ type Objects struct {
 	Name      string
 	Selector  labels.Selector
 	Where     Expr
-}
-
-// Program is one entry of `programs`.
-type Program struct {
-	Pos  input.Pos
-	Name string
-	// Package is a main package, and Dir the absolute path of the folder in which it is built.
-	Package, Dir string
-	Tags         []string
-	LDFlags      string
-	// Image is empty for a program that runs outside the cluster.
-	Image string
-	Args  []string
-	Env   map[string]string
 }
 
 // Converged is the `converged` check.

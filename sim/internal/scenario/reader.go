@@ -2,8 +2,9 @@ package scenario
 
 import (
 	"cmp"
-	"strings"
 	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
@@ -21,6 +22,8 @@ type Input struct {
 	// Models names the services that have a model, and Measures the measures
 	// that are defined in Go.
 	Models, Measures []string
+	// FallbackCRDs define kinds that a scenario with programs may name without defining them.
+	FallbackCRDs []*apiextensionsv1.CustomResourceDefinition
 
 	// measuring is for a reader that gives no Plan.
 	measuring bool
@@ -88,7 +91,7 @@ func (f *File) open(in Input, variant *Node, files *fileCache) (r *stepReader, g
 		Name: f.Name, Description: f.Description, Variant: in.Variant,
 		Start: defaultStart, Duration: Span(root.Get("duration")),
 		Params: params.values, Catalog: in.Catalog,
-		Config: SettingsAt(root, "config"), Env: TextMap(root.Get("env")),
+		Config:     SettingsAt(root, "config"),
 		Undeclared: map[string]input.Pos{},
 	}
 	return &stepReader{Reader{format: f.format, in: in, plan: p, mentioned: map[Mention]bool{}, params: params, files: files}, newBudget()}, given, root, nil
@@ -115,11 +118,8 @@ func (f *File) Plan(in Input) (*Plan, error) {
 	if p.Duration == 0 {
 		r.Fail(root.Get("duration"), "duration: a run must last longer than zero")
 	}
-	for _, e := range entries(root.Get("env")) {
-		if e.Key.Text == "" || strings.ContainsAny(e.Key.Text, "=\x00") || strings.Contains(e.Value.Text, "\x00") {
-			r.Fail(e.Key, "env: %q cannot be an environment variable", e.Key.Text)
-		}
-	}
+	p.Env = sections.env(root.Get("env"))
+	sections.readPrograms(root.Get("programs"))
 	sections.readServices(root.Get("services"))
 	steps := r.compileSteps(f.root.Get("timeline"))
 	r.chargeChanges(steps, f.root.Get("reactions"))
