@@ -22,6 +22,7 @@ type scripted struct {
 
 func (p *scripted) Start() bool    { p.start(); return true }
 func (p *scripted) Terminate()     { p.terminate() }
+func (*scripted) Controls() bool   { return true }
 func (*scripted) Kill()            {}
 func (*scripted) Leads() bool      { return true }
 func (p *scripted) Awaits() string { return p.awaits }
@@ -35,13 +36,13 @@ func TestTheLifeOfAProcess(t *testing.T) {
 		act          func(*Supervisor) bool
 		events, idle string
 	}{
-		"a crash": {act: func(s *Supervisor) bool { return s.Restart("", time.Minute, false) }, events: "@0s crash@1m0s @2m0s"},
+		"a crash": {act: func(s *Supervisor) bool { return s.restart(time.Minute, false) }, events: "@0s crash@1m0s @2m0s"},
 		"a graceful stop": {
 			script: func(k *kernel.Kernel, l Launch, p *scripted) { p.terminate = exitAfter(time.Second, k, l, nil) },
-			act:    func(s *Supervisor) bool { return s.Restart("", 0, true) }, events: "@0s graceful@1m1s @1m1s",
+			act:    func(s *Supervisor) bool { return s.restart(0, true) }, events: "@0s graceful@1m1s @1m1s",
 		},
-		"one that will not stop": {act: func(s *Supervisor) bool { return s.Restart("", 0, true) }, events: "@0s crash@1m30s @1m30s"},
-		"one that stays down":    {act: func(s *Supervisor) bool { return s.Restart("", time.Hour, false) }, events: "@0s crash@1m0s", idle: "down until 1h1m"},
+		"one that will not stop": {act: func(s *Supervisor) bool { return s.restart(0, true) }, events: "@0s crash@1m30s @1m30s"},
+		"one that stays down":    {act: func(s *Supervisor) bool { return s.restart(time.Hour, false) }, events: "@0s crash@1m0s", idle: "down until 1h1m"},
 		"one that waits":         {script: func(_ *kernel.Kernel, _ Launch, p *scripted) { p.awaits = "a Lease" }, events: "@0s", idle: "since 0s for a Lease"},
 		"a crash loop": {
 			script: func(k *kernel.Kernel, l Launch, p *scripted) { p.start = exitAfter(0, k, l, errors.New("no")) },
@@ -68,7 +69,7 @@ func TestTheLifeOfAProcess(t *testing.T) {
 					t.Errorf("%s: the restart had no effect", name)
 				}
 			})
-			k.At(5*time.Minute, func() { idle = s.Idle(); k.Stop(nil) })
+			k.At(5*time.Minute, func() { idle = s.idle(); k.Stop(nil) })
 		})
 		if got := strings.Join(events, " "); err != nil || got != c.events || !strings.Contains(idle, c.idle) || (idle == "") != (c.idle == "") {
 			t.Errorf("%s: got %s and %q (%v), want %s and %q", name, got, idle, err, c.events, c.idle)

@@ -22,7 +22,7 @@ import (
 // Format is the scenario format, with what each part adds to it.
 var Format = scenario.NewFormat(scenario.Vocabulary{Verbs: timeline.Verbs(), Measures: measure.Types(), Actors: actors.Defaults()})
 
-// System is the code of a sim.System. Only Scheme and Init may be nil.
+// System is the code of a sim.System. Only Scheme, Init and, beside programs, Setup may be nil.
 type System struct {
 	Name     string
 	Scheme   *runtime.Scheme
@@ -45,4 +45,6 @@ type Spec struct {
 type Outcome struct {
 	*judge.Verdict
 	TraceHash string
+	// Lacks names the figures that a program could not give, and Log has the programs' last lines.
+	Lacks, Log []string
 }

@@ -30,7 +30,7 @@ type Config struct {
 	Network   *network.Network
 	Cluster   *cluster.Cluster
 	Services  *services.Services
-	Processes *process.Supervisor
+	Processes *process.Supervisors
 	Emit      func(*trace.Event)
 	// Fail takes the failed check of a step or a reaction.
 	Fail func(name, expected, seen string)

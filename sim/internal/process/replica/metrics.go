@@ -38,6 +38,14 @@ func NewMetrics(plan *scenario.Plan) *Metrics {
 	return p
 }
 
+// Names returns those of the metrics that measures read.
+func (p *Metrics) Names() (names []string) {
+	for _, measure := range p.measures {
+		names = append(names, measure.Metric)
+	}
+	return names
+}
+
 func (p *Metrics) begin() {
 	if p.begun || len(p.measures) == 0 {
 		return
@@ -130,13 +138,17 @@ var (
 )
 
 // CheckNames refuses a metric or a label that the registry does not know, which would read as zero.
-func (p *Metrics) CheckNames() error {
+// Others has the label keys of the programs' metrics, by name.
+func (p *Metrics) CheckNames(others map[string][]string) error {
 	if len(p.measures) == 0 {
 		return nil
 	}
 	labels := map[string][]string{}
+	for name, keys := range others {
+		p.seen[name], labels[name] = true, keys
+	}
 	// A vector with no series is described, though it is not gathered.
-	if registry, ok := metrics.Registry.(prometheus.Collector); ok {
+	if registry, ok := metrics.Registry.(prometheus.Collector); ok && p.begun {
 		descriptions := make(chan *prometheus.Desc)
 		go func() {
 			defer close(descriptions)
@@ -154,7 +166,7 @@ func (p *Metrics) CheckNames() error {
 		}
 	}
 	for _, measure := range p.measures {
-		if unkeptMetric.MatchString(measure.Metric) {
+		if _, kept := others[measure.Metric]; !kept && unkeptMetric.MatchString(measure.Metric) {
 			return measure.Pos.Errorf("the metric %s is not kept in a run", measure.Metric)
 		}
 		if !p.seen[measure.Metric] {
