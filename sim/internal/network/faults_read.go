@@ -125,6 +125,9 @@ func (f *FaultSpec) String() string {
 	if f.Subresource != nil {
 		words = append(words, *f.Subresource)
 	}
+	if f.Program != "" {
+		words = append(words, "of", f.Program)
+	}
 	if f.Skip > 0 {
 		words = append(words, fmt.Sprintf("from call %d", f.Skip+1))
 	}

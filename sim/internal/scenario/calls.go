@@ -15,6 +15,7 @@ const APIService = "api"
 
 // Calls chooses attempts. Empty parts match all.
 type Calls struct {
+	Program string
 	// Service is empty for the API server, whose verbs are then the Operations.
 	Service     string
 	Operations  []string
@@ -25,12 +26,17 @@ type Calls struct {
 	Subresource *string
 }
 
-// Matches reports whether a call is chosen, whatever its object.
+// Matches reports whether a call is chosen, whatever its caller and its object.
 func (c *Calls) Matches(call *trace.Call) bool {
 	return c.Service == call.Service &&
 		(len(c.Operations) == 0 || slices.Contains(c.Operations, call.Operation)) &&
 		(len(c.Statuses) == 0 || slices.Contains(c.Statuses, call.Status)) &&
 		(c.Subresource == nil || *c.Subresource == call.Subresource)
+}
+
+// MatchesActor reports whether the calls of an actor are chosen.
+func (c *Calls) MatchesActor(actor string) bool {
+	return c.Program == "" || c.Program == trace.ProgramOf(actor)
 }
 
 // MatchesObject reports whether calls about an object are chosen.
@@ -41,6 +47,7 @@ func (c *Calls) MatchesObject(object trace.Ref) bool {
 
 // SomeCalls has the keys that choose calls, for a fault or a measure.
 var SomeCalls = StructOf([]Key{
+	{"program", AText, "Only the calls of this program."},
 	{"service", AText, "The service that is called. Without it, or as api, the API server."},
 	{"operation", OneOrMore(AText), "Only these operations of the service."},
 	{"verb", OneOrMore(anAPIVerb), "Only these API verbs; write stands for all that change something."},
@@ -53,6 +60,7 @@ var SomeCalls = StructOf([]Key{
 // Calls reads SomeCalls.
 func (r *Reader) Calls(n *Node) Calls {
 	service, operation, verb := n.Get("service"), n.Get("operation"), n.Get("verb")
+	program := r.Program(n.Get("program"))
 	if service != nil && !Known(service) {
 		return Calls{}
 	}
@@ -63,7 +71,7 @@ func (r *Reader) Calls(n *Node) Calls {
 		for _, item := range r.Choices(operation) {
 			r.mention(item, Name{Of: OperationName, Service: service.Text, Text: item.Text})
 		}
-		return Calls{Service: r.service(service), Operations: texts(operation)}
+		return Calls{Program: program, Service: r.service(service), Operations: texts(operation)}
 	}
 	if operation != nil {
 		if verb != nil {
@@ -73,7 +81,7 @@ func (r *Reader) Calls(n *Node) Calls {
 		}
 		verb = operation
 	}
-	c := Calls{Operations: r.apiVerbs(verb), Kind: r.kind(n.Get("kind")), Namespace: r.filter(n, "namespace"), Name: r.filter(n, "name")}
+	c := Calls{Program: program, Operations: r.apiVerbs(verb), Kind: r.kind(n.Get("kind")), Namespace: r.filter(n, "namespace"), Name: r.filter(n, "name")}
 	c.Subresource = r.subresource(c.Kind, n.Get("subresource"))
 	r.checkScope(c.Kind, n)
 	return c

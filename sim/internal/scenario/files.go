@@ -16,6 +16,8 @@ type fileCache struct {
 	read Files
 	// from is the scenario's own file, beside which errors place the others.
 	from string
+	// folder is the absolute path of that file's folder.
+	folder string
 
 	lock    sync.Mutex
 	objects map[string][]*Node
@@ -26,7 +28,7 @@ type fileCache struct {
 
 func (f *File) newFileCache() *fileCache {
 	return &fileCache{
-		read: f.files, from: f.Pos.File,
+		read: f.files, from: f.Pos.File, folder: f.folder,
 		objects: map[string][]*Node{}, failed: map[string]error{}, extents: map[string]extent{},
 	}
 }

@@ -81,7 +81,9 @@ func (r *Reader) manifest(n *Node) Manifest {
 		!r.keep(manifest.Check(n)) {
 		return Manifest{}
 	}
-	k, err := r.plan.Catalog.ByGVK(schema.FromAPIVersionAndKind(version.Text, kind.Text))
+	k, err := r.findKind(func(c *catalog.Catalog) (*catalog.Kind, error) {
+		return c.ByGVK(schema.FromAPIVersionAndKind(version.Text, kind.Text))
+	})
 	if err != nil {
 		r.Fail(kind, "%w", err)
 		return Manifest{}

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"errors"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -29,6 +30,7 @@ type File struct {
 	format *Format
 	root   *Node
 	files  Files
+	folder string
 }
 
 // Parse returns the scenarios of a file, one for each document that is not
@@ -42,6 +44,10 @@ func (f *Format) Parse(file string, data []byte, files Files) ([]*File, error) {
 		return nil, docs[0].Pos.Errorf("%w: that has apiVersion %s and kind %s", ErrManifests, apiVersion, kindName)
 	}
 	if err := checkWrittenSize(docs); err != nil {
+		return nil, err
+	}
+	folder, err := filepath.Abs(filepath.Dir(file))
+	if err != nil {
 		return nil, err
 	}
 	var parsed []*File
@@ -68,6 +74,7 @@ func (f *Format) Parse(file string, data []byte, files Files) ([]*File, error) {
 			format:      f,
 			root:        root,
 			files:       files,
+			folder:      folder,
 		})
 	}
 	return parsed, nil
@@ -108,7 +115,10 @@ func (f *Format) checkDocument(root *Node) error {
 			return err
 		}
 	}
-	return checkVariants(root, f.variant)
+	if err := checkVariants(root, f.variant); err != nil {
+		return err
+	}
+	return checkProgramNames(root)
 }
 
 // claim takes a scenario's or a variant's name, which must be new and fit on a line.
@@ -125,9 +135,6 @@ func claim(taken map[string]int, what string, name *Node) error {
 
 // Params names the params, in the file's order.
 func (f *File) Params() []string { return keysOf(f.root.Get("params")) }
-
-// Programs names the programs, in the file's order.
-func (f *File) Programs() []string { return keysOf(f.root.Get("programs")) }
 
 func keysOf(n *Node) []string {
 	var all []string

@@ -21,7 +21,7 @@ func (f *Format) Schema() []byte {
 	w := schemaWriter{
 		names: map[*Shape]string{
 			AText: "text", ACEL: "cel", ABool: "boolean", ASpan: "duration", ADelay: "delay", AnyMap: "map", anAPIVerb: "apiVerb",
-			f.scenario.member("cluster"): "cluster", serviceShape: "service", f.step: "step", f.reaction: "reaction",
+			f.scenario.member("cluster"): "cluster", programShape: "program", serviceShape: "service", f.step: "step", f.reaction: "reaction",
 			f.measure: "measure", f.variant: "variant", findingsShape: "findings",
 		},
 		variant:     f.variant,

@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"strings"
 	"time"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
@@ -9,12 +10,16 @@ import (
 var restartVerb = &verb{
 	Verb: scenario.Verb{
 		Key: scenario.NewKey("restart", scenario.StructOf(
+			scenario.NewKey("program", scenario.AText, "The program to stop. It may be left out where there is one, or none."),
 			scenario.NewKey("down", scenario.ASpan, "The time until a new manager starts."),
 			scenario.NewKey("graceful", scenario.ABool, "Lets the manager shut down, instead of killing it."),
 			scenario.OptionalKey,
 		), "Stops the manager and starts another."),
-		Read: func(_ *scenario.Reader, n *scenario.Node) scenario.Action {
-			return &Restart{Down: scenario.Span(n.Get("down")), Graceful: scenario.Flag(n.Get("graceful"))}
+		Read: func(r *scenario.Reader, n *scenario.Node) scenario.Action {
+			if names := r.ProgramNames(); len(names) > 1 && n.Get("program") == nil {
+				r.Fail(n, "restart needs the key \"program\": one of %s", strings.Join(names, ", "))
+			}
+			return &Restart{Program: r.Program(n.Get("program")), Down: scenario.Span(n.Get("down")), Graceful: scenario.Flag(n.Get("graceful"))}
 		},
 	},
 	noEffect: func(*entry) (expected, seen string) {
@@ -24,12 +29,14 @@ var restartVerb = &verb{
 
 // Restart stops the manager, or the leader among several, and starts another after Down.
 type Restart struct {
+	// Program is empty if the step names none.
+	Program  string
 	Down     time.Duration
 	Graceful bool
 }
 
 func (r *Restart) do(e *entry) error {
-	e.announce("restart")
-	e.changed = e.Processes.Restart("", r.Down, r.Graceful) || e.changed
+	e.announce("%s", strings.TrimSpace("restart "+r.Program))
+	e.changed = e.Processes.Restart(r.Program, r.Down, r.Graceful) || e.changed
 	return nil
 }

@@ -18,7 +18,9 @@ var callsType = measureType{
 		}
 	},
 	func(s *Set, spec scenario.Measure) error {
-		s.addCounter(spec.Name, trace.TypeCall, func(e *trace.Event) bool { return spec.Calls.Matches(e.Call) && spec.Calls.MatchesObject(e.Object) })
+		s.addCounter(spec.Name, trace.TypeCall, func(e *trace.Event) bool {
+			return spec.Calls.Matches(e.Call) && spec.Calls.MatchesActor(e.Actor) && spec.Calls.MatchesObject(e.Object)
+		})
 		return nil
 	},
 }

@@ -1,0 +1,43 @@
+package scenario
+
+import (
+	"path"
+	"path/filepath"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/gomodule"
+)
+
+// location is a file or a folder that a scenario names.
+type location struct {
+	// path is from the scenario's folder, or absolute for one in a module.
+	path string
+	// shown names it in errors. It is the same on every machine.
+	shown string
+}
+
+// locate reads a path, which is from the file that states it or, if module is not nil, in that module.
+func (c *fileCache) locate(n, module *Node) (location, error) {
+	if path.IsAbs(n.Text) {
+		return location{}, n.Pos.Errorf("cannot read %q: give the path from the scenario's folder, so that it works elsewhere too", n.Text)
+	}
+	if module == nil {
+		name := path.Join(n.FolderFrom(c.from), n.Text)
+		return location{name, filepath.Join(filepath.Dir(c.from), filepath.FromSlash(name))}, nil
+	}
+	if n.Text != "" && !filepath.IsLocal(n.Text) {
+		return location{}, n.Pos.Errorf("%q leads out of the module %s", n.Text, module.Text)
+	}
+	root, err := gomodule.Dir(c.onDisk(module.FolderFrom(c.from)), module.Text)
+	if err != nil {
+		return location{}, module.Pos.Errorf("module: %w", err)
+	}
+	return location{filepath.Join(root, n.Text), path.Join(module.Text, n.Text)}, nil
+}
+
+// onDisk makes a location's path absolute.
+func (c *fileCache) onDisk(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(c.folder, filepath.FromSlash(name))
+}
