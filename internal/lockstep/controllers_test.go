@@ -87,7 +87,7 @@ func bothQueues(t *testing.T, test func(*testing.T, *cluster)) {
 	}
 }
 
-func TestReconcilesAreObserved(t *testing.T) {
+func TestOperatorsReconcilesAreObserved(t *testing.T) {
 	const again = "; enqueue X backoff 5ms; reconcile-start X; reconcile-end X"
 	bothQueues(t, func(t *testing.T, c *cluster) {
 		for _, object := range []struct{ name, controller, want string }{
@@ -117,7 +117,7 @@ func TestReconcilesAreObserved(t *testing.T) {
 	})
 }
 
-func TestProbeSparesWhatIsBusyOrWaiting(t *testing.T) {
+func TestOperatorsProbeSparesWhatIsBusyOrWaiting(t *testing.T) {
 	bothQueues(t, func(t *testing.T, c *cluster) {
 		for _, name := range []string{"fine", "later", "sleeps"} {
 			c.create(name)
@@ -128,7 +128,7 @@ func TestProbeSparesWhatIsBusyOrWaiting(t *testing.T) {
 	})
 }
 
-func TestQuestions(t *testing.T) {
+func TestOperatorAnswersQuestions(t *testing.T) {
 	bothQueues(t, func(t *testing.T, c *cluster) {
 		c.create("sleeps")
 		c.run(10*time.Second + 200*time.Millisecond)
@@ -154,7 +154,7 @@ func TestQuestions(t *testing.T) {
 	})
 }
 
-func TestIdleQueuesCostNoExchanges(t *testing.T) {
+func TestOperatorsIdleQueuesCostNoExchanges(t *testing.T) {
 	bothQueues(t, func(t *testing.T, c *cluster) {
 		c.create("fine")
 		c.run(time.Minute).steps = 0
