@@ -12,7 +12,7 @@ baseline: build ## Accept the reference controller's present results as its base
 
 .PHONY: bench-scenarios
 bench-scenarios: ## Run each reference scenario as a Go benchmark
-	go test -run '^$$' -bench Scenarios ./bench
+	go test -run '^$$' -bench Scenarios ./test/speed
 
 # 2,000 runs for each reference system, shared among its scenarios.
 EXPLORED := account-crash:400 account-limit-stall:300 burst-creation:300 fedramp-limit:300 \

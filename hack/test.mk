@@ -53,7 +53,7 @@ endif
 
 .PHONY: test-browser
 test-browser: chromium ## Test the HTML report in headless Chromium
-	CHROMIUM='$(CHROMIUM)' go test -vet=off -tags browser -run Browser ./reports/internal/page
+	CHROMIUM='$(CHROMIUM)' go test -vet=off -tags browser ./reports/internal/browser
 
 .PHONY: report-picture
 report-picture: chromium build ## Draw docs/images/host-overload.png from a fresh report

@@ -18,7 +18,7 @@ const maxUnpaired = 20
 func ComparisonTable(w io.Writer, c *bench.Comparison) error {
 	parts := comparisonCaveats(c)
 	for _, one := range c.Cases {
-		parts = append(parts, printable.Line(caseHeading(one))+"\n"+indent("  ", printable.Columns(changeRows(one))))
+		parts = append(parts, printable.Line(caseHeading(one))+"\n"+printable.Indent("  ", printable.Columns(changeRows(one))))
 	}
 	if remarks := comparisonRemarks(c); len(remarks) > 0 {
 		parts = append(parts, lines("", printable.Line, remarks))

@@ -42,7 +42,7 @@ func GateJUnit(w io.Writer, v *bench.Verdict, runs []*sim.Result, replay Replay,
 
 // GateHTML writes what HTML does, with the gate's verdict as the page's.
 func GateHTML(w io.Writer, v *bench.Verdict, runs []*sim.Result, traces func(run int) (io.ReadCloser, error), caveats ...string) error {
-	return page.WriteUnder(w, &page.Headline{Text: gateHeading(v), Passed: v.Passed, Lines: gateLines(v)}, runs, traces, caveats...)
+	return page.Write(w, &page.Headline{Text: gateHeading(v), Passed: v.Passed, Lines: gateLines(v)}, runs, traces, caveats...)
 }
 
 func gateHeading(v *bench.Verdict) string {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ctrlsim/ctrlsim/internal/frontend/results"
+	"github.com/ctrlsim/ctrlsim/internal/frontend/summary"
 	"github.com/ctrlsim/ctrlsim/internal/printable"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
@@ -54,14 +55,14 @@ func JUnit(w io.Writer, runs []*sim.Result, replay Replay, unfinished error) err
 
 func runSuites(runs []*sim.Result, replay Replay, unfinished error) *junitSuites {
 	all := &junitSuites{junitCounts: junitCounts{Name: "ctrlsim"}}
-	for _, s := range summarize(runs) {
+	for _, s := range summary.Of(runs) {
 		var cases []junitCase
-		for _, g := range s.groups {
+		for _, g := range s.Groups {
 			for _, r := range g.Runs {
 				cases = append(cases, testCase(g.Case, r, replay))
 			}
 		}
-		all.add(printable.Line(s.scenario), cases...)
+		all.add(printable.Line(s.Name), cases...)
 	}
 	if unfinished != nil {
 		text := printable.Text(unfinished.Error())
@@ -108,11 +109,11 @@ func testCase(c results.Case, r *sim.Result, replay Replay) junitCase {
 		Name:  printable.Line(fmt.Sprintf("%s seed %d", strings.TrimSpace(c.Variant+" "+c.Set), r.Seed)),
 	}
 	for _, metric := range results.Metrics(one) {
-		test.Out += printable.Line(metric) + ": " + spread(one, metric) + "\n"
+		test.Out += printable.Line(metric) + ": " + summary.Spread(one, metric) + "\n"
 	}
-	test.Out += findings(results.Group{Case: c, Runs: one})
+	test.Out += summary.Findings(results.Group{Case: c, Runs: one})
 	if !r.Passed {
-		test.Failure = &junitProblem{printable.Line(verdict(one)), story(r, replay)}
+		test.Failure = &junitProblem{printable.Line(summary.Verdict(one)), summary.Story(r, replay)}
 	} else if r.Partial {
 		test.Skipped = &junitProblem{Message: "partial: the run was stopped early, and only the invariants were judged"}
 	}

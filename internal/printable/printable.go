@@ -15,6 +15,15 @@ func Text(s string) string { return escape(s, "\n\t") }
 // Line escapes all control characters, so that s stays on one line.
 func Line(s string) string { return escape(s, "") }
 
+// Indent makes text printable, puts a prefix before each line, and ends the last.
+func Indent(prefix, text string) string {
+	var b strings.Builder
+	for line := range strings.Lines(Text(text)) {
+		b.WriteString(strings.TrimRight(prefix+line, " \n") + "\n")
+	}
+	return b.String()
+}
+
 func escape(s, keep string) string {
 	var b strings.Builder
 	b.Grow(len(s))

@@ -96,5 +96,9 @@ func replay(name string) string {
 // runs are in this process, so that profiles see them.
 func Benchmark(b *testing.B, system sim.System, path string) {
 	b.Helper()
-	suite.Benchmark(b, system, path)
+	scenarios, err := suite.Read(system, path)
+	if err != nil {
+		b.Fatal(err)
+	}
+	suite.Benchmark(b, system, scenarios...)
 }

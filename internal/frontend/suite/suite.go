@@ -1,5 +1,5 @@
 // Package suite owns what the test frameworks' adapters share: turning a folder
-// of scenarios into cases, and a case into a verdict in words.
+// of scenarios into cases or benchmarks, and a case into a verdict in words.
 package suite
 
 import (
@@ -10,12 +10,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ctrlsim/ctrlsim/bench"
+	"github.com/ctrlsim/ctrlsim/internal/frontend/summary"
 	"github.com/ctrlsim/ctrlsim/internal/frontend/supervise"
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/printable"
 	"github.com/ctrlsim/ctrlsim/internal/runopts"
-	"github.com/ctrlsim/ctrlsim/reports"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 
@@ -33,7 +32,8 @@ type Case struct {
 	options  runopts.Options
 }
 
-func load(system sim.System, path string) ([]*sim.Scenario, error) {
+// Read reads the scenarios at path or, if that is empty, the system's own.
+func Read(system sim.System, path string) ([]*sim.Scenario, error) {
 	if path != "" {
 		return sim.LoadAll(path)
 	}
@@ -44,11 +44,10 @@ func load(system sim.System, path string) ([]*sim.Scenario, error) {
 	return scenarios, err
 }
 
-// Load reads the scenarios at path or, if that is empty, the system's own. A
-// variant or a param in opts applies to the scenarios that have it, and is bad
-// input if none has.
+// Load gives the cases of the scenarios that Read finds. A variant or a param in
+// opts applies to the scenarios that have it, and is bad input if none has.
 func Load(system sim.System, path string, opts []sim.Option) ([]Scenario, error) {
-	scenarios, err := load(system, path)
+	scenarios, err := Read(system, path)
 	if err != nil {
 		return nil, err
 	}
@@ -117,11 +116,7 @@ func Report(outcome supervise.Outcome, replay string) (report string, passed boo
 	}
 	var text strings.Builder
 	if outcome.Err == nil {
-		var command reports.Replay
-		if replay != "" {
-			command = func(*sim.Result) string { return replay }
-		}
-		outcome.Err = reports.Table(&text, []*sim.Result{outcome.Result}, command)
+		outcome.Err = summary.Table(&text, []*sim.Result{outcome.Result}, func(*sim.Result) string { return replay })
 	}
 	if outcome.Err != nil {
 		text.WriteString(printable.Text(outcome.Err.Error()) + "\n")
@@ -130,14 +125,4 @@ func Report(outcome supervise.Outcome, replay string) (report string, passed boo
 		text.WriteString("\nthe process printed:\n" + printable.Text(outcome.Output))
 	}
 	return text.String(), outcome.Err == nil && outcome.Result.Passed
-}
-
-// Benchmark makes a sub-benchmark of each variant of the scenarios at path.
-func Benchmark(b *testing.B, system sim.System, path string) {
-	b.Helper()
-	scenarios, err := load(system, path)
-	if err != nil {
-		b.Fatal(err)
-	}
-	bench.Run(b, system, scenarios...)
 }

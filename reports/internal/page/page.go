@@ -29,13 +29,8 @@ type Headline struct {
 	Lines  []string `json:"lines,omitempty"`
 }
 
-// Write writes the page, or nothing if it returns an error of its own.
-func Write(w io.Writer, runs []*sim.Result, traces Traces, caveats ...string) error {
-	return WriteUnder(w, nil, runs, traces, caveats...)
-}
-
-// WriteUnder is Write with a headline, which may be nil.
-func WriteUnder(w io.Writer, headline *Headline, runs []*sim.Result, traces Traces, caveats ...string) error {
+// Write writes the page, or nothing if it returns an error of its own. The headline may be nil.
+func Write(w io.Writer, headline *Headline, runs []*sim.Result, traces Traces, caveats ...string) error {
 	report, err := build(runs, traces)
 	if err != nil {
 		return err

@@ -9,19 +9,20 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ctrlsim/ctrlsim/reports/internal/page/pagetest"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 
 const hostile = `</script><img src=x onerror="document.title='run'"><!--{{script}}`
 
 func TestWhichRunsAreDrawn(t *testing.T) {
-	file := new(script).until(time.Minute)
+	file := new(pagetest.Script).Until(time.Minute)
 	var runs []*sim.Result
 	for seed, passed := range []bool{true, true, true, false, false} {
 		runs = append(runs, &sim.Result{Scenario: "s", Variant: "default", Seed: int64(seed), Passed: passed})
 	}
 	runs = append(runs, &sim.Result{Scenario: "s", Variant: "default", Set: map[string]string{"b": "2", "a": "1"}})
-	r, err := build(runs, tracesOf(nil, file, file, file, file))
+	r, err := build(runs, pagetest.TracesOf(nil, file, file, file, file))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -38,14 +39,14 @@ func TestWhichRunsAreDrawn(t *testing.T) {
 }
 
 func TestABadTraceWritesNothing(t *testing.T) {
-	whole := new(script).until(time.Minute)
+	whole := new(pagetest.Script).Until(time.Minute)
 	for want, traces := range map[string]Traces{
-		"stops before the end": tracesOf(whole[:bytes.IndexByte(whole, '\n')+1]),
-		"event 1 of the trace": tracesOf([]byte("{oops")),
+		"stops before the end": pagetest.TracesOf(whole[:bytes.IndexByte(whole, '\n')+1]),
+		"event 1 of the trace": pagetest.TracesOf([]byte("{oops")),
 		"gone":                 func(int) (io.ReadCloser, error) { return nil, errors.New("gone") },
 	} {
 		var page bytes.Buffer
-		err := Write(&page, []*sim.Result{{Scenario: "s", Variant: "v", Seed: 7}}, traces)
+		err := Write(&page, nil, []*sim.Result{{Scenario: "s", Variant: "v", Seed: 7}}, traces)
 		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "s/v, seed 7") || page.Len() > 0 {
 			t.Errorf("want %q: got %v after %d bytes", want, err, page.Len())
 		}
@@ -55,7 +56,7 @@ func TestABadTraceWritesNothing(t *testing.T) {
 func TestThePageRepeatsAndHoldsNoMarkupOfTheUser(t *testing.T) {
 	var pages [2]strings.Builder
 	for i := range pages {
-		if err := Write(&pages[i], []*sim.Result{{Scenario: hostile}}, tracesOf(busy(20))); err != nil {
+		if err := Write(&pages[i], nil, []*sim.Result{{Scenario: hostile}}, pagetest.TracesOf(pagetest.Busy(20))); err != nil {
 			t.Fatal(err)
 		}
 	}

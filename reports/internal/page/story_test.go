@@ -1,7 +1,7 @@
 package page
 
 import (
-	"fmt"
+	"bytes"
 	"maps"
 	"slices"
 	"strings"
@@ -10,61 +10,65 @@ import (
 	"unicode/utf8"
 
 	"github.com/ctrlsim/ctrlsim/internal/trace"
+	"github.com/ctrlsim/ctrlsim/reports/internal/page/pagetest"
+	"github.com/ctrlsim/ctrlsim/sim"
 )
+
+const sec = time.Second
 
 var done trace.Outcome
 
 func TestWhereTheTimeWent(t *testing.T) {
 	type spent = map[state]time.Duration
 	for name, c := range map[string]struct {
-		script *script
+		script *pagetest.Script
 		want   spent
 	}{
-		"nothing happens": {new(script), spent{idle: 100 * sec}},
+		"nothing happens": {new(pagetest.Script), spent{idle: 100 * sec}},
 		"a reconcile's parts": {
-			new(script).enqueue(0, "a", trace.CauseWatch, 0).reconcile(2*sec, 20*sec, "a", done, call(5*sec, 9*sec, 3*sec)),
+			new(pagetest.Script).Enqueue(0, "a", trace.CauseWatch, 0).Reconcile(2*sec, 20*sec, "a", done, pagetest.Call(5*sec, 9*sec, 3*sec)),
 			spent{queued: 2 * sec, throttled: 3 * sec, inCall: 4 * sec, working: 11 * sec, idle: 80 * sec},
 		},
 		"parallel calls count once, and none outlasts its reconcile": {
-			new(script).reconcile(0, 10*sec, "a", done, call(0, 6*sec, 0), call(4*sec, 50*sec, 0)),
+			new(pagetest.Script).Reconcile(0, 10*sec, "a", done, pagetest.Call(0, 6*sec, 0), pagetest.Call(4*sec, 50*sec, 0)),
 			spent{inCall: 10 * sec, idle: 90 * sec},
 		},
 		"a delay, then the wait for a worker": {
-			new(script).enqueue(0, "a", trace.CauseBackoff, 10*sec).reconcile(15*sec, 15*sec, "a", done),
+			new(pagetest.Script).Enqueue(0, "a", trace.CauseBackoff, 10*sec).Reconcile(15*sec, 15*sec, "a", done),
 			spent{backingOff: 10 * sec, queued: 5 * sec, idle: 85 * sec},
 		},
 		"a watch event cuts a delay short": {
-			new(script).enqueue(0, "a", trace.CauseRequeueAfter, 60*sec).enqueue(10*sec, "a", trace.CauseWatch, 0).reconcile(11*sec, 11*sec, "a", done),
+			new(pagetest.Script).Enqueue(0, "a", trace.CauseRequeueAfter, 60*sec).Enqueue(10*sec, "a", trace.CauseWatch, 0).Reconcile(11*sec, 11*sec, "a", done),
 			spent{requeueAfter: 10 * sec, queued: sec, idle: 89 * sec},
 		},
 		"a later delay does not put off an earlier one": {
-			new(script).enqueue(0, "a", trace.CauseBackoff, 10*sec).enqueue(sec, "a", trace.CauseRequeueAfter, 60*sec).reconcile(10*sec, 10*sec, "a", done),
+			new(pagetest.Script).Enqueue(0, "a", trace.CauseBackoff, 10*sec).Enqueue(sec, "a", trace.CauseRequeueAfter, 60*sec).Reconcile(10*sec, 10*sec, "a", done),
 			spent{backingOff: 10 * sec, idle: 90 * sec},
 		},
 		"an event during a reconcile waits from its end": {
-			new(script).reconcile(0, 10*sec, "a", done).enqueue(5*sec, "a", trace.CauseWatch, 0).reconcile(12*sec, 12*sec, "a", done),
+			new(pagetest.Script).Reconcile(0, 10*sec, "a", done).Enqueue(5*sec, "a", trace.CauseWatch, 0).Reconcile(12*sec, 12*sec, "a", done),
 			spent{working: 10 * sec, queued: 2 * sec, idle: 88 * sec},
 		},
 		"the busiest object names the moment": {
-			new(script).enqueue(0, "a", trace.CauseRequeueAfter, time.Hour).enqueue(0, "b", trace.CauseBackoff, 30*sec).reconcile(30*sec, 30*sec, "b", done),
+			new(pagetest.Script).Enqueue(0, "a", trace.CauseRequeueAfter, time.Hour).Enqueue(0, "b", trace.CauseBackoff, 30*sec).Reconcile(30*sec, 30*sec, "b", done),
 			spent{backingOff: 30 * sec, requeueAfter: 70 * sec},
 		},
 		"a crash empties the queue and cuts off a reconcile": {
-			new(script).enqueue(0, "a", trace.CauseRequeueAfter, time.Hour).reconcile(8*sec, 50*sec, "b", done).
-				add(10*sec, trace.Event{Type: trace.TypeManagerStop}).add(25*sec, trace.Event{Type: trace.TypeManagerStart}),
+			new(pagetest.Script).Enqueue(0, "a", trace.CauseRequeueAfter, time.Hour).Reconcile(8*sec, 50*sec, "b", done).
+				Add(10*sec, trace.Event{Type: trace.TypeManagerStop}).Add(25*sec, trace.Event{Type: trace.TypeManagerStart}),
 			spent{requeueAfter: 8 * sec, working: 2 * sec, down: 15 * sec, idle: 75 * sec},
 		},
 		"the search for a lost wake-up is no part of the run": {
-			new(script).enqueue(90*sec, "a", trace.CauseProbe, 0).reconcile(91*sec, 95*sec, "a", done),
+			new(pagetest.Script).Enqueue(90*sec, "a", trace.CauseProbe, 0).Reconcile(91*sec, 95*sec, "a", done),
 			spent{idle: 90 * sec},
 		},
 		"converged time does not count": {
-			new(script).enqueue(0, "a", trace.CauseRequeueAfter, time.Hour).converged(0, 1).converged(10*sec, 0).converged(30*sec, 1).converged(95*sec, 0),
+			new(pagetest.Script).Enqueue(0, "a", trace.CauseRequeueAfter, time.Hour).Converged(0, 1).Converged(10*sec, 0).Converged(30*sec, 1).Converged(95*sec, 0),
 			spent{requeueAfter: 25 * sec},
 		},
 	} {
 		got := spent{}
-		for s, total := range tell(t, c.script.until(100*sec), limitsFor(1)).Time.Spent {
+		for s, total := range tell(t, c.script.Until(100*sec), limitsFor(1)).Time.Spent {
 			if total > 0 {
 				got[state(s)] = time.Duration(total)
 			}
@@ -76,13 +80,13 @@ func TestWhereTheTimeWent(t *testing.T) {
 }
 
 func TestRoundsAreCounted(t *testing.T) {
-	s := new(script)
+	s := new(pagetest.Script)
 	for round := range time.Duration(13) {
 		at := round * 121 * sec
-		s.enqueue(at, "host", trace.CauseRequeueAfter, 120*sec).reconcile(at+120*sec, at+121*sec, "host", done)
+		s.Enqueue(at, "host", trace.CauseRequeueAfter, 120*sec).Reconcile(at+120*sec, at+121*sec, "host", done)
 	}
-	s.enqueue(0, "other", trace.CauseRequeueAfter, time.Hour).converged(13*121*sec+sec, 1)
-	got := tell(t, s.until(time.Hour), limitsFor(1)).Time
+	s.Enqueue(0, "other", trace.CauseRequeueAfter, time.Hour).Converged(13*121*sec+sec, 1)
+	got := tell(t, s.Until(time.Hour), limitsFor(1)).Time
 	if want := (waits{requeueAfter, 13, seconds(120 * sec)}); got.Waits != want || !got.Judged {
 		t.Errorf("got %+v, judged %t; want %+v", got.Waits, got.Judged, want)
 	}
@@ -92,11 +96,11 @@ func TestRoundsAreCounted(t *testing.T) {
 }
 
 func TestAReconcileHasItsLines(t *testing.T) {
-	file := new(script).enqueue(0, "a", trace.CauseBackoff, sec).reconcile(sec, 4*sec, "a", trace.Outcome{Error: "boom"},
-		call(2*sec, 3*sec, sec),
+	file := new(pagetest.Script).Enqueue(0, "a", trace.CauseBackoff, sec).Reconcile(sec, 4*sec, "a", trace.Outcome{Error: "boom"},
+		pagetest.Call(2*sec, 3*sec, sec),
 		trace.Event{At: 3 * sec, Type: trace.TypeChange, Object: trace.Ref{Kind: "Pod", Name: "p"}, Change: &trace.Change{Op: "updated", Diff: map[string]any{"a": "<b>"}}},
 		trace.Event{At: 3 * sec, Type: trace.TypeLog, Level: "info", Message: strings.Repeat("é", longestText)},
-	).until(time.Minute)
+	).Until(time.Minute)
 	r := tell(t, file, limitsFor(1)).Lanes[0].Reconciles[0]
 	want := []line{
 		{0, "trigger", "backoff, after 1s", ""},
@@ -111,19 +115,8 @@ func TestAReconcileHasItsLines(t *testing.T) {
 	}
 }
 
-// busy has four events for each of n reconciles, one a second, over 2,000 objects.
-func busy(n int) []byte {
-	s := new(script)
-	for i := range n {
-		at, name := time.Duration(i)*sec, fmt.Sprint("w-", i%2000)
-		s.enqueue(at, name, trace.CauseWatch, 0).reconcile(at, at+sec/2, name, done, call(at, at+sec/2, 0))
-		s.add(at, trace.Event{Type: trace.TypeSample, Name: "ready", Value: float64(i % 97)})
-	}
-	return s.until(time.Duration(n) * sec)
-}
-
 func TestWhatIsLeftOutIsSaidAndStillCounted(t *testing.T) {
-	s := tell(t, busy(100), limits{reconciles: 40, detail: 500, points: 30, marks: 1})
+	s := tell(t, pagetest.Busy(100), limits{reconciles: 40, detail: 500, points: 30, marks: 1})
 	if len(s.Lanes) != 40 || len(s.Measures["ready"]) > 30 || len(s.Time.Strip) > 30 {
 		t.Errorf("%d lanes, %d points, %d spans", len(s.Lanes), len(s.Measures["ready"]), len(s.Time.Strip))
 	}
@@ -138,17 +131,26 @@ func TestWhatIsLeftOutIsSaidAndStillCounted(t *testing.T) {
 			t.Errorf("no %q in %q", want, notes)
 		}
 	}
-	if notes := tell(t, busy(100), limitsFor(1)).Notes; len(notes) > 0 {
+	if notes := tell(t, pagetest.Busy(100), limitsFor(1)).Notes; len(notes) > 0 {
 		t.Errorf("a small run has the notes %q", notes)
 	}
 }
 
 func TestFaultsOutliveSteps(t *testing.T) {
-	s := new(script).add(sec, trace.Event{Type: trace.TypeStep}).add(2*sec, trace.Event{Type: trace.TypeFault, Delay: sec, Message: "503"})
+	s := new(pagetest.Script).Add(sec, trace.Event{Type: trace.TypeStep}).Add(2*sec, trace.Event{Type: trace.TypeFault, Delay: sec, Message: "503"})
 	limit := limitsFor(1)
 	limit.marks = 1
-	got := tell(t, s.until(time.Minute), limit)
+	got := tell(t, s.Until(time.Minute), limit)
 	if want := []mark{{seconds(2 * sec), seconds(3 * sec), "fault", "503"}}; !slices.Equal(got.Marks, want) || len(got.Notes) != 1 {
 		t.Errorf("got %v with the notes %q", got.Marks, got.Notes)
 	}
+}
+
+func tell(t *testing.T, file []byte, limit limits) *story {
+	t.Helper()
+	s, err := readStory(bytes.NewReader(file), &sim.Result{}, limit)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
 }

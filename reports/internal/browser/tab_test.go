@@ -1,6 +1,6 @@
 //go:build browser
 
-package page
+package browser
 
 import (
 	"bytes"
@@ -17,6 +17,7 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 
+	"github.com/ctrlsim/ctrlsim/reports/internal/page"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 
@@ -27,14 +28,14 @@ type tab struct {
 	ctx context.Context
 }
 
-func open(t *testing.T, width int64, runs []*sim.Result, traces Traces, caveats ...string) tab {
+func open(t *testing.T, width int64, runs []*sim.Result, traces page.Traces, caveats ...string) tab {
 	t.Helper()
-	var page bytes.Buffer
-	if err := Write(&page, runs, traces, caveats...); err != nil {
+	var html bytes.Buffer
+	if err := page.Write(&html, nil, runs, traces, caveats...); err != nil {
 		t.Fatal(err)
 	}
 	file := filepath.Join(t.TempDir(), "report.html")
-	if err := os.WriteFile(file, page.Bytes(), 0o644); err != nil {
+	if err := os.WriteFile(file, html.Bytes(), 0o644); err != nil {
 		t.Fatal(err)
 	}
 

@@ -1,4 +1,4 @@
-package reports
+package summary
 
 import (
 	"fmt"
@@ -14,14 +14,14 @@ import (
 const maxListed = 5
 
 // failures tells each different way in which a case's runs failed, by the first seed that shows it.
-func failures(g results.Group, replay Replay) string {
+func failures(g results.Group, replay func(*sim.Result) string) string {
 	var order []string
 	alike := map[string][]*sim.Result{}
 	for _, r := range g.Runs {
 		if r.Passed {
 			continue
 		}
-		way := verdict([]*sim.Result{r})
+		way := Verdict([]*sim.Result{r})
 		if alike[way] == nil {
 			order = append(order, way)
 		}
@@ -34,7 +34,7 @@ func failures(g results.Group, replay Replay) string {
 		if len(others) > 0 {
 			head += " (also " + seedList(others) + ")"
 		}
-		stories = append(stories, head+"\n"+indent("  ", story(first, replay)))
+		stories = append(stories, head+"\n"+printable.Indent("  ", Story(first, replay)))
 	}
 	return strings.Join(stories, "\n")
 }
@@ -50,8 +50,8 @@ func seedList(runs []*sim.Result) string {
 	return strings.Join(seeds, ", ")
 }
 
-// story says what a failed run was expected to do, what it did and when, and how to see it again.
-func story(r *sim.Result, replay Replay) string {
+// Story says what a failed run was expected to do, what it did and when, and how to see it again.
+func Story(r *sim.Result, replay func(*sim.Result) string) string {
 	var b strings.Builder
 	for _, c := range surprises(r) {
 		name := printable.Line(c.Name)
@@ -72,9 +72,9 @@ func story(r *sim.Result, replay Replay) string {
 	return b.String()
 }
 
-// findings lists those of the first seed that has each kind. Evidence is shown
+// Findings lists those of the first seed that has each kind. Evidence is shown
 // where it is a stack.
-func findings(g results.Group) string {
+func Findings(g results.Group) string {
 	var kinds []string
 	having := map[string][]*sim.Result{}
 	for _, r := range g.Runs {
@@ -112,9 +112,9 @@ func finding(where string, f sim.Finding, evidence bool) string {
 	if !strings.Contains(message, f.Object) {
 		message = f.Object + ": " + message
 	}
-	text += indent("  ", message)
+	text += printable.Indent("  ", message)
 	if evidence {
-		text += indent("    ", strings.Join(f.Evidence, "\n"))
+		text += printable.Indent("    ", strings.Join(f.Evidence, "\n"))
 	}
 	return text
 }
@@ -124,14 +124,5 @@ func labelled(label, text string) string {
 	if strings.TrimSpace(text) == "" {
 		return ""
 	}
-	return label + strings.TrimLeft(indent(strings.Repeat(" ", len(label)), strings.TrimSpace(text)), " ")
-}
-
-// indent makes text printable, puts a prefix before each line, and ends the last.
-func indent(prefix, text string) string {
-	var b strings.Builder
-	for line := range strings.Lines(printable.Text(text)) {
-		b.WriteString(strings.TrimRight(prefix+line, " \n") + "\n")
-	}
-	return b.String()
+	return label + strings.TrimLeft(printable.Indent(strings.Repeat(" ", len(label)), strings.TrimSpace(text)), " ")
 }

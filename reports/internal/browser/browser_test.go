@@ -1,6 +1,8 @@
 //go:build browser
 
-package page
+// Package browser tests the HTML report in Chromium. Nothing imports it, which
+// keeps the browser's driver out of the go.sum of a module that imports reports.
+package browser
 
 import (
 	"fmt"
@@ -10,25 +12,31 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/ctrlsim/ctrlsim/internal/trace"
+	"github.com/ctrlsim/ctrlsim/reports/internal/page"
+	"github.com/ctrlsim/ctrlsim/reports/internal/page/pagetest"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 
+const sec = time.Second
+
+const hostile = `</script><img src=x onerror="document.title='run'"><!--{{script}}`
+
 // outage has name wherever a user's text can stand.
-func outage(name string) ([]*sim.Result, Traces) {
-	s := &script{description: name}
-	s.add(0, trace.Event{Type: trace.TypeSample, Name: name}).add(75*sec, trace.Event{Type: trace.TypeSample, Name: name, Value: 1})
-	s.add(10*sec, trace.Event{Type: trace.TypeFault, Message: name, Delay: 30 * sec})
-	s.enqueue(25*sec, name, trace.CauseWatch, 0).reconcile(25*sec, 26*sec, name, trace.Outcome{Error: "failed: " + name}, call(25*sec, 26*sec, 0))
-	s.enqueue(26*sec, name, trace.CauseBackoff, 49*sec).reconcile(75*sec, 76*sec, name, trace.Outcome{RequeueAfter: time.Minute},
+func outage(name string) ([]*sim.Result, page.Traces) {
+	s := &pagetest.Script{Description: name}
+	s.Add(0, trace.Event{Type: trace.TypeSample, Name: name}).Add(75*sec, trace.Event{Type: trace.TypeSample, Name: name, Value: 1})
+	s.Add(10*sec, trace.Event{Type: trace.TypeFault, Message: name, Delay: 30 * sec})
+	s.Enqueue(25*sec, name, trace.CauseWatch, 0).Reconcile(25*sec, 26*sec, name, trace.Outcome{Error: "failed: " + name}, pagetest.Call(25*sec, 26*sec, 0))
+	s.Enqueue(26*sec, name, trace.CauseBackoff, 49*sec).Reconcile(75*sec, 76*sec, name, trace.Outcome{RequeueAfter: time.Minute},
 		trace.Event{At: 75 * sec, Type: trace.TypeLog, Message: "logged: " + name},
 		trace.Event{At: 75 * sec, Type: trace.TypeChange, Change: &trace.Change{Op: "updated", Diff: map[string]any{"zone": "b"}}})
-	s.enqueue(76*sec, name, trace.CauseRequeueAfter, time.Minute)
-	s.add(90*sec, trace.Event{Type: trace.TypeManagerStop, Message: "crash"})
+	s.Enqueue(76*sec, name, trace.CauseRequeueAfter, time.Minute)
+	s.Add(90*sec, trace.Event{Type: trace.TypeManagerStop, Message: "crash"})
 	return []*sim.Result{{
 		Scenario: name, Variant: name, Seed: 3, Metrics: map[string]float64{name: 1}, Show: []string{name},
 		Checks:   []sim.Check{{Name: "converged", Expected: name, Message: name, Events: []string{name}}},
 		Findings: []sim.Finding{{Kind: "hot-loop", Message: name, Evidence: []string{name}}},
-	}}, tracesOf(s.until(100 * sec))
+	}}, pagetest.TracesOf(s.Until(100 * sec))
 }
 
 func TestBrowserZoomAndClick(t *testing.T) {
@@ -106,7 +114,7 @@ func TestBrowserShowsCaveats(t *testing.T) {
 }
 
 func TestBrowserWith175000Events(t *testing.T) {
-	b := open(t, 1200, []*sim.Result{{Scenario: "large", Passed: true}}, tracesOf(busy(35_000)))
+	b := open(t, 1200, []*sim.Result{{Scenario: "large", Passed: true}}, pagetest.TracesOf(pagetest.Busy(35_000)))
 	b.shows(".notes", "5000 later reconciles are left out")
 	if nodes := eval[int](b, `document.querySelectorAll("*").length`); nodes > 5000 {
 		t.Errorf("the page has %d elements", nodes)

@@ -1,4 +1,7 @@
-package reports
+// Package summary words the results of runs for people: a table for each scenario,
+// its findings, and the story of each failure. The reports and the test adapters
+// both print it.
+package summary
 
 import (
 	"fmt"
@@ -10,26 +13,28 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 
-// summary is one scenario's part of a report, in no particular format.
-type summary struct {
-	scenario string
+// Scenario is one scenario's part of a report, in no particular format.
+type Scenario struct {
+	Name string
 	// seeds says which runs each row stands for.
 	seeds string
 	// rows begins with the headings.
-	rows   [][]string
-	groups []results.Group
+	rows [][]string
+	// Groups has the runs of each row.
+	Groups []results.Group
 }
 
-func summarize(runs []*sim.Result) []summary {
-	var summaries []summary
+// Of sums up runs by scenario, in their order.
+func Of(runs []*sim.Result) []Scenario {
+	var summaries []Scenario
 	index := map[string]int{}
 	for _, g := range results.Groups(runs) {
 		i, ok := index[g.Scenario]
 		if !ok {
 			i, index[g.Scenario] = len(summaries), len(summaries)
-			summaries = append(summaries, summary{scenario: g.Scenario})
+			summaries = append(summaries, Scenario{Name: g.Scenario})
 		}
-		summaries[i].groups = append(summaries[i].groups, g)
+		summaries[i].Groups = append(summaries[i].Groups, g)
 	}
 	for i := range summaries {
 		summaries[i].fill()
@@ -37,11 +42,11 @@ func summarize(runs []*sim.Result) []summary {
 	return summaries
 }
 
-func (s *summary) fill() {
+func (s *Scenario) fill() {
 	var measures []string
 	var anySet, converges, many bool
 	seeds := map[int64]bool{}
-	for _, g := range s.groups {
+	for _, g := range s.Groups {
 		anySet, many = anySet || g.Set != "", many || len(g.Runs) > 1
 		for _, r := range g.Runs {
 			seeds[r.Seed] = true
@@ -54,9 +59,9 @@ func (s *summary) fill() {
 		}
 	}
 	if len(measures) == 0 {
-		measures = usualMeasures(s.groups[0].Runs[0])
+		measures = usualMeasures(s.Groups[0].Runs[0])
 	}
-	s.seeds = fmt.Sprintf("seed %d", s.groups[0].Runs[0].Seed)
+	s.seeds = fmt.Sprintf("seed %d", s.Groups[0].Runs[0].Seed)
 	if len(seeds) > 1 {
 		s.seeds = results.Count(len(seeds), "seed")
 	}
@@ -74,12 +79,12 @@ func (s *summary) fill() {
 		s.rows = append(s.rows, append(append(cells, values...), verdict))
 	}
 	row("variant", "set", "convergence", "recovery", measures, "verdict")
-	for _, g := range s.groups {
+	for _, g := range s.Groups {
 		var values []string
 		for _, name := range measures {
-			values = append(values, spread(g.Runs, name))
+			values = append(values, Spread(g.Runs, name))
 		}
-		row(g.Variant, g.Set, convergence(g.Runs), spread(g.Runs, results.Recovery), values, verdict(g.Runs))
+		row(g.Variant, g.Set, convergence(g.Runs), Spread(g.Runs, results.Recovery), values, Verdict(g.Runs))
 	}
 }
 
@@ -92,8 +97,8 @@ func usualMeasures(r *sim.Result) []string {
 	return append(own[:min(len(own), room)], builtIn...)
 }
 
-// spread gives a metric's median, and its range if the runs differ.
-func spread(runs []*sim.Result, metric string) string {
+// Spread gives a metric's median, and its range if the runs differ.
+func Spread(runs []*sim.Result, metric string) string {
 	v := results.Values(runs, metric)
 	if len(v) == 0 {
 		return "-"
@@ -108,11 +113,11 @@ func spread(runs []*sim.Result, metric string) string {
 func convergence(runs []*sim.Result) string {
 	switch never := count(runs, neverConverged); never {
 	case 0:
-		return spread(runs, results.Convergence)
+		return Spread(runs, results.Convergence)
 	case len(runs):
 		return "never"
 	default:
-		return fmt.Sprintf("%s, never in %d", spread(runs, results.Convergence), never)
+		return fmt.Sprintf("%s, never in %d", Spread(runs, results.Convergence), never)
 	}
 }
 
@@ -134,7 +139,8 @@ func surprises(r *sim.Result) []sim.Check {
 	return slices.DeleteFunc(slices.Clone(r.Checks), func(c sim.Check) bool { return c.Passed != c.MustFail })
 }
 
-func verdict(runs []*sim.Result) string {
+// Verdict says in a few words how the runs of one case turned out.
+func Verdict(runs []*sim.Result) string {
 	var names []string
 	failures := count(runs, failed)
 	for _, r := range runs {
