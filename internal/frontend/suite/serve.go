@@ -4,9 +4,9 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"unsafe"
 
 	"github.com/ctrlsim/ctrlsim/internal/frontend/supervise"
+	"github.com/ctrlsim/ctrlsim/internal/funcid"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 
@@ -31,8 +31,7 @@ func served(s sim.System) bool {
 	return i >= 0 && same(reflect.ValueOf(s), reflect.ValueOf(inChildren[i]))
 }
 
-// same compares the fields of a System. Two closures over different variables
-// share their code, so functions are told apart by their values' addresses.
+// same compares the fields of a System.
 func same(a, b reflect.Value) bool {
 	switch a.Kind() {
 	case reflect.Struct:
@@ -50,13 +49,7 @@ func same(a, b reflect.Value) bool {
 		}
 		return a.Len() == b.Len()
 	case reflect.Func:
-		return closure(a) == closure(b)
+		return funcid.Closure(a) == funcid.Closure(b)
 	}
 	return reflect.DeepEqual(a.Interface(), b.Interface())
-}
-
-func closure(function reflect.Value) unsafe.Pointer {
-	held := reflect.New(function.Type())
-	held.Elem().Set(function)
-	return *(*unsafe.Pointer)(held.UnsafePointer())
 }

@@ -3,9 +3,9 @@ package run
 import (
 	"context"
 	"fmt"
-	"reflect"
 	"sync"
 
+	"github.com/ctrlsim/ctrlsim/internal/funcid"
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/runopts"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster"
@@ -63,6 +63,6 @@ func initOnce(system System) error {
 	if system.Init == nil {
 		return nil
 	}
-	once, _ := inits.LoadOrStore(fmt.Sprint(system.Name, reflect.ValueOf(system.Init).Pointer()), sync.OnceValue(system.Init))
+	once, _ := inits.LoadOrStore([2]string{system.Name, funcid.Source(system.Init)}, sync.OnceValue(system.Init))
 	return once.(func() error)()
 }
