@@ -1,6 +1,10 @@
 // Package sandbox owns what a run borrows from its process: the environment, the
 // default HTTP transport, global randomness and global loggers. Only one run can
 // have them at a time.
+//
+// A controller that is not modified reaches for these through other packages'
+// globals, so this package, and no other, replaces those. Its test asks each
+// library whether it still heeds its global.
 package sandbox
 
 import (
