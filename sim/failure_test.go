@@ -18,7 +18,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/ctrlsim/ctrlsim/internal/patched"
-	"github.com/ctrlsim/ctrlsim/internal/runopts"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 
@@ -139,7 +138,7 @@ func TestTheProbeFindsALostWakeUp(t *testing.T) {
 		}
 		return mark(ctx, w)
 	})
-	p := play(t, deaf, oneWidget+"  - {at: 1m, apply: {apiVersion: v1, kind: Node, metadata: {name: n1}}}", func(o *runopts.Options) { o.Probe = true })
+	p := play(t, deaf, oneWidget+"  - {at: 1m, apply: {apiVersion: v1, kind: Node, metadata: {name: n1}}}\nfindings: {lost-wakeup: fail}")
 	p.finding("lost-wakeup")
 	p.wantMetric("writes", 0)
 }

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"io"
+	"time"
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/runopts"
@@ -32,3 +33,14 @@ func WithParam(name, value string) Option {
 
 // WithTrace writes the run's events and the controller's logs to w, as JSON Lines.
 func WithTrace(w io.Writer) Option { return func(o *runopts.Options) { o.Trace = w } }
+
+// WithUntil stops the run at a virtual time, as --until does. Only the invariants
+// are then judged, and the Result is Partial.
+func WithUntil(at time.Duration) Option { return func(o *runopts.Options) { o.Until = &at } }
+
+// WithDump writes the cluster's objects at the end of the run to w, as YAML documents.
+func WithDump(w io.Writer) Option { return func(o *runopts.Options) { o.Dump = w } }
+
+// WithEnvtest runs on a real kube-apiserver and etcd, in real time, as --backend
+// envtest does. They are taken from KUBEBUILDER_ASSETS or the PATH.
+func WithEnvtest() Option { return func(o *runopts.Options) { o.Backend = runopts.Envtest } }

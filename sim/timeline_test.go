@@ -8,7 +8,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/ctrlsim/ctrlsim/internal/runopts"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 
@@ -78,7 +77,7 @@ timeline:
   - {at: 1m, apply: {apiVersion: v1, kind: Secret, metadata: {name: early}, stringData: {key: swordfish}}}
   - {at: 3m, apply: {apiVersion: v1, kind: Secret, metadata: {name: late}}}
 converged: "false"
-`, func(o *runopts.Options) { o.Until, o.Dump = new(2*time.Minute), &dump })
+`, sim.WithUntil(2*time.Minute), sim.WithDump(&dump))
 	p.wantFailed()
 	mustSay(t, dump.String(), "name: early", "key: (hidden)")
 	if strings.Contains(dump.String(), "name: late") || strings.Contains(dump.String(), "c3dvcmRmaXNo") {

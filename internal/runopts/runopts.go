@@ -1,5 +1,5 @@
-// Package runopts owns the options of one run. Package sim exports the few
-// that a program needs; the command line sets the rest through this type.
+// Package runopts owns the options of one run. Package sim exports those that a
+// program needs. Observe, Drive and Outline serve the command line and simtest alone.
 package runopts
 
 import (
@@ -26,9 +26,6 @@ type Options struct {
 	Until *time.Duration
 	// Dump receives the cluster's objects at the end, as YAML documents.
 	Dump io.Writer
-	// Probe reconciles every known request once more after the end, to look for
-	// a lost wake-up.
-	Probe bool
 	// Drive is a test that plays the scenario's part. It runs on virtual time
 	// with an administrator's client configuration, and the run ends when it returns.
 	Drive func(context.Context, *rest.Config)

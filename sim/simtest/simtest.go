@@ -23,9 +23,9 @@ import (
 // TestMain, whose earlier statements are repeated for each run.
 //
 // Runs stay in the test's own process, one at a time, without Main, under
-// -cover, with [sim.WithTrace], and for a System that is not one of those given
-// here, such as a changed copy. Leave Main out for a debugger, or for a test
-// that shares variables with its controller.
+// -cover, with [sim.WithTrace] or [sim.WithDump], and for a System that is not one
+// of those given here, such as a changed copy. Leave Main out for a debugger, or
+// for a test that shares variables with its controller.
 func Main(m *testing.M, systems ...sim.System) {
 	suite.Serve(systems...)
 	m.Run()

@@ -62,6 +62,14 @@ func TestServedSystemRunsInOtherProcesses(t *testing.T) {
 	}
 }
 
+func TestADumpKeepsTheRunHere(t *testing.T) {
+	var dump strings.Builder
+	defer servedStarts.Store(0)
+	if simtest.Run(t, served, "", sim.WithVariant("default"), sim.WithDump(&dump)); !strings.Contains(dump.String(), "marked:") {
+		t.Errorf("the dump is %q", &dump)
+	}
+}
+
 func TestChangedCopyRunsHere(t *testing.T) {
 	for name, c := range map[string]struct {
 		opts []sim.Option

@@ -15,13 +15,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
-	"github.com/ctrlsim/ctrlsim/internal/runopts"
 	"github.com/ctrlsim/ctrlsim/scenarios/accounts"
 	"github.com/ctrlsim/ctrlsim/scenarios/reservations"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
-
-func onEnvtest(o *runopts.Options) { o.Backend = runopts.Envtest }
 
 var (
 	// byChance has the fields whose values the server makes up, or that quote such values.
@@ -45,7 +42,7 @@ func TestBothBackendsEndAlike(t *testing.T) {
 			}
 			end := func(opts ...sim.Option) []string {
 				var dump bytes.Buffer
-				result, err := sim.Run(t.Context(), c.system, scenario, append(opts, func(o *runopts.Options) { o.Dump = &dump })...)
+				result, err := sim.Run(t.Context(), c.system, scenario, append(opts, sim.WithDump(&dump))...)
 				if err != nil {
 					t.Fatal(err)
 				}
@@ -54,7 +51,7 @@ func TestBothBackendsEndAlike(t *testing.T) {
 				}
 				return ownObjects(t, dump.String())
 			}
-			simulated, actual := end(), end(onEnvtest)
+			simulated, actual := end(), end(sim.WithEnvtest())
 			if len(simulated) == 0 || !slices.Equal(simulated, actual) {
 				t.Errorf("simulated:\n%s\nreal:\n%s", strings.Join(simulated, "\n"), strings.Join(actual, "\n"))
 			}
@@ -68,7 +65,7 @@ func TestWhatARealServerCannotDoIsRefused(t *testing.T) {
 		t.Fatal(err)
 	}
 	long := scenarios[slices.IndexFunc(scenarios, func(s *sim.Scenario) bool { return s.Name() == "host-overload" })]
-	_, err = sim.Run(t.Context(), reservations.System(), long, onEnvtest)
+	_, err = sim.Run(t.Context(), reservations.System(), long, sim.WithEnvtest())
 	if !errors.Is(err, sim.ErrBadInput) || !strings.Contains(err.Error(), "`duration`") {
 		t.Errorf("an hour in real time gave %v", err)
 	}

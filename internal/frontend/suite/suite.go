@@ -88,9 +88,9 @@ func Load(system sim.System, path string, opts []sim.Option) ([]Scenario, error)
 func (c Case) Variant() string { return c.options.Variant }
 
 // Isolated reports whether the case gets a process of its own. A child could
-// neither write to the caller's trace nor add to its coverage.
+// neither write to the caller's trace or dump, nor add to its coverage.
 func (c Case) Isolated() bool {
-	return served(c.system) && c.options.Trace == nil && testing.CoverMode() == ""
+	return served(c.system) && c.options.Trace == nil && c.options.Dump == nil && testing.CoverMode() == ""
 }
 
 // Run makes the run. The report is for people: the figures, the findings and,
@@ -100,7 +100,7 @@ func (c Case) Run(ctx context.Context, replay string) (report string, passed boo
 	if c.Isolated() {
 		outcome = supervise.Run(ctx, supervise.Job{
 			Source:  supervise.SourceOf(c.system, c.scenario, c.embedded),
-			Variant: c.options.Variant, Seed: c.options.Seed, Set: c.options.Set,
+			Variant: c.options.Variant, Seed: c.options.Seed, Set: c.options.Set, Until: c.options.Until, Backend: c.options.Backend,
 		})
 	} else {
 		outcome.Result, outcome.Err = sim.Run(ctx, c.system, c.scenario, func(o *runopts.Options) { *o = c.options })

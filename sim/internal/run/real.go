@@ -57,7 +57,7 @@ func checkRealTime(spec *Spec) error {
 		what = "honor `cluster.rbac.deny`: a real server's RBAC only grants"
 	case !plan.Start.Equal(time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)):
 		what = "honor `start`: it runs on the real clock"
-	case spec.Options.Probe || plan.Findings["lost-wakeup"] == "fail":
+	case plan.Findings["lost-wakeup"] == "fail":
 		what = "look for a lost-wakeup"
 	}
 	if what != "" {

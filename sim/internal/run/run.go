@@ -238,7 +238,7 @@ func (r *run) judgeEnd() error {
 	}
 	probed := false
 	for _, p := range r.processes.Up() {
-		probed = (r.Options.Probe || r.Plan.Findings["lost-wakeup"] == "fail") && p.Probe() || probed
+		probed = r.Plan.Findings["lost-wakeup"] == "fail" && p.Probe() || probed
 	}
 	if !probed {
 		return nil
