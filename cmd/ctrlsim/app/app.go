@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ctrlsim/ctrlsim/cmd/ctrlsim/internal/atomicfile"
 	"github.com/ctrlsim/ctrlsim/internal/frontend/supervise"
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/printable"
@@ -33,24 +34,24 @@ func Main(systems ...sim.System) {
 
 // cli is what all commands share. Its streams escape control characters.
 type cli struct {
-	systems        []sim.System
+	systems        systems
 	stdout, stderr io.Writer
 	interrupts     interrupts
 }
 
 func (c *cli) commands() []*cobra.Command {
 	return []*cobra.Command{
-		c.runCommand(),
-		c.listCommand(),
-		c.validateCommand(),
-		c.exploreCommand(),
-		c.compareCommand(),
-		c.gateCommand(),
-		c.mergeCommand(),
-		c.schemaCommand(),
-		c.initCommand(),
-		c.goCommand(),
-		c.versionCommand(),
+		runCommand(c),
+		listCommand(c),
+		validateCommand(c),
+		exploreCommand(c),
+		compareCommand(c),
+		gateCommand(c),
+		mergeCommand(c),
+		schemaCommand(c),
+		initCommand(c),
+		goCommand(c),
+		versionCommand(c),
 	}
 }
 
@@ -105,5 +106,14 @@ func (c *cli) note(format string, args ...any) { _, _ = fmt.Fprintf(c.stderr, fo
 // print writes to standard output.
 func (c *cli) print(text string) error {
 	_, err := io.WriteString(c.stdout, text)
+	return err
+}
+
+// writeFile is for a command that has nothing else to clean up: an interrupt waits for the one file.
+func (c *cli) writeFile(path string, fill func(io.Writer) error) (err error) {
+	if atomicfile.InPlace(path) { // its reader may never come
+		return writeFile(path, fill)
+	}
+	c.interrupts.after(func() { err = writeFile(path, fill) })
 	return err
 }

@@ -15,10 +15,8 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 
-const (
-	// maxRelayed bounds the lines of a controller's own output that are shown for a run.
-	maxRelayed = 200
-)
+// maxRelayed bounds the lines of a controller's own output that are shown for a run.
+const maxRelayed = 200
 
 // batch is a plan that has been carried out, in whole or in part.
 type batch struct {
@@ -41,7 +39,7 @@ type attempt struct {
 // carryOut makes the plan's runs. It stops at the first, in the plan's order,
 // that cannot finish, so that what it keeps does not depend on timing. After an
 // interrupt it keeps all that had finished.
-func (c *cli) carryOut(ctx context.Context, p *plan) (*batch, error) {
+func (p *plan) carryOut(ctx context.Context, c *cli) (*batch, error) {
 	c.interrupts.cleanUpFirst()
 	scratch, err := os.MkdirTemp("", "ctrlsim-")
 	if err != nil {
@@ -67,7 +65,7 @@ func (c *cli) carryOut(ctx context.Context, p *plan) (*batch, error) {
 		key := a.key()
 		if a.Output != "" && (a.Err != nil || !seen[key.Case]) {
 			progress.clear()
-			c.relay(key, a.Output)
+			c.note("%s printed:\n%s", key, quoted(a.Output))
 		}
 		if a.Err != nil {
 			b.unfinished = fmt.Errorf("%w\nreplay: %s", inRun(key, a.Err), p.replay(a.task))
@@ -117,13 +115,13 @@ func (b *batch) withFiles(i int) task {
 	return t
 }
 
-// relay shows the end of what a controller printed.
-func (c *cli) relay(key results.Key, output string) {
+// quoted gives the end of what a controller printed.
+func quoted(output string) string {
 	lines := strings.Split(strings.TrimRight(output, "\n"), "\n")
 	if len(lines) > maxRelayed {
 		lines = slices.Replace(lines, 0, len(lines)-maxRelayed, "(earlier lines are left out)")
 	}
-	c.note("%s printed:\n  | %s", key, strings.Join(lines, "\n  | "))
+	return "  | " + strings.Join(lines, "\n  | ")
 }
 
 func (b *batch) close() { _ = os.RemoveAll(b.scratch) }

@@ -15,6 +15,9 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 
+// systems are those that the binary was given.
+type systems []sim.System
+
 // choice is a scenario that the arguments name, with its system.
 type choice struct {
 	*sim.Scenario
@@ -31,8 +34,8 @@ func (c choice) source() supervise.Source {
 // choose resolves arguments: an embedded scenario's name, else a file or a
 // folder, else a system's name. None means every embedded scenario. With an
 // error, it still returns those that it could read.
-func (c *cli) choose(args []string) ([]choice, error) {
-	embedded, err := c.embedded()
+func (s systems) choose(args []string) ([]choice, error) {
+	embedded, err := s.embedded()
 	if err != nil {
 		return nil, err
 	}
@@ -45,17 +48,17 @@ func (c *cli) choose(args []string) ([]choice, error) {
 	var chosen []choice
 	var errs []error
 	for _, arg := range args {
-		found, err := c.resolve(arg, embedded)
+		found, err := s.resolve(arg, embedded)
 		chosen, errs = append(chosen, found...), append(errs, err)
 	}
 	chosen, err = distinct(chosen)
 	return chosen, errors.Join(append(errs, err)...)
 }
 
-func (c *cli) embedded() ([]choice, error) {
+func (s systems) embedded() ([]choice, error) {
 	var all []choice
-	for i, system := range c.systems {
-		if slices.Index(c.systemNames(), system.Name) != i {
+	for i, system := range s {
+		if slices.Index(s.names(), system.Name) != i {
 			return nil, input.Errorf("two systems are named %q", system.Name)
 		}
 		scenarios, err := system.Embedded()
@@ -69,12 +72,12 @@ func (c *cli) embedded() ([]choice, error) {
 	return all, nil
 }
 
-func (c *cli) resolve(arg string, embedded []choice) ([]choice, error) {
+func (s systems) resolve(arg string, embedded []choice) ([]choice, error) {
 	if named := where(embedded, func(e choice) bool { return e.Name() == arg }); len(named) > 0 {
 		return named, nil
 	}
 	if _, err := os.Stat(arg); !errors.Is(err, fs.ErrNotExist) {
-		return c.load(arg)
+		return s.load(arg)
 	}
 	if named := where(embedded, func(e choice) bool { return e.system.Name == arg }); len(named) > 0 {
 		return named, nil
@@ -89,7 +92,7 @@ func (c *cli) resolve(arg string, embedded []choice) ([]choice, error) {
 	return nil, input.Errorf("%s", input.Unknown("scenario", arg, names))
 }
 
-func (c *cli) load(path string) ([]choice, error) {
+func (s systems) load(path string) ([]choice, error) {
 	scenarios, err := sim.LoadAll(path)
 	if err != nil {
 		return nil, err
@@ -101,15 +104,15 @@ func (c *cli) load(path string) ([]choice, error) {
 	var found []choice
 	var errs []error
 	for _, scenario := range scenarios {
-		i := slices.Index(c.systemNames(), scenario.System())
-		if scenario.System() == "" && len(c.systems) == 1 {
+		i := slices.Index(s.names(), scenario.System())
+		if scenario.System() == "" && len(s) == 1 {
 			i = 0
 		}
 		if i < 0 {
-			errs = append(errs, systemPos(scenario).Errorf("%s", input.Unknown("system", scenario.System(), c.systemNames())))
+			errs = append(errs, systemPos(scenario).Errorf("%s", input.Unknown("system", scenario.System(), s.names())))
 			continue
 		}
-		found = append(found, choice{Scenario: scenario, system: c.systems[i], shared: inFile[scenario.File()] > 1})
+		found = append(found, choice{Scenario: scenario, system: s[i], shared: inFile[scenario.File()] > 1})
 	}
 	return found, errors.Join(errs...)
 }
@@ -124,9 +127,9 @@ func systemPos(scenario *sim.Scenario) input.Pos {
 	return pos
 }
 
-func (c *cli) systemNames() []string {
+func (s systems) names() []string {
 	var names []string
-	for _, system := range c.systems {
+	for _, system := range s {
 		names = append(names, system.Name)
 	}
 	return names

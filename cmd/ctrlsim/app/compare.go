@@ -12,19 +12,19 @@ import (
 	"github.com/ctrlsim/ctrlsim/reports"
 )
 
-func (c *cli) compareCommand() *cobra.Command {
+func compareCommand(c *cli) *cobra.Command {
 	var output format
 	cmd := &cobra.Command{
 		Use:   "compare BEFORE.json AFTER.json",
 		Short: "Show how each metric changed, pairing runs by scenario, variant and seed",
 		Args:  cobra.ExactArgs(2),
-		RunE:  func(_ *cobra.Command, args []string) error { return c.compare(args, output) },
+		RunE:  func(_ *cobra.Command, args []string) error { return compare(c, args, output) },
 	}
 	output.register(cmd.Flags())
 	return cmd
 }
 
-func (c *cli) compare(paths []string, output format) error {
+func compare(c *cli, paths []string, output format) error {
 	if err := c.guard(inputsAt(paths...), nil); err != nil {
 		return err
 	}

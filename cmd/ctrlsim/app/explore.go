@@ -19,7 +19,9 @@ import (
 // defaultExploreTime leaves room for shrinking within a minute.
 const defaultExploreTime = 40 * time.Second
 
-type exploreFlags struct {
+// exploration is the command explore, with its flags.
+type exploration struct {
+	*cli
 	selection
 	seed       int64
 	runs       int
@@ -31,8 +33,8 @@ type exploreFlags struct {
 	out        string
 }
 
-func (c *cli) exploreCommand() *cobra.Command {
-	var f exploreFlags
+func exploreCommand(c *cli) *cobra.Command {
+	x := &exploration{cli: c}
 	cmd := &cobra.Command{
 		Use:   "explore SCENARIO",
 		Short: "Search seeds and faults for a failure, and shrink it",
@@ -42,32 +44,32 @@ func (c *cli) exploreCommand() *cobra.Command {
 			"that still show it.",
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return c.explore(cmd.Context(), args, f, cmd.Flags().Changed)
+			return x.run(cmd.Context(), args, cmd.Flags().Changed)
 		},
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	f.register(flags, "the variant of this `name`, in place of the default one")
-	flags.Int64Var(&f.seed, "seed", 1, "the first seed; without it, the scenario's own seed counts")
-	flags.IntVar(&f.runs, "runs", 0, "stop after this many runs")
-	flags.DurationVar(&f.time, "time", defaultExploreTime, "stop after this much wall time; no limit if only --runs is given")
-	flags.StringVar(&f.heal, "heal", "1h", "the virtual `time` after the scenario's end in which a run may still converge")
-	flags.BoolVar(&f.noScripted, "no-scripted-faults", false, "leave out the scenario's own faults and restarts")
-	flags.StringArrayVar(&f.ignore, "ignore", nil, "leave out the expectation of this `name` where faults are added; may be repeated")
-	flags.StringVar(&f.out, "out", "", "write a find to `file`, as a scenario that run fails on")
-	registerParallel(flags, &f.parallel)
+	x.register(flags, "the variant of this `name`, in place of the default one")
+	flags.Int64Var(&x.seed, "seed", 1, "the first seed; without it, the scenario's own seed counts")
+	flags.IntVar(&x.runs, "runs", 0, "stop after this many runs")
+	flags.DurationVar(&x.time, "time", defaultExploreTime, "stop after this much wall time; no limit if only --runs is given")
+	flags.StringVar(&x.heal, "heal", "1h", "the virtual `time` after the scenario's end in which a run may still converge")
+	flags.BoolVar(&x.noScripted, "no-scripted-faults", false, "leave out the scenario's own faults and restarts")
+	flags.StringArrayVar(&x.ignore, "ignore", nil, "leave out the expectation of this `name` where faults are added; may be repeated")
+	flags.StringVar(&x.out, "out", "", "write a find to `file`, as a scenario that run fails on")
+	registerParallel(flags, &x.parallel)
 	return cmd
 }
 
-func (c *cli) explore(ctx context.Context, args []string, f exploreFlags, given func(flag string) bool) error {
-	search, err := f.search(given)
+func (x *exploration) run(ctx context.Context, args []string, given func(flag string) bool) error {
+	search, err := x.search(given)
 	if err != nil {
 		return err
 	}
-	if len(f.variants) == 0 {
-		f.variants = []string{"default"}
+	if len(x.variants) == 0 {
+		x.variants = []string{"default"}
 	}
-	tasks, err := c.cases(args, f.selection)
+	tasks, err := x.cases(x.systems, args)
 	if err != nil {
 		return err
 	}
@@ -83,12 +85,12 @@ func (c *cli) explore(ctx context.Context, args []string, f exploreFlags, given 
 		return err
 	}
 	if given("seed") {
-		t.Seed = f.seed
+		t.Seed = x.seed
 	}
-	if err := c.guardFind(args, t, f.out); err != nil {
+	if err := x.guardScenarios(args, tasks, nil, findOutputs(x.out, t)...); err != nil {
 		return err
 	}
-	c.interrupts.cleanUpFirst()
+	x.interrupts.cleanUpFirst()
 	if search.Scratch, err = os.MkdirTemp("", "ctrlsim-"); err != nil {
 		return err
 	}
@@ -104,34 +106,34 @@ func (c *cli) explore(ctx context.Context, args []string, f exploreFlags, given 
 	if report == nil {
 		return inRun(t.key(), err)
 	}
-	c.note("explored for %s of wall time", time.Since(began).Round(100*time.Millisecond))
+	x.note("explored for %s of wall time", time.Since(began).Round(100*time.Millisecond))
 	if !report.Checked {
-		c.note("the scenario has no `converged`, invariant or expectation that outlasts a fault, so only findings and steps can fail")
+		x.note("the scenario has no `converged`, invariant or expectation that outlasts a fault, so only findings and steps can fail")
 	}
-	if err := c.print(coverageText(t, report)); err != nil {
+	if err := x.print(coverageText(t, report)); err != nil {
 		return err
 	}
 	if report.Find == nil {
-		return errors.Join(c.print("\nnothing found\n"), err)
+		return errors.Join(x.print("\nnothing found\n"), err)
 	}
-	return c.tellFind(t, f, report)
+	return x.tellFind(t, report)
 }
 
-func (f exploreFlags) search(given func(flag string) bool) (explore.Search, error) {
-	s := explore.Search{NoScripted: f.noScripted, Ignore: f.ignore, Runs: f.runs, Time: f.time, Run: supervise.Run}
-	if given("runs") && f.runs < 1 || f.time <= 0 {
+func (x *exploration) search(given func(flag string) bool) (explore.Search, error) {
+	s := explore.Search{NoScripted: x.noScripted, Ignore: x.ignore, Runs: x.runs, Time: x.time, Run: supervise.Run}
+	if given("runs") && x.runs < 1 || x.time <= 0 {
 		return s, input.Errorf("--runs and --time must be above zero")
 	}
 	if given("runs") && !given("time") {
 		s.Time = 0
 	}
 	var err error
-	if s.Heal, err = duration.Parse(f.heal); err != nil {
+	if s.Heal, err = duration.Parse(x.heal); err != nil {
 		return s, input.Errorf("--heal: %w", err)
 	}
 	if s.Heal < 0 {
 		return s, input.Errorf("--heal cannot be negative")
 	}
-	s.Parallel, err = workers(f.parallel)
+	s.Parallel, err = workers(x.parallel)
 	return s, err
 }

@@ -22,15 +22,6 @@ func writeFile(path string, fill func(io.Writer) error) error {
 	return atomicfile.Write(path, fill)
 }
 
-// writeFile is for a command that has nothing else to clean up: an interrupt waits for the one file.
-func (c *cli) writeFile(path string, fill func(io.Writer) error) (err error) {
-	if atomicfile.InPlace(path) { // its reader may never come
-		return writeFile(path, fill)
-	}
-	c.interrupts.after(func() { err = writeFile(path, fill) })
-	return err
-}
-
 func readStored(path string) ([]byte, error) {
 	pos := input.Pos{File: path}
 	bad := func(err error) error {

@@ -22,13 +22,13 @@ func coverageText(t task, r *explore.Report) string {
 	text := fmt.Sprintf("explored %s: %s on %s, %d with several faults\n", printable.Line(t.key().Case.String()),
 		results.Count(r.Runs, "run"), results.Count(r.Seeds, "seed"), r.Combinations)
 	rows := [][]string{{"", "fault", "points tried alone", "times fired"}}
-	for _, trouble := range r.Troubles {
+	for _, kind := range r.Kinds {
 		alone := "-"
-		if trouble.Points > 0 {
-			alone = fmt.Sprintf("%d of %d", trouble.Alone, trouble.Points)
+		if kind.Points > 0 {
+			alone = fmt.Sprintf("%d of %d", kind.Alone, kind.Points)
 		}
-		if trouble.Points > 0 || trouble.Fired > 0 {
-			rows = append(rows, []string{"", trouble.Name, alone, fmt.Sprint(trouble.Fired)})
+		if kind.Points > 0 || kind.Fired > 0 {
+			rows = append(rows, []string{"", kind.Name, alone, fmt.Sprint(kind.Fired)})
 		}
 	}
 	if len(rows) > 1 && r.Runs > 1 {
@@ -50,7 +50,7 @@ func coverageText(t task, r *explore.Report) string {
 }
 
 // tellFind prints a find and writes --out. Its error gives the exit code.
-func (c *cli) tellFind(t task, f exploreFlags, report *explore.Report) error {
+func (x *exploration) tellFind(t task, report *explore.Report) error {
 	find := report.Find
 	text := fmt.Sprintf("\nfound in run %d, with seed %d and ", report.Runs, find.Seed)
 	if find.Variant != t.Variant {
@@ -71,21 +71,21 @@ func (c *cli) tellFind(t task, f exploreFlags, report *explore.Report) error {
 	for _, fault := range find.Faults {
 		text += "\n  " + printable.Line(fault)
 	}
-	errs := []error{c.print(text + "\n\n")}
+	errs := []error{x.print(text + "\n\n")}
 
-	words := append(t.arguments(), "--runs", fmt.Sprint(report.Runs), "--heal", f.heal)
-	if f.noScripted {
+	words := append(t.arguments(), "--runs", fmt.Sprint(report.Runs), "--heal", x.heal)
+	if x.noScripted {
 		words = append(words, "--no-scripted-faults")
 	}
-	for _, name := range f.ignore {
+	for _, name := range x.ignore {
 		words = append(words, "--ignore", name)
 	}
 	replay := commandLine("explore", append(words, "--out", "found.yaml")...)
-	if f.out != "" {
-		if err := writeFind(f.out, t, find); err != nil {
+	if x.out != "" {
+		if err := writeFind(x.out, t, find); err != nil {
 			errs = append(errs, err)
 		} else {
-			replay = commandLine("run", pathArgument(f.out), "--variant", t.Variant, "--seed", fmt.Sprint(find.Seed))
+			replay = commandLine("run", pathArgument(x.out), "--variant", t.Variant, "--seed", fmt.Sprint(find.Seed))
 		}
 	}
 	if find.Err != nil {
@@ -93,7 +93,7 @@ func (c *cli) tellFind(t task, f exploreFlags, report *explore.Report) error {
 		key.Seed = find.Seed
 		errs = append(errs, fmt.Errorf("%w\nreplay: %s", inRun(key, find.Err), replay))
 	} else {
-		errs = append(errs, reports.Table(c.stdout, []*sim.Result{find.Result}, func(*sim.Result) string { return replay }))
+		errs = append(errs, reports.Table(x.stdout, []*sim.Result{find.Result}, func(*sim.Result) string { return replay }))
 	}
 	if err := errors.Join(errs...); err != nil {
 		return err
@@ -138,28 +138,37 @@ func folderFrom(out string, t task) (string, error) {
 	return filepath.Rel(from, to)
 }
 
-// copyEmbedded puts the files that an embedded scenario reads into a folder
-// beside out, and gives the way to them.
+// embeddedFiles gives the files that an embedded scenario reads, and the way from
+// the folder of out to where their copies go.
+func embeddedFiles(out string, t task) (folder string, files map[string][]byte, err error) {
+	base := t.Job
+	base.Variant = "default"
+	files, err = t.choice.filesRead(base, t.Job)
+	return path.Join(strings.TrimSuffix(filepath.Base(out), filepath.Ext(out))+"-files", path.Dir(t.Source.File)), files, err
+}
+
+// findOutputs gives --out, and the copies of an embedded scenario's files that go beside it.
+func findOutputs(out string, t task) []output {
+	outputs := []output{{flag: "--out", path: out, kind: findKind}}
+	if out != "" && t.choice.embedded {
+		folder, files, _ := embeddedFiles(out, t) // copyEmbedded tells of an error
+		for _, name := range slices.Sorted(maps.Keys(files)) {
+			outputs = append(outputs, output{
+				flag: "--out", path: filepath.Join(filepath.Dir(out), folder, name), kind: copyKind("the embedded "+name, files[name]), newFolder: true,
+			})
+		}
+	}
+	return outputs
+}
+
+// copyEmbedded writes the copies of an embedded scenario's files, and gives the way to them.
 func copyEmbedded(out string, t task) (string, error) {
-	name := strings.TrimSuffix(filepath.Base(out), filepath.Ext(out))
-	folder := path.Join(name+"-files", path.Dir(t.Source.File))
-	files, read := map[string][]byte{}, t.Source.Reader(t.choice.system)
-	scenario, err := t.Source.Load(func(relative string) ([]byte, error) {
-		data, err := read(relative)
-		files[filepath.Join(filepath.Dir(out), folder, relative)] = data
-		return data, err
-	})
+	folder, files, err := embeddedFiles(out, t)
 	if err != nil {
 		return "", err
 	}
-	for _, variant := range []string{"default", t.Variant} {
-		job := t.Job
-		job.Variant = variant
-		if err := sim.Validate(t.choice.system, scenario, job.Options()); err != nil {
-			return "", err
-		}
-	}
-	for file, data := range files {
+	for name, data := range files {
+		file := filepath.Join(filepath.Dir(out), folder, name)
 		if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
 			return "", err
 		}

@@ -17,45 +17,47 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 
-type gateFlags struct {
+// gate is the command of that name, with its flags.
+type gate struct {
+	*cli
 	runFlags
 	baseline, results string
 	update, prune     bool
 }
 
-func (c *cli) gateCommand() *cobra.Command {
-	var f gateFlags
+func gateCommand(c *cli) *cobra.Command {
+	g := &gate{cli: c}
 	cmd := &cobra.Command{
 		Use:   "gate --baseline FILE [name, file or folder]...",
 		Short: "Run the scenarios, and fail on a regression against a baseline",
 		Long: "Run the scenarios, and fail on a regression against a baseline. Unless --seed or --seeds\n" +
 			"is given, the seeds are those of the baseline.",
-		RunE: func(cmd *cobra.Command, args []string) error { return c.gate(cmd.Context(), args, &f) },
+		RunE: func(cmd *cobra.Command, args []string) error { return g.run(cmd.Context(), args) },
 	}
-	cmd.Flags().StringVar(&f.baseline, "baseline", "", "the baseline `file`")
-	cmd.Flags().BoolVar(&f.update, "update", false, "accept the results, and merge them into the baseline")
-	cmd.Flags().BoolVar(&f.prune, "prune", false, "with --update, drop the baseline's cases that were not run")
-	cmd.Flags().StringVar(&f.results, "results", "", "judge this `file` from run -o json or merge, and run nothing")
-	f.register(cmd.Flags())
+	cmd.Flags().StringVar(&g.baseline, "baseline", "", "the baseline `file`")
+	cmd.Flags().BoolVar(&g.update, "update", false, "accept the results, and merge them into the baseline")
+	cmd.Flags().BoolVar(&g.prune, "prune", false, "with --update, drop the baseline's cases that were not run")
+	cmd.Flags().StringVar(&g.results, "results", "", "judge this `file` from run -o json or merge, and run nothing")
+	g.register(cmd.Flags())
 	return cmd
 }
 
-func (c *cli) gate(ctx context.Context, args []string, f *gateFlags) error {
-	baseline, err := f.load()
+func (g *gate) run(ctx context.Context, args []string) error {
+	baseline, err := g.load()
 	if err != nil {
 		return err
 	}
 	var b *batch
-	if f.results != "" {
-		b, err = c.storedRuns(args, f)
+	if g.results != "" {
+		b, err = g.storedRuns(args)
 	} else {
-		b, err = c.gateRuns(ctx, args, f, baseline)
+		b, err = g.freshRuns(ctx, args, baseline)
 	}
 	if err != nil {
 		return err
 	}
-	if f.update {
-		return c.updateBaseline(f, b)
+	if g.update {
+		return g.updateBaseline(b)
 	}
 	v := baseline.Gate(b.runs)
 	if b.unfinished != nil {
@@ -63,52 +65,52 @@ func (c *cli) gate(ctx context.Context, args []string, f *gateFlags) error {
 	}
 	err = b.writeGateFiles(v)
 	b.close() // before a closed pipe can end the process
-	if err := errors.Join(err, c.tellGate(f.output, v, b), b.unfinished); err != nil || v.Passed {
+	if err := errors.Join(err, g.tell(v, b), b.unfinished); err != nil || v.Passed {
 		return err
 	}
 	switch {
 	case len(failures(b.runs)) > 0:
 	case len(baseline.NotRun(b.runs)) > 0:
-		c.note("if this is meant, accept it by running the same command with --update; add --prune to drop the cases that were not run")
+		g.note("if this is meant, accept it by running the same command with --update; add --prune to drop the cases that were not run")
 	default:
-		c.note("if this is meant, accept it by running the same command with --update")
+		g.note("if this is meant, accept it by running the same command with --update")
 	}
 	return exitFailed
 }
 
-func (c *cli) updateBaseline(f *gateFlags, b *batch) error {
+func (g *gate) updateBaseline(b *batch) error {
 	err := errors.Join(b.writeFiles(), b.unfinished)
 	if b.close(); err != nil {
 		return err
 	}
 	if failed := failures(b.runs); len(failed) > 0 {
-		if err := f.output.write(c.stdout, results.File{Runs: failed}, b.replayOf); err != nil {
+		if err := g.output.write(g.stdout, results.File{Runs: failed}, b.replayOf); err != nil {
 			return err
 		}
-		c.note("%s was not written, as runs that fail their checks make no baseline", f.baseline)
+		g.note("%s was not written, as runs that fail their checks make no baseline", g.baseline)
 		return exitFailed
 	}
-	baseline, err := f.load() // again, for what another command has merged into it during the runs
+	baseline, err := g.load() // again, for what another command has merged into it during the runs
 	if err != nil {
 		return err
 	}
 	others := baseline.NotRun(b.runs)
-	if f.prune {
+	if g.prune {
 		baseline.Prune(b.runs)
 	}
 	if err := baseline.Update(b.runs); err != nil {
 		return err
 	}
-	if err := writeFile(f.baseline, baseline.Write); err != nil {
+	if err := writeFile(g.baseline, baseline.Write); err != nil {
 		return err
 	}
-	c.note("wrote %s: %s", f.baseline, results.Count(len(results.Groups(b.runs)), "case"))
+	g.note("wrote %s: %s", g.baseline, results.Count(len(results.Groups(b.runs)), "case"))
 	switch {
 	case len(others) == 0:
-	case f.prune:
-		c.note("dropped %s: %s", results.Count(len(others), "case"), firstFew(others))
+	case g.prune:
+		g.note("dropped %s: %s", results.Count(len(others), "case"), firstFew(others))
 	default:
-		c.note("kept %s that did not run, which --prune would drop: %s", results.Count(len(others), "case"), firstFew(others))
+		g.note("kept %s that did not run, which --prune would drop: %s", results.Count(len(others), "case"), firstFew(others))
 	}
 	return nil
 }
@@ -126,49 +128,49 @@ func failures(runs []*sim.Result) []*sim.Result {
 }
 
 // files gives what the gate reads, scenarios apart, and what it writes.
-func (f *gateFlags) files() (inputs, []output) {
-	if f.update {
-		return inputsAt(f.results), append(f.outputs(), output{flag: "--baseline", path: f.baseline})
+func (g *gate) files() (inputs, []output) {
+	if g.update {
+		return inputsAt(g.results), append(g.outputs(), output{flag: "--baseline", path: g.baseline})
 	}
-	return inputsAt(f.results, f.baseline), f.outputs()
+	return inputsAt(g.results, g.baseline), g.outputs()
 }
 
 // load reads the baseline even for --update, which merges into it, and must
 // not overwrite what it cannot read.
-func (f *gateFlags) load() (*bench.Baseline, error) {
-	if f.baseline == "" {
+func (g *gate) load() (*bench.Baseline, error) {
+	if g.baseline == "" {
 		return nil, input.Errorf("gate needs --baseline FILE")
 	}
-	if f.prune && !f.update {
+	if g.prune && !g.update {
 		return nil, input.Errorf("--prune changes the baseline, so it needs --update")
 	}
-	data, err := readStored(f.baseline)
+	data, err := readStored(g.baseline)
 	switch {
-	case errors.Is(err, fs.ErrNotExist) && f.update:
+	case errors.Is(err, fs.ErrNotExist) && g.update:
 		return &bench.Baseline{}, nil
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("%w; add --update to write it", err)
 	case err != nil:
 		return nil, err
 	}
-	return bench.ReadBaseline(f.baseline, data)
+	return bench.ReadBaseline(g.baseline, data)
 }
 
 // storedRuns gives --results as a batch that has no tasks, and no files of its own.
-func (c *cli) storedRuns(args []string, f *gateFlags) (*batch, error) {
+func (g *gate) storedRuns(args []string) (*batch, error) {
 	forRuns := []string{"scenario", "variant", "set", "seed", "seeds", "trace", "verify", "backend", "parallel"}
-	if len(args) > 0 || slices.ContainsFunc(forRuns, f.set.Changed) {
+	if len(args) > 0 || slices.ContainsFunc(forRuns, g.set.Changed) {
 		return nil, input.Errorf("--results runs nothing, so it takes neither scenarios nor the flags of run")
 	}
-	read, written := f.files()
-	if err := c.guard(read, nil, written...); err != nil {
+	read, written := g.files()
+	if err := g.guard(read, nil, written...); err != nil {
 		return nil, err
 	}
-	file, err := readResults(f.results)
+	file, err := readResults(g.results)
 	if err != nil {
 		return nil, err
 	}
-	switch pos := (input.Pos{File: f.results}); {
+	switch pos := (input.Pos{File: g.results}); {
 	case file.Shard != nil && file.Shard.Count > 1:
 		return nil, pos.Errorf("it is one shard; merge them all first")
 	case file.Unfinished > 0 || len(file.Runs) == 0:
@@ -176,19 +178,19 @@ func (c *cli) storedRuns(args []string, f *gateFlags) (*batch, error) {
 	case file.Partial():
 		return nil, pos.Errorf("its runs are partial: they were stopped early by --until")
 	}
-	c.interrupts.cleanUpFirst()
-	return &batch{plan: &plan{runFlags: &f.runFlags}, runs: file.Runs}, nil
+	g.interrupts.cleanUpFirst()
+	return &batch{plan: &plan{runFlags: &g.runFlags}, runs: file.Runs}, nil
 }
 
-func (c *cli) gateRuns(ctx context.Context, args []string, f *gateFlags, baseline *bench.Baseline) (*batch, error) {
-	p, err := c.plan(args, &f.runFlags, func(t task) (int64, int) {
-		first, count := f.seedsOf(t)
+func (g *gate) freshRuns(ctx context.Context, args []string, baseline *bench.Baseline) (*batch, error) {
+	p, err := g.plan(g.systems, args, func(t task) (int64, int) {
+		first, count := g.seedsOf(t)
 		storedFirst, storedCount := baseline.SeedsOf(t.Source.Name, t.Variant, t.Set)
 		// Seed 1 is taken for unsaid, so that a scenario that gets a seed of its own keeps it.
-		if storedFirst != nil && *storedFirst != 1 && !f.set.Changed("seed") {
+		if storedFirst != nil && *storedFirst != 1 && !g.set.Changed("seed") {
 			first = *storedFirst
 		}
-		if storedCount > 0 && !f.set.Changed("seeds") {
+		if storedCount > 0 && !g.set.Changed("seeds") {
 			count = storedCount
 		}
 		return first, count
@@ -196,28 +198,28 @@ func (c *cli) gateRuns(ctx context.Context, args []string, f *gateFlags, baselin
 	if err != nil {
 		return nil, err
 	}
-	read, written := f.files()
-	if err := c.guardScenarios(args, p.cases, read, written...); err != nil {
+	read, written := g.files()
+	if err := g.guardScenarios(args, p.cases, read, written...); err != nil {
 		return nil, err
 	}
-	return c.carryOut(ctx, p)
+	return p.carryOut(ctx, g.cli)
 }
 
-func (c *cli) tellGate(output format, v *bench.Verdict, b *batch) error {
+func (g *gate) tell(v *bench.Verdict, b *batch) error {
 	var err error
-	switch output {
+	switch g.output {
 	case formatJSON:
-		err = results.Encode(c.stdout, struct {
+		err = results.Encode(g.stdout, struct {
 			results.Header
 			*bench.Verdict
 		}{results.Header{APIVersion: results.APIVersion, Kind: "Gate"}, v})
 	case formatMarkdown:
-		err = reports.GateMarkdown(c.stdout, v)
+		err = reports.GateMarkdown(g.stdout, v)
 	default:
-		err = reports.GateTable(c.stdout, v)
+		err = reports.GateTable(g.stdout, v)
 	}
-	if failed := failures(b.runs); output != formatJSON && len(failed) > 0 {
-		err = errors.Join(err, c.print("\n"), output.write(c.stdout, results.File{Runs: failed}, b.replayOf))
+	if failed := failures(b.runs); g.output != formatJSON && len(failed) > 0 {
+		err = errors.Join(err, g.print("\n"), g.output.write(g.stdout, results.File{Runs: failed}, b.replayOf))
 	}
 	return err
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/ctrlsim/ctrlsim/internal/overlay"
 )
 
-func (c *cli) goCommand() *cobra.Command {
+func goCommand(c *cli) *cobra.Command {
 	return &cobra.Command{
 		Use:   "go build|run|test [the go command's arguments]",
 		Short: "Run the go command with the patched runtime",

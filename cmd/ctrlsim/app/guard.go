@@ -74,6 +74,11 @@ func (c *cli) guard(read inputs, readBySteps func() inputs, outputs ...output) e
 	return nil
 }
 
+// guardScenarios is guard for a command that reads the scenarios of tasks, which args name.
+func (c *cli) guardScenarios(args []string, tasks []task, more inputs, outputs ...output) error {
+	return c.guard(slices.Concat(inputsOf(args, c.systems), more), func() inputs { return readBySteps(tasks) }, outputs...)
+}
+
 // redirected gives the standard streams that lead to a file. The two may share one.
 func redirected() (streams []destination) {
 	for i, stream := range []*os.File{os.Stdout, os.Stderr} {

@@ -12,7 +12,7 @@ import (
 	"github.com/ctrlsim/ctrlsim/cmd/ctrlsim/internal/scaffold"
 )
 
-func (c *cli) initCommand() *cobra.Command {
+func initCommand(c *cli) *cobra.Command {
 	return &cobra.Command{
 		Use:   "init [dir]",
 		Short: "Write a harness, a first scenario and a test for a kubebuilder project",
@@ -24,7 +24,7 @@ func (c *cli) initCommand() *cobra.Command {
 			if len(args) > 0 {
 				dir = args[0]
 			}
-			if err := c.scaffold(cmd.Context(), dir); err != nil {
+			if err := writeScaffold(cmd.Context(), c, dir); err != nil {
 				return fmt.Errorf("init %s: %w", dir, err)
 			}
 			return nil
@@ -32,7 +32,7 @@ func (c *cli) initCommand() *cobra.Command {
 	}
 }
 
-func (c *cli) scaffold(ctx context.Context, dir string) error {
+func writeScaffold(ctx context.Context, c *cli, dir string) error {
 	project := &notingFS{FS: os.DirFS(dir)}
 	s, err := scaffold.For(ctx, project)
 	if err != nil {

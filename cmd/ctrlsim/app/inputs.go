@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"io/fs"
 	"maps"
 	"os"
@@ -48,17 +49,12 @@ func inputsIn(folder fs.FS, prefix string) (found inputs) {
 	return found
 }
 
-// guardScenarios is guard for a command that reads the scenarios of tasks, which args name.
-func (c *cli) guardScenarios(args []string, tasks []task, more inputs, outputs ...output) error {
-	return c.guard(slices.Concat(c.inputsOf(args), more), func() inputs { return readBySteps(tasks) }, outputs...)
-}
-
 // inputsOf gives the files and folders among args, and the systems' own files, if those are on disk.
-func (c *cli) inputsOf(args []string) (found inputs) {
+func inputsOf(args []string, all systems) (found inputs) {
 	for _, arg := range args {
 		found = slices.Concat(found, inputsAt(arg), inputsIn(os.DirFS(arg), arg))
 	}
-	for _, system := range c.systems {
+	for _, system := range all {
 		for _, folder := range []fs.FS{system.CRDs, system.RBAC, system.Webhooks, system.Scenarios} {
 			if folder != nil {
 				found = append(found, inputsIn(folder, "")...)
@@ -83,7 +79,8 @@ func readBySteps(tasks []task) (found inputs) {
 				jobs = append(jobs, supervise.Job{Variant: variant})
 			}
 		}
-		for _, name := range slices.Sorted(maps.Keys(first.choice.filesRead(jobs...))) {
+		files, _ := first.choice.filesRead(jobs...) // the command has validated them before
+		for _, name := range slices.Sorted(maps.Keys(files)) {
 			found = append(found, inputsAt(filepath.Join(filepath.Dir(first.Source.File), name))...)
 		}
 	}
@@ -92,7 +89,7 @@ func readBySteps(tasks []task) (found inputs) {
 
 // filesRead gives the files that a scenario's steps read in jobs, by their paths
 // from the scenario. A param can be part of a path, so only planning a job shows them.
-func (c choice) filesRead(jobs ...supervise.Job) map[string][]byte {
+func (c choice) filesRead(jobs ...supervise.Job) (map[string][]byte, error) {
 	files, read := map[string][]byte{}, c.source().Reader(c.system)
 	scenario, err := c.source().Load(func(relative string) ([]byte, error) {
 		data, err := read(relative)
@@ -103,25 +100,10 @@ func (c choice) filesRead(jobs ...supervise.Job) map[string][]byte {
 	})
 	if err == nil {
 		for _, job := range jobs {
-			_ = sim.Validate(c.system, scenario, job.Options()) // the command has done so before
+			err = cmp.Or(err, sim.Validate(c.system, scenario, job.Options()))
 		}
 	}
-	return files
-}
-
-// guardFind guards explore's --out, and the copies of an embedded scenario's files that go beside it.
-func (c *cli) guardFind(args []string, t task, out string) error {
-	outputs := []output{{flag: "--out", path: out, kind: findKind}}
-	if out != "" && t.choice.embedded {
-		base := t.Job
-		base.Variant = "default"
-		folder := filepath.Join(filepath.Dir(out), strings.TrimSuffix(filepath.Base(out), filepath.Ext(out))+"-files", path.Dir(t.Source.File))
-		files := t.choice.filesRead(base, t.Job)
-		for _, name := range slices.Sorted(maps.Keys(files)) {
-			outputs = append(outputs, output{flag: "--out", path: filepath.Join(folder, name), kind: copyKind("the embedded "+name, files[name]), newFolder: true})
-		}
-	}
-	return c.guardScenarios(args, []task{t}, nil, outputs...)
+	return files, err
 }
 
 // notingFS notes each file that is opened in it.

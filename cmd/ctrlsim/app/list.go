@@ -18,24 +18,24 @@ type listed struct {
 	Params      []string `json:"params"`
 }
 
-func (c *cli) listCommand() *cobra.Command {
+func listCommand(c *cli) *cobra.Command {
 	var output format
 	cmd := &cobra.Command{
 		Use:   "list [name, file or folder]...",
 		Short: "Name the embedded scenarios, with their variants and params",
-		RunE:  func(_ *cobra.Command, args []string) error { return c.list(args, output) },
+		RunE:  func(_ *cobra.Command, args []string) error { return list(c, args, output) },
 	}
 	output.register(cmd.Flags())
 	return cmd
 }
 
-func (c *cli) list(args []string, output format) error {
+func list(c *cli, args []string, output format) error {
 	if err := c.guardScenarios(args, nil, nil); err != nil {
 		return err
 	}
-	chosen, err := c.embedded()
+	chosen, err := c.systems.embedded()
 	if len(args) > 0 {
-		chosen, err = c.choose(args)
+		chosen, err = c.systems.choose(args)
 	}
 	if err != nil {
 		return err
@@ -48,7 +48,7 @@ func (c *cli) list(args []string, output format) error {
 		return results.Encode(c.stdout, all)
 	}
 	if len(all) == 0 {
-		c.note("no scenario is embedded in this binary; its systems are: %s", strings.Join(c.systemNames(), ", "))
+		c.note("no scenario is embedded in this binary; its systems are: %s", strings.Join(c.systems.names(), ", "))
 		return nil
 	}
 	rows := [][]string{{"scenario", "system", "description", "variants", "params"}}

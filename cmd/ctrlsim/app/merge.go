@@ -11,21 +11,21 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 
-func (c *cli) mergeCommand() *cobra.Command {
+func mergeCommand(c *cli) *cobra.Command {
 	output, junit := formatJSON, ""
 	cmd := &cobra.Command{
 		Use:   "merge FILE...",
 		Short: "Join the JSON of shards into what one run would have printed",
 		Long:  "Join the JSON of shards into what one run would have printed, and exit as it would have.",
 		Args:  cobra.MinimumNArgs(1),
-		RunE:  func(_ *cobra.Command, args []string) error { return c.merge(args, output, junit) },
+		RunE:  func(_ *cobra.Command, args []string) error { return merge(c, args, output, junit) },
 	}
 	output.register(cmd.Flags())
 	cmd.Flags().StringVar(&junit, "junit", "", "write JUnit XML to `file`")
 	return cmd
 }
 
-func (c *cli) merge(paths []string, as format, junit string) error {
+func merge(c *cli, paths []string, as format, junit string) error {
 	if err := c.guard(inputsAt(paths...), nil, output{flag: "--junit", path: junit, kind: junitKind}); err != nil {
 		return err
 	}

@@ -87,7 +87,7 @@ func (f *runFlags) seedsOf(t task) (first int64, count int) {
 	return t.Seed, f.seeds
 }
 
-func (c *cli) plan(args []string, f *runFlags, seedsOf func(task) (first int64, count int)) (*plan, error) {
+func (f *runFlags) plan(from systems, args []string, seedsOf func(task) (first int64, count int)) (*plan, error) {
 	p := &plan{runFlags: f}
 	var until *time.Duration
 	var err error
@@ -113,7 +113,7 @@ func (c *cli) plan(args []string, f *runFlags, seedsOf func(task) (first int64, 
 	if f.dump && len(f.variants) == 0 {
 		f.variants = []string{"default"}
 	}
-	cases, err := c.cases(args, f.selection)
+	cases, err := f.cases(from, args)
 	if err != nil {
 		return nil, err
 	}

@@ -7,28 +7,28 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func (c *cli) runCommand() *cobra.Command {
+func runCommand(c *cli) *cobra.Command {
 	var flags runFlags
 	cmd := &cobra.Command{
 		Use:   "run [name, file or folder]...",
 		Short: "Run every variant of the scenarios, and judge them",
 		Long:  "Run every variant of the scenarios, and judge them. With no argument, run every embedded scenario.",
-		RunE:  func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args, &flags) },
+		RunE:  func(cmd *cobra.Command, args []string) error { return run(cmd.Context(), c, args, &flags) },
 	}
 	flags.register(cmd.Flags())
 	flags.registerPartial(cmd.Flags())
 	return cmd
 }
 
-func (c *cli) run(ctx context.Context, args []string, flags *runFlags) error {
-	p, err := c.plan(args, flags, flags.seedsOf)
+func run(ctx context.Context, c *cli, args []string, flags *runFlags) error {
+	p, err := flags.plan(c.systems, args, flags.seedsOf)
 	if err != nil {
 		return err
 	}
 	if err := c.guardScenarios(args, p.cases, nil, flags.outputs()...); err != nil {
 		return err
 	}
-	b, err := c.carryOut(ctx, p)
+	b, err := p.carryOut(ctx, c)
 	if err != nil {
 		return err
 	}

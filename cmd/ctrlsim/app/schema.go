@@ -6,7 +6,7 @@ import (
 	"github.com/ctrlsim/sim"
 )
 
-func (c *cli) schemaCommand() *cobra.Command {
+func schemaCommand(c *cli) *cobra.Command {
 	return &cobra.Command{
 		Use:   "schema",
 		Short: "Print the JSON Schema of scenario files, for editors",

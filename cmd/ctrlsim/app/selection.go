@@ -32,12 +32,12 @@ type task struct {
 
 // cases gives a valid task for each selected scenario, variant and set of
 // params. Its error tells of every scenario that is not valid.
-func (c *cli) cases(args []string, s selection) ([]task, error) {
+func (s selection) cases(from systems, args []string) ([]task, error) {
 	sweep, err := parseSweep(s.sets)
 	if err != nil {
 		return nil, err
 	}
-	chosen, err := c.choose(args)
+	chosen, err := from.choose(args)
 	if err == nil {
 		if chosen, err = s.narrow(chosen, sweep); err != nil {
 			return nil, err

@@ -14,21 +14,21 @@ import (
 	"github.com/ctrlsim/ctrlsim/internal/frontend/supervise"
 )
 
-func (c *cli) validateCommand() *cobra.Command {
+func validateCommand(c *cli) *cobra.Command {
 	var s selection
 	cmd := &cobra.Command{
 		Use:   "validate [name, file or folder]...",
 		Short: "Check every variant of the scenarios without running them",
 		Long: "Check every variant of the scenarios without running them. The system's Setup is called and the\n" +
 			"first objects are created, as only they can refuse a config key or an object; no time passes.",
-		RunE: func(cmd *cobra.Command, args []string) error { return c.validate(cmd.Context(), args, s) },
+		RunE: func(cmd *cobra.Command, args []string) error { return validate(cmd.Context(), c, args, s) },
 	}
 	s.register(cmd.Flags(), "set up only the variants of this `name`")
 	return cmd
 }
 
-func (c *cli) validate(ctx context.Context, args []string, s selection) error {
-	tasks, err := c.cases(args, s)
+func validate(ctx context.Context, c *cli, args []string, s selection) error {
+	tasks, err := s.cases(c.systems, args)
 	if err := c.guardScenarios(args, tasks, nil); err != nil {
 		return err
 	}

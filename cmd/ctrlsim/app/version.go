@@ -10,7 +10,7 @@ import (
 	"github.com/ctrlsim/ctrlsim/internal/patched"
 )
 
-func (c *cli) versionCommand() *cobra.Command {
+func versionCommand(c *cli) *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",
 		Short: "Print the versions of ctrlsim, controller-runtime and Go, and which build this is",
