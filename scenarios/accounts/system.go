@@ -13,7 +13,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/ctrlsim/ctrlsim/controller/accounts"
-	"github.com/ctrlsim/ctrlsim/controller/config"
 	"github.com/ctrlsim/ctrlsim/scenarios/internal/deployed"
 	"github.com/ctrlsim/ctrlsim/scenarios/internal/design"
 	"github.com/ctrlsim/ctrlsim/sim"
@@ -26,16 +25,9 @@ var scenarios embed.FS
 // controller's settings and, for a flawed variant, `design`. The service `aws`
 // is the model of NewOrganizations.
 func System() sim.System {
-	return sim.System{
-		Name:      "accounts",
-		Scheme:    config.Scheme(),
-		CRDs:      config.CRDs("accounts"),
-		RBAC:      config.RBAC("accounts"),
-		Scenarios: scenarios,
-		Services:  map[string]func() sim.Service{"aws": NewOrganizations},
-		Options:   deployed.Options(readSettings),
-		Setup:     setup,
-	}
+	system := deployed.System("accounts", scenarios, defaults, setup)
+	system.Services = map[string]func() sim.Service{"aws": NewOrganizations}
+	return system
 }
 
 type settings struct {
@@ -43,17 +35,9 @@ type settings struct {
 	deployed.Common
 }
 
-func readSettings(env *sim.Env) (settings, error) {
-	cfg := settings{accounts.DefaultSettings(), deployed.Defaults()}
-	err := env.Config(&cfg)
-	return cfg, err
-}
+func defaults() settings { return settings{accounts.DefaultSettings(), deployed.Defaults()} }
 
-func setup(_ context.Context, mgr manager.Manager, env *sim.Env) error {
-	cfg, err := readSettings(env)
-	if err != nil {
-		return err
-	}
+func setup(_ context.Context, mgr manager.Manager, env *sim.Env, cfg settings) error {
 	replace, err := design.Choose(cfg.Design, designs(cfg.Settings))
 	if err != nil {
 		return err

@@ -10,7 +10,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/ctrlsim/ctrlsim/controller/autoscaler"
-	"github.com/ctrlsim/ctrlsim/controller/config"
 	"github.com/ctrlsim/ctrlsim/scenarios/internal/deployed"
 	"github.com/ctrlsim/ctrlsim/scenarios/internal/design"
 	"github.com/ctrlsim/ctrlsim/sim"
@@ -22,15 +21,7 @@ var files embed.FS
 // System returns the system. A scenario's config holds the controller's
 // settings, and may name a flawed design under `design`.
 func System() sim.System {
-	return sim.System{
-		Name:      "autoscaler",
-		Scheme:    config.Scheme(),
-		CRDs:      config.CRDs("autoscaler"),
-		RBAC:      config.RBAC("autoscaler"),
-		Scenarios: files,
-		Options:   deployed.Options(readSettings),
-		Setup:     setup,
-	}
+	return deployed.System("autoscaler", files, defaults, setup)
 }
 
 type settings struct {
@@ -38,17 +29,9 @@ type settings struct {
 	deployed.Common
 }
 
-func readSettings(env *sim.Env) (settings, error) {
-	cfg := settings{autoscaler.DefaultSettings(), deployed.Defaults()}
-	err := env.Config(&cfg)
-	return cfg, err
-}
+func defaults() settings { return settings{autoscaler.DefaultSettings(), deployed.Defaults()} }
 
-func setup(_ context.Context, mgr manager.Manager, env *sim.Env) error {
-	cfg, err := readSettings(env)
-	if err != nil {
-		return err
-	}
+func setup(_ context.Context, mgr manager.Manager, _ *sim.Env, cfg settings) error {
 	replace, err := design.Choose(cfg.Design, designs(cfg.Namespace))
 	if err != nil {
 		return err

@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/ctrlsim/ctrlsim/controller/config"
 	"github.com/ctrlsim/ctrlsim/controller/health"
 	"github.com/ctrlsim/ctrlsim/scenarios/internal/deployed"
 	"github.com/ctrlsim/ctrlsim/scenarios/internal/design"
@@ -23,15 +22,7 @@ var files embed.FS
 // System returns the system. A scenario's config holds the controller's
 // settings, and may name a flawed design under `design`.
 func System() sim.System {
-	return sim.System{
-		Name:      "health",
-		Scheme:    config.Scheme(),
-		CRDs:      config.CRDs("health"),
-		RBAC:      config.RBAC("health"),
-		Scenarios: files,
-		Options:   deployed.Options(readSettings),
-		Setup:     setup,
-	}
+	return deployed.System("health", files, defaults, setup)
 }
 
 type settings struct {
@@ -39,17 +30,9 @@ type settings struct {
 	deployed.Common
 }
 
-func readSettings(env *sim.Env) (settings, error) {
-	cfg := settings{health.DefaultSettings(), deployed.Defaults()}
-	err := env.Config(&cfg)
-	return cfg, err
-}
+func defaults() settings { return settings{health.DefaultSettings(), deployed.Defaults()} }
 
-func setup(ctx context.Context, mgr manager.Manager, env *sim.Env) error {
-	cfg, err := readSettings(env)
-	if err != nil {
-		return err
-	}
+func setup(ctx context.Context, mgr manager.Manager, _ *sim.Env, cfg settings) error {
 	replace, err := design.Choose(cfg.Design, designs)
 	if err != nil {
 		return err

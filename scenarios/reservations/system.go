@@ -9,7 +9,6 @@ import (
 	"github.com/benbjohnson/clock"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/ctrlsim/ctrlsim/controller/config"
 	"github.com/ctrlsim/ctrlsim/controller/reservations"
 	"github.com/ctrlsim/ctrlsim/scenarios/internal/deployed"
 	"github.com/ctrlsim/ctrlsim/scenarios/internal/design"
@@ -22,16 +21,9 @@ var files embed.FS
 // System returns the system. A scenario's config holds the controller's
 // settings, and may name a flawed design under `design`.
 func System() sim.System {
-	return sim.System{
-		Name:      "reservations",
-		Scheme:    config.Scheme(),
-		CRDs:      config.CRDs("reservations"),
-		RBAC:      config.RBAC("reservations"),
-		Scenarios: files,
-		Measures:  map[string]func() sim.Measure{"overloadedHosts": newOverloadedHosts, "strandedSeconds": newStrandedSeconds},
-		Options:   deployed.Options(readSettings),
-		Setup:     setup,
-	}
+	system := deployed.System("reservations", files, defaults, setup)
+	system.Measures = map[string]func() sim.Measure{"overloadedHosts": newOverloadedHosts, "strandedSeconds": newStrandedSeconds}
+	return system
 }
 
 type settings struct {
@@ -39,17 +31,9 @@ type settings struct {
 	deployed.Common
 }
 
-func readSettings(env *sim.Env) (settings, error) {
-	cfg := settings{reservations.DefaultSettings(), deployed.Defaults()}
-	err := env.Config(&cfg)
-	return cfg, err
-}
+func defaults() settings { return settings{reservations.DefaultSettings(), deployed.Defaults()} }
 
-func setup(_ context.Context, mgr manager.Manager, env *sim.Env) error {
-	cfg, err := readSettings(env)
-	if err != nil {
-		return err
-	}
+func setup(_ context.Context, mgr manager.Manager, _ *sim.Env, cfg settings) error {
 	replace, err := design.Choose(cfg.Design, designs(mgr.GetClient()))
 	if err != nil {
 		return err

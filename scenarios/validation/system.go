@@ -12,7 +12,6 @@ import (
 	"github.com/benbjohnson/clock"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/ctrlsim/ctrlsim/controller/config"
 	"github.com/ctrlsim/ctrlsim/controller/validation"
 	"github.com/ctrlsim/ctrlsim/scenarios/internal/deployed"
 	"github.com/ctrlsim/ctrlsim/scenarios/internal/design"
@@ -25,16 +24,9 @@ var files embed.FS
 // System returns the system. A scenario's config holds the controller's
 // settings, and may name a flawed design under `design`.
 func System() sim.System {
-	return sim.System{
-		Name:      "validation",
-		Scheme:    config.Scheme(),
-		CRDs:      config.CRDs("validation"),
-		RBAC:      config.RBAC("validation"),
-		Scenarios: files,
-		Services:  map[string]func() sim.Service{"azure": NewARM},
-		Options:   deployed.Options(readSettings),
-		Setup:     setup,
-	}
+	system := deployed.System("validation", files, defaults, setup)
+	system.Services = map[string]func() sim.Service{"azure": NewARM}
+	return system
 }
 
 type settings struct {
@@ -42,17 +34,9 @@ type settings struct {
 	deployed.Common
 }
 
-func readSettings(env *sim.Env) (settings, error) {
-	cfg := settings{validation.DefaultSettings(), deployed.Defaults()}
-	err := env.Config(&cfg)
-	return cfg, err
-}
+func defaults() settings { return settings{validation.DefaultSettings(), deployed.Defaults()} }
 
-func setup(_ context.Context, mgr manager.Manager, env *sim.Env) error {
-	cfg, err := readSettings(env)
-	if err != nil {
-		return err
-	}
+func setup(_ context.Context, mgr manager.Manager, env *sim.Env, cfg settings) error {
 	replace, err := design.Choose(cfg.Design, designs)
 	if err != nil {
 		return err

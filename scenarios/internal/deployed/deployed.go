@@ -1,12 +1,16 @@
-// Package deployed gives a simulated manager the options of a deployed one.
+// Package deployed puts a reference system under simulation with the manifests and
+// the options of a deployed one.
 package deployed
 
 import (
+	"context"
 	"fmt"
+	"io/fs"
 
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"github.com/ctrlsim/ctrlsim/controller/config"
 	"github.com/ctrlsim/ctrlsim/controller/options"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
@@ -35,24 +39,42 @@ type Config interface {
 	election() options.LeaderElection
 }
 
-// Options returns a System's Options. They confine the cache to the scopes of
-// the settings, if those have any.
-func Options[C Config](read func(*sim.Env) (C, error)) func(*manager.Options, *rest.Config, *sim.Env) error {
-	return func(o *manager.Options, _ *rest.Config, env *sim.Env) error {
-		cfg, err := read(env)
-		if err != nil {
-			return err
-		}
-		if err := cfg.Validate(); err != nil {
-			return fmt.Errorf("%w: config: %w", sim.ErrBadInput, err)
-		}
-		if err := cfg.election().Validate(); err != nil {
-			return fmt.Errorf("%w: config: leaderElection: %w", sim.ErrBadInput, err)
-		}
-		cfg.election().Apply(o)
-		if scoped, ok := Config(cfg).(interface{ Scopes() []options.Scope }); ok {
-			o.Cache = options.Cache(scoped.Scopes())
-		}
-		return nil
+// System returns the reference system of that name. A scenario's config goes over
+// the defaults. The cache is confined to the scopes of the settings, if those have any.
+func System[C Config](name string, scenarios fs.FS, defaults func() C, setup func(context.Context, manager.Manager, *sim.Env, C) error) sim.System {
+	return sim.System{
+		Name:      name,
+		Scheme:    config.Scheme(),
+		CRDs:      config.CRDs(name),
+		RBAC:      config.RBAC(name),
+		Scenarios: scenarios,
+		Options: func(o *manager.Options, _ *rest.Config, env *sim.Env) error {
+			cfg := defaults()
+			if err := env.Config(&cfg); err != nil {
+				return err
+			}
+			return apply(cfg, o)
+		},
+		Setup: func(ctx context.Context, mgr manager.Manager, env *sim.Env) error {
+			cfg := defaults()
+			if err := env.Config(&cfg); err != nil {
+				return err
+			}
+			return setup(ctx, mgr, env, cfg)
+		},
 	}
+}
+
+func apply(cfg Config, o *manager.Options) error {
+	if err := cfg.Validate(); err != nil {
+		return fmt.Errorf("%w: config: %w", sim.ErrBadInput, err)
+	}
+	if err := cfg.election().Validate(); err != nil {
+		return fmt.Errorf("%w: config: leaderElection: %w", sim.ErrBadInput, err)
+	}
+	cfg.election().Apply(o)
+	if scoped, ok := cfg.(interface{ Scopes() []options.Scope }); ok {
+		o.Cache = options.Cache(scoped.Scopes())
+	}
+	return nil
 }
