@@ -1,5 +1,9 @@
 # The suites that 'make test' leaves out.
 
+# CI runs every suite but those named here.
+.PHONY: test-long
+test-long: conformance ## Run what takes too long for CI
+
 .PHONY: test-repeat
 test-repeat: ## Require the same output 100 times across processes, and wait out a spinning controller
 	go test -vet=off -timeout 30m -tags slow -run TestSlowScripts ./cmd/ctrlsim/app

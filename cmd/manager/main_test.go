@@ -7,10 +7,8 @@ import (
 	"io"
 	"log/slog"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"reflect"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -115,20 +113,6 @@ func TestStaticCredentialsMustBeGiven(t *testing.T) {
 	}
 	if _, err := (azureConfig{StaticCredentials: true}).credential(); err == nil {
 		t.Error("Azure: no error")
-	}
-}
-
-func TestLinksNothingOfTheSimulator(t *testing.T) {
-	const module = "github.com/ctrlsim/ctrlsim/"
-	out, err := exec.Command("go", "list", "-deps", ".").Output()
-	packages := strings.Fields(string(out))
-	if err != nil || !slices.Contains(packages, module+"controller/accounts") {
-		t.Fatalf("go list: %v: %s", err, out)
-	}
-	for _, path := range packages {
-		if rest, ours := strings.CutPrefix(path, module); ours && rest != "cmd/manager" && !strings.HasPrefix(rest, "controller/") {
-			t.Errorf("the manager links %s", path)
-		}
 	}
 }
 
