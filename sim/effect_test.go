@@ -121,11 +121,11 @@ func TestAKilledManagerDoesNothingMore(t *testing.T) {
 				}
 				return nil
 			})
-			const world = "services: {dns: {hosts: [dns.invalid], replies: [{status: 200}]}}\n"
-			if calls := play(t, system, world+"timeline: [{at: 1m, restart: {}}]").effects(); len(calls) > 0 {
+			const given = "services: {dns: {hosts: [dns.invalid], replies: [{status: 200}]}}\n"
+			if calls := play(t, system, given+"timeline: [{at: 1m, restart: {}}]").effects(); len(calls) > 0 {
 				t.Errorf("it made %d calls", len(calls))
 			}
-			if lives = 0; name != "the end of its context" && len(play(t, system, world).effects()) != 1 {
+			if lives = 0; name != "the end of its context" && len(play(t, system, given).effects()) != 1 {
 				t.Error("it makes no call when left alive either")
 			}
 		})

@@ -12,10 +12,10 @@ import (
 
 func TestReadingWhatNoActorMakesStopsTheRun(t *testing.T) {
 	const aggregated = "apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: whole}, aggregationRule: {clusterRoleSelectors: [{matchLabels: {a: b}}]}"
-	world := oneWidget + applyStep("1m", "{"+aggregated+"}",
+	given := oneWidget + applyStep("1m", "{"+aggregated+"}",
 		"{apiVersion: v1, kind: Service, metadata: {name: shop}, spec: {selector: {app: shop}, ports: [{port: 80}]}}",
 		"{apiVersion: v1, kind: Pod, metadata: {name: shop}, spec: {"+shopContainers+"}}")
-	play(t, idle(), world).wantFailed()
+	play(t, idle(), given).wantFailed()
 	for words, test := range map[string]struct {
 		list   client.ObjectList
 		supply string
@@ -29,8 +29,8 @@ func TestReadingWhatNoActorMakesStopsTheRun(t *testing.T) {
 		"Events about pods": {&corev1.EventList{}, "{apiVersion: v1, kind: Event, metadata: {name: a}, involvedObject: {kind: Pod, namespace: default, name: shop}}"},
 	} {
 		reader := each(func(ctx context.Context, w work) error { return w.List(ctx, test.list) })
-		refused(t, reader, world, false, "not modelled", words)
-		play(t, reader, world+applyStep("5m", test.supply)).wantFailed()
+		refused(t, reader, given, false, "not modelled", words)
+		play(t, reader, given+applyStep("5m", test.supply)).wantFailed()
 		play(t, reader, oneWidget).wantFailed()
 	}
 }

@@ -14,7 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 )
 
-// System is a controller and the world that it needs. Name and Setup are required.
+// System is a controller, with the manifests and services that it needs. Name
+// and Setup are required.
 type System struct {
 	// Name is what a scenario's `system` key says.
 	Name string

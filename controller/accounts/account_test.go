@@ -16,11 +16,11 @@ const accountStatus = "status *v1alpha1.Account"
 
 var _ = Describe("An Account", func() {
 	var (
-		w *world
+		w *fixture
 		a *v1alpha1.Account
 	)
 	BeforeEach(func() {
-		w = newWorld()
+		w = newFixture()
 		a = w.account("a")
 	})
 

@@ -12,7 +12,7 @@ import (
 
 var _ = Describe("A claim", func() {
 	var (
-		w     *world
+		w     *fixture
 		claim *v1alpha1.AccountClaim
 	)
 	newClaim := func(name string) *v1alpha1.AccountClaim {
@@ -25,7 +25,7 @@ var _ = Describe("A claim", func() {
 	}
 	reason := func() string { return fresh(w, claim).Status.Conditions[0].Reason }
 	BeforeEach(func() {
-		w = newWorld()
+		w = newFixture()
 		claim = newClaim("first")
 	})
 

@@ -14,11 +14,11 @@ const blocked = "/AccountLimit"
 
 var _ = Describe("The account limit", func() {
 	var (
-		w    *world
+		w    *fixture
 		a, b *v1alpha1.Account
 	)
 	BeforeEach(func() {
-		w = newWorld()
+		w = newFixture()
 		w.aws.accounts = []types.Account{{Name: new("management")}, {Name: new("old"), State: types.AccountStateClosed}}
 		w.setLimit("3")
 		a, b = w.account("a"), w.account("b")

@@ -14,7 +14,7 @@ import (
 
 var _ = Describe("A pool", func() {
 	var (
-		w    *world
+		w    *fixture
 		pool *v1alpha1.AccountPool
 	)
 	newPool := func(name string) *v1alpha1.AccountPool {
@@ -31,7 +31,7 @@ var _ = Describe("A pool", func() {
 	}
 	condition := func() metav1.Condition { return fresh(w, pool).Status.Conditions[0] }
 	BeforeEach(func() {
-		w = newWorld()
+		w = newFixture()
 		pool = newPool("main")
 	})
 

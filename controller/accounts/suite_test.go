@@ -36,8 +36,8 @@ const namespace = "accounts"
 
 var ctx = context.Background()
 
-// world is a cluster, an organization and a clock, with the reconcilers run by hand.
-type world struct {
+// fixture is a cluster, an organization and a clock, with the reconcilers run by hand.
+type fixture struct {
 	*shared
 	clock  *clock.Mock
 	aws    *fakeAWS
@@ -62,8 +62,8 @@ func emptyStore() *fake.ClientBuilder {
 		WithStatusSubresource(&v1alpha1.Account{}, &v1alpha1.AccountPool{}, &v1alpha1.AccountClaim{})
 }
 
-func newWorld() *world {
-	w := &world{clock: clock.NewMock(), aws: &fakeAWS{}, events: make(chan string, 1000)}
+func newFixture() *fixture {
+	w := &fixture{clock: clock.NewMock(), aws: &fakeAWS{}, events: make(chan string, 1000)}
 	w.clock.Set(time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC))
 	uids := 0
 	w.api = emptyStore().WithInterceptorFuncs(interceptor.Funcs{
@@ -85,7 +85,7 @@ func newWorld() *world {
 	return w
 }
 
-func (w *world) managersClient() client.Client {
+func (w *fixture) managersClient() client.Client {
 	write := func(verb string, o client.Object, do func() error) error {
 		name := fmt.Sprintf("%s %T", verb, o)
 		if w.beforeWrite != nil {
@@ -124,20 +124,20 @@ func (w *world) managersClient() client.Client {
 	})
 }
 
-func (w *world) configure(change func(*Settings)) {
+func (w *fixture) configure(change func(*Settings)) {
 	w.settings = DefaultSettings()
 	change(&w.settings)
 	w.Rules = rules{w.settings}
 }
 
 // restart forgets all that is held in memory.
-func (w *world) restart() {
+func (w *fixture) restart() {
 	w.accounts = &accountReconciler{shared: w.shared}
 	w.roster.Store(nil)
 }
 
 // freeze makes the cache keep its present view of these objects, and of no others.
-func (w *world) freeze(objects ...client.Object) {
+func (w *fixture) freeze(objects ...client.Object) {
 	store := emptyStore()
 	for _, o := range objects {
 		store.WithObjects(fresh(w, o).DeepCopyObject().(client.Object))
@@ -146,7 +146,7 @@ func (w *world) freeze(objects ...client.Object) {
 }
 
 // refuse makes the n-th of the coming writes of this name fail, from 1.
-func (w *world) refuse(name string, n int) {
+func (w *fixture) refuse(name string, n int) {
 	w.beforeWrite = func(write string) error {
 		if write != name {
 			return nil
@@ -165,13 +165,13 @@ func limitConfigMap(limit string) *corev1.ConfigMap {
 	}
 }
 
-func (w *world) setLimit(limit string) {
+func (w *fixture) setLimit(limit string) {
 	Expect(client.IgnoreNotFound(w.api.Delete(ctx, limitConfigMap("")))).To(Succeed())
 	Expect(w.api.Create(ctx, limitConfigMap(limit))).To(Succeed())
 }
 
 // account adds an Account to the pool "main", with its status.
-func (w *world) account(name string, changes ...func(*v1alpha1.Account)) *v1alpha1.Account {
+func (w *fixture) account(name string, changes ...func(*v1alpha1.Account)) *v1alpha1.Account {
 	a := &v1alpha1.Account{
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: map[string]string{v1alpha1.AccountPoolLabel: "main"}},
 		Spec:       v1alpha1.AccountSpec{Email: name + "@example.com"},
@@ -194,14 +194,14 @@ func pause(a *v1alpha1.Account) {
 	a.Annotations = map[string]string{v1alpha1.AccountPausedAnnotation: "true"}
 }
 
-func (w *world) allAccounts() []*v1alpha1.Account {
+func (w *fixture) allAccounts() []*v1alpha1.Account {
 	accounts, err := oldestFirst(ctx, w.api)
 	Expect(err).NotTo(HaveOccurred())
 	return accounts
 }
 
 // try reconciles an object once.
-func (w *world) try(o client.Object) (time.Duration, error) {
+func (w *fixture) try(o client.Object) (time.Duration, error) {
 	var r reconcile.Reconciler = w.accounts
 	switch o.(type) {
 	case *v1alpha1.AccountPool:
@@ -214,25 +214,25 @@ func (w *world) try(o client.Object) (time.Duration, error) {
 }
 
 // step is try for a reconcile that must not fail.
-func (w *world) step(o client.Object) time.Duration {
+func (w *fixture) step(o client.Object) time.Duration {
 	GinkgoHelper()
 	after, err := w.try(o)
 	Expect(err).NotTo(HaveOccurred())
 	return after
 }
 
-func (w *world) gone(o client.Object) bool {
+func (w *fixture) gone(o client.Object) bool {
 	return w.api.Get(ctx, client.ObjectKeyFromObject(o), o) != nil
 }
 
-func fresh[T client.Object](w *world, o T) T {
+func fresh[T client.Object](w *fixture, o T) T {
 	GinkgoHelper()
 	Expect(w.api.Get(ctx, client.ObjectKeyFromObject(o), o)).To(Succeed())
 	return o
 }
 
 // stateOf gives an Account's state and reason, as "Failed/AccountLimitTimeout".
-func (w *world) stateOf(a *v1alpha1.Account) string {
+func (w *fixture) stateOf(a *v1alpha1.Account) string {
 	GinkgoHelper()
 	state := string(fresh(w, a).Status.State) + "/"
 	if c := meta.FindStatusCondition(a.Status.Conditions, conditionReady); c != nil {
@@ -242,7 +242,7 @@ func (w *world) stateOf(a *v1alpha1.Account) string {
 	return state
 }
 
-func (w *world) eventsSoFar() []string {
+func (w *fixture) eventsSoFar() []string {
 	var all []string
 	for len(w.events) > 0 {
 		all = append(all, <-w.events)

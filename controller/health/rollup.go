@@ -99,14 +99,14 @@ func summarize(degraded []metav1.Condition) string {
 
 // announce records an Event when what degrades the operator changes.
 func (r *rollup) announce(before, after *v1alpha1.OperatorStatus) {
-	trouble := func(status *v1alpha1.OperatorStatus) string {
+	problem := func(status *v1alpha1.OperatorStatus) string {
 		if c := meta.FindStatusCondition(status.Status.Conditions, conditionDegraded); c != nil && c.Status == metav1.ConditionTrue {
 			return c.Message
 		}
 		return ""
 	}
-	switch now := trouble(after); now {
-	case trouble(before):
+	switch now := problem(after); now {
+	case problem(before):
 	case "":
 		r.events.Eventf(after, nil, corev1.EventTypeNormal, "Recovered", "RollUp", "Nothing is degraded")
 	default:

@@ -44,7 +44,7 @@ func newAzure(settings Settings, clk clock.Clock, credential azcore.TokenCredent
 				cloud.ResourceManager: {Endpoint: settings.Endpoint, Audience: strings.TrimSuffix(settings.Endpoint, "/")},
 			}},
 			// The cooldown is the only retry. The SDK's own would hold a worker,
-			// and multiply the load just when Azure is in trouble.
+			// and multiply the load just when Azure is failing.
 			Retry:                           policy.RetryOptions{MaxRetries: -1, TryTimeout: settings.Timeout.Duration},
 			InsecureAllowCredentialWithHTTP: strings.HasPrefix(settings.Endpoint, "http://"),
 		},

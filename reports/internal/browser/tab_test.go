@@ -45,7 +45,7 @@ func open(t *testing.T, width int64, runs []*sim.Result, traces page.Traces, cav
 		options = append(options, chromedp.ExecPath(browser))
 	}
 	var mu sync.Mutex
-	var trouble []string
+	var problems []string
 	loaded := false
 	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, closeTab := chromedp.NewContext(allocator, chromedp.WithListener(func(event any) {
@@ -56,14 +56,14 @@ func open(t *testing.T, width int64, runs []*sim.Result, traces page.Traces, cav
 			if e.Request.URL == "file://"+file {
 				loaded = true
 			} else if !strings.HasPrefix(e.Request.URL, "data:") {
-				trouble = append(trouble, "request for "+e.Request.URL)
+				problems = append(problems, "request for "+e.Request.URL)
 			}
 		case *runtime.EventExceptionThrown:
-			trouble = append(trouble, (&chromedp.ExceptionError{ExceptionDetails: e.ExceptionDetails}).Error())
+			problems = append(problems, (&chromedp.ExceptionError{ExceptionDetails: e.ExceptionDetails}).Error())
 		case *runtime.EventConsoleAPICalled:
-			trouble = append(trouble, fmt.Sprint("console.", e.Type))
+			problems = append(problems, fmt.Sprint("console.", e.Type))
 		case *log.EventEntryAdded:
-			trouble = append(trouble, e.Entry.Text)
+			problems = append(problems, e.Entry.Text)
 		}
 	}))
 	t.Cleanup(func() {
@@ -71,8 +71,8 @@ func open(t *testing.T, width int64, runs []*sim.Result, traces page.Traces, cav
 		stop()
 		mu.Lock()
 		defer mu.Unlock()
-		if len(trouble) > 0 || !loaded {
-			t.Errorf("the page was seen to load: %t; and caused: %q", loaded, trouble)
+		if len(problems) > 0 || !loaded {
+			t.Errorf("the page was seen to load: %t; and caused: %q", loaded, problems)
 		}
 	})
 	b := tab{t, ctx}

@@ -6,7 +6,8 @@ import (
 	"github.com/ctrlsim/ctrlsim/internal/trace"
 )
 
-// A lane follows one request through one work queue of one replica.
+// A lane is a row of the page's swimlane chart. It follows one request through one
+// work queue of one replica.
 type lane struct {
 	Actor      string       `json:"actor"`
 	Controller string       `json:"controller"`

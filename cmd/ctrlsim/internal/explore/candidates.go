@@ -43,7 +43,7 @@ func candidates(plain candidate, s *survey, singles []fault, runs int) iter.Seq[
 func (s *survey) combination(seed int64) []fault {
 	random := rand.New(rand.NewPCG(uint64(seed), 0))
 	if len(s.points) == 0 {
-		return []fault{{trouble: restart, at: time.Duration(random.Int64N(int64(s.duration))).Truncate(time.Millisecond), delay: pick(random, delays)}}
+		return []fault{{kind: restart, at: time.Duration(random.Int64N(int64(s.duration))).Truncate(time.Millisecond), delay: pick(random, delays)}}
 	}
 	anywhere := func() point { return pick(random, pick(random, s.sites)) }
 	p := anywhere()
@@ -69,18 +69,18 @@ func (s *survey) faultAt(p point, random *rand.Rand) fault {
 	at, delay := p.at.Truncate(time.Millisecond), pick(random, delays)
 	switch roll := random.IntN(20); {
 	case roll < 4 && len(s.watched) > 0:
-		return fault{trouble: staleCache, target: pick(random, s.watched), at: at, span: min(2*time.Minute, s.duration-at), delay: delay}
+		return fault{kind: staleCache, target: pick(random, s.watched), at: at, span: min(2*time.Minute, s.duration-at), delay: delay}
 	case roll < 6 && len(s.watched) > 0:
-		return fault{trouble: droppedWatch, target: pick(random, s.watched), at: at}
+		return fault{kind: droppedWatch, target: pick(random, s.watched), at: at}
 	case roll == 6 && at > 0:
-		return fault{trouble: restart, at: at, delay: delay}
+		return fault{kind: restart, at: at, delay: delay}
 	case roll == 8:
 		return s.outage(p, 2*delay)
 	case roll == 7:
 		return p.strike(crashBefore, delay)
 	}
-	f := p.strike(pick(random, p.troubles()), delay)
-	if f.trouble != crashAfter && f.trouble != slowCall {
+	f := p.strike(pick(random, p.faultKinds()), delay)
+	if f.kind != crashAfter && f.kind != slowCall {
 		f.times, f.delay = pick(random, bursts), 0
 	}
 	return f

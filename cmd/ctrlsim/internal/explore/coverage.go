@@ -7,13 +7,13 @@ import (
 // Coverage is what a search went through.
 type Coverage struct {
 	Runs, Seeds, Combinations int
-	Troubles                  []TroubleCoverage
+	Kinds                     []KindCoverage
 	// Warnings counts the runs with each kind of finding that does not fail.
 	Warnings map[string]int
 }
 
-// TroubleCoverage is the coverage of one kind of fault.
-type TroubleCoverage struct {
+// KindCoverage is the coverage of one kind of fault.
+type KindCoverage struct {
 	Name string
 	// Points counts the places for it that the first run showed, and Alone those
 	// at which it was tried as the only added fault.
@@ -24,8 +24,8 @@ type TroubleCoverage struct {
 
 func newCoverage(singles []fault) Coverage {
 	c := Coverage{Warnings: map[string]int{}}
-	for _, t := range troubles {
-		c.Troubles = append(c.Troubles, TroubleCoverage{Name: string(t)})
+	for _, t := range faultKinds {
+		c.Kinds = append(c.Kinds, KindCoverage{Name: string(t)})
 	}
 	for _, f := range singles {
 		c.of(f).Points++
@@ -33,8 +33,8 @@ func newCoverage(singles []fault) Coverage {
 	return c
 }
 
-func (c *Coverage) of(f fault) *TroubleCoverage {
-	return &c.Troubles[slices.Index(troubles, f.trouble)]
+func (c *Coverage) of(f fault) *KindCoverage {
+	return &c.Kinds[slices.Index(faultKinds, f.kind)]
 }
 
 func (c *Coverage) add(t trial) {

@@ -109,12 +109,12 @@ func TestEveryPointIsTriedAlone(t *testing.T) {
 	if report.Find != nil || report.Runs != 60 || report.Combinations == 0 || report.Seeds != 4+report.Combinations {
 		t.Errorf("got %+v", report)
 	}
-	if crashes := report.Troubles[0]; crashes.Points != 4 {
+	if crashes := report.Kinds[0]; crashes.Points != 4 {
 		t.Errorf("got %+v, want the 3 creations and the service call", crashes)
 	}
-	for _, trouble := range report.Troubles {
-		if trouble.Alone != trouble.Points {
-			t.Errorf("got %+v", trouble)
+	for _, kind := range report.Kinds {
+		if kind.Alone != kind.Points {
+			t.Errorf("got %+v", kind)
 		}
 	}
 }

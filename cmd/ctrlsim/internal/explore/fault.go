@@ -11,26 +11,26 @@ import (
 	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 )
 
-// trouble is a kind of fault, by its name in the report.
-type trouble string
+// faultKind is a kind of fault, by its name in the report.
+type faultKind string
 
 const (
-	crashAfter   trouble = "crash after a call"
-	crashBefore  trouble = "crash before a call"
-	lostReply    trouble = "lost reply"
-	serverError  trouble = "error 500"
-	outage       trouble = "outage"
-	conflict     trouble = "conflict 409"
-	throttled    trouble = "throttled 429"
-	slowCall     trouble = "slow call"
-	staleCache   trouble = "stale cache"
-	droppedWatch trouble = "dropped watch"
-	restart      trouble = "restart"
+	crashAfter   faultKind = "crash after a call"
+	crashBefore  faultKind = "crash before a call"
+	lostReply    faultKind = "lost reply"
+	serverError  faultKind = "error 500"
+	outage       faultKind = "outage"
+	conflict     faultKind = "conflict 409"
+	throttled    faultKind = "throttled 429"
+	slowCall     faultKind = "slow call"
+	staleCache   faultKind = "stale cache"
+	droppedWatch faultKind = "dropped watch"
+	restart      faultKind = "restart"
 )
 
-var troubles = []trouble{crashAfter, crashBefore, lostReply, serverError, outage, conflict, throttled, slowCall, staleCache, droppedWatch, restart}
+var faultKinds = []faultKind{crashAfter, crashBefore, lostReply, serverError, outage, conflict, throttled, slowCall, staleCache, droppedWatch, restart}
 
-var statuses = map[trouble]int{
+var statuses = map[faultKind]int{
 	serverError: http.StatusInternalServerError,
 	conflict:    http.StatusConflict,
 	throttled:   http.StatusTooManyRequests,
@@ -47,15 +47,15 @@ func (t target) writes() bool {
 	return t.service != "" || t.operation != "get" && t.operation != "list" && t.operation != "watch"
 }
 
-// troubles gives what can happen to such a call, the likeliest to show a bug first.
-func (t target) troubles() []trouble {
+// faultKinds gives what can happen to such a call, the likeliest to show a bug first.
+func (t target) faultKinds() []faultKind {
 	switch {
 	case !t.writes():
-		return []trouble{serverError, slowCall}
+		return []faultKind{serverError, slowCall}
 	case t.service == "" && (t.operation == "update" || t.operation == "patch"):
-		return []trouble{crashAfter, serverError, lostReply, conflict, slowCall, throttled}
+		return []faultKind{crashAfter, serverError, lostReply, conflict, slowCall, throttled}
 	}
-	return []trouble{crashAfter, lostReply, serverError, slowCall, throttled}
+	return []faultKind{crashAfter, lostReply, serverError, slowCall, throttled}
 }
 
 // qualifiedKind names the group too, as a bare kind may fit two.
@@ -76,8 +76,8 @@ func (t target) String() string {
 // fault is one injected step. It leaves nothing to chance, so that taking
 // another away changes no more than it must.
 type fault struct {
-	trouble trouble
-	target  target
+	kind   faultKind
+	target target
 	// A fault on calls spares skip of them, and hits the next times.
 	skip, times int
 	// The others begin at a time; a stale cache and an outage last for span.
@@ -89,7 +89,7 @@ type fault struct {
 // step gives the fault as a timeline step. No call after end is hit.
 func (f fault) step(end time.Duration) *yamldoc.Node {
 	at, t := mapping("at", clock(f.at)), f.target
-	switch f.trouble {
+	switch f.kind {
 	case restart:
 		return with(at, "restart", mapping("down", clock(f.delay)))
 	case droppedWatch:
@@ -104,7 +104,7 @@ func (f fault) step(end time.Duration) *yamldoc.Node {
 		}
 	}
 	var effect *yamldoc.Node
-	switch f.trouble {
+	switch f.kind {
 	case outage:
 		return with(at, "fault", with(with(n, "error", plain("500")), "for", plain(clock(min(f.span, end-f.at)))))
 	case crashAfter:
@@ -116,7 +116,7 @@ func (f fault) step(end time.Duration) *yamldoc.Node {
 	case slowCall:
 		effect = mapping("latency", clock(f.delay))
 	default:
-		effect = mapping("error", strconv.Itoa(statuses[f.trouble]))
+		effect = mapping("error", strconv.Itoa(statuses[f.kind]))
 	}
 	n.Entries = append(n.Entries, effect.Entries...)
 	if f.skip > 0 {
@@ -126,7 +126,7 @@ func (f fault) step(end time.Duration) *yamldoc.Node {
 }
 
 func (f fault) String() string {
-	switch f.trouble {
+	switch f.kind {
 	case restart:
 		return fmt.Sprintf("crash at %s, down for %s", trace.Clock(f.at), trace.Clock(f.delay))
 	case outage:
@@ -140,13 +140,13 @@ func (f fault) String() string {
 	if f.times > 1 {
 		calls = fmt.Sprintf("calls %d to %d of %s", f.skip+1, f.skip+f.times, f.target)
 	}
-	switch f.trouble {
+	switch f.kind {
 	case crashAfter, crashBefore:
-		return fmt.Sprintf("%s %s, down for %s", strings.TrimSuffix(string(f.trouble), " a call"), calls, trace.Clock(f.delay))
+		return fmt.Sprintf("%s %s, down for %s", strings.TrimSuffix(string(f.kind), " a call"), calls, trace.Clock(f.delay))
 	case slowCall:
 		return fmt.Sprintf("a delay of %s on %s", trace.Clock(f.delay), calls)
 	}
-	return fmt.Sprintf("%s on %s", f.trouble, calls)
+	return fmt.Sprintf("%s on %s", f.kind, calls)
 }
 
 // clock writes a duration exactly, where trace.Clock rounds.

@@ -56,8 +56,8 @@ func (t tally) and(c *trace.Call) tally {
 	return t
 }
 
-func (t tally) openTo(trouble trouble) int {
-	switch trouble {
+func (t tally) openTo(kind faultKind) int {
+	switch kind {
 	case slowCall:
 		return t.sent
 	case crashAfter, lostReply:
@@ -67,14 +67,14 @@ func (t tally) openTo(trouble trouble) int {
 	}
 }
 
-// troubles gives what can strike the call.
-func (p point) troubles() []trouble {
-	return slices.DeleteFunc(p.target.troubles(), func(t trouble) bool { return p.self.openTo(t) == 0 })
+// faultKinds gives what can strike the call.
+func (p point) faultKinds() []faultKind {
+	return slices.DeleteFunc(p.target.faultKinds(), func(t faultKind) bool { return p.self.openTo(t) == 0 })
 }
 
 // strike gives the fault that hits this call and no other.
-func (p point) strike(t trouble, delay time.Duration) fault {
-	return fault{trouble: t, target: p.target, skip: p.before.openTo(t), times: 1, delay: delay}
+func (p point) strike(t faultKind, delay time.Duration) fault {
+	return fault{kind: t, target: p.target, skip: p.before.openTo(t), times: 1, delay: delay}
 }
 
 // site stands for a place in the controller's code. Calls from one place are
@@ -173,22 +173,22 @@ func (s *survey) singles() []fault {
 	}
 	var all []ranked
 	for _, t := range s.watched {
-		all = append(all, ranked{fault{trouble: staleCache, target: t, span: s.duration, delay: 5 * time.Second}, 2})
+		all = append(all, ranked{fault{kind: staleCache, target: t, span: s.duration, delay: 5 * time.Second}, 2})
 	}
 	for _, points := range s.sites {
 		for round, p := range scatter(points) {
-			for order, trouble := range p.troubles() {
+			for order, kind := range p.faultKinds() {
 				if !p.target.writes() {
 					order += 3
 				}
-				all = append(all, ranked{p.strike(trouble, usualDelays[trouble]), (round + 1) * (order + 1)})
+				all = append(all, ranked{p.strike(kind, usualDelays[kind]), (round + 1) * (order + 1)})
 			}
 		}
 		if p := points[0]; p.target.writes() {
 			all = append(all, ranked{s.outage(p, 2*time.Minute), 4})
 			for _, t := range s.watched {
 				if t.group == p.target.group && t.kind == p.target.kind {
-					all = append(all, ranked{fault{trouble: droppedWatch, target: t, at: p.at.Truncate(time.Millisecond)}, 5})
+					all = append(all, ranked{fault{kind: droppedWatch, target: t, at: p.at.Truncate(time.Millisecond)}, 5})
 				}
 			}
 		}
@@ -207,11 +207,11 @@ func (s *survey) singles() []fault {
 // outage fails the calls of a point's target from that point on, for longer than quick retries last.
 func (s *survey) outage(p point, span time.Duration) fault {
 	at := p.at.Truncate(time.Millisecond)
-	return fault{trouble: outage, target: p.target, at: at, span: min(span, s.duration-at)}
+	return fault{kind: outage, target: p.target, at: at, span: min(span, s.duration-at)}
 }
 
 // usualDelays are long enough for other things to happen meanwhile.
-var usualDelays = map[trouble]time.Duration{crashAfter: 10 * time.Second, slowCall: 20 * time.Second}
+var usualDelays = map[faultKind]time.Duration{crashAfter: 10 * time.Second, slowCall: 20 * time.Second}
 
 // scatter orders points so that any first few are spread over all of them:
 // the first, the last, the middle, the quarters, and so on.

@@ -29,8 +29,8 @@ function summary(metric, variant) {
     missing > 0 && metric.time && html("span", { class: "bad" }, ` never in ${number(missing)}`)];
 }
 
-// troubles tells of each check or finding once for a variant, from the first seed that has it.
-function troubles(variants, pick, tell) {
+// oncePerVariant tells of each check or finding once for a variant, from the first seed that has it.
+function oncePerVariant(variants, pick, tell) {
   return variants.flatMap((v) => {
     const first = new Map();
     for (const run of v.runs) {
@@ -45,7 +45,7 @@ function troubles(variants, pick, tell) {
 }
 
 function checkCards(variants, wanted) {
-  return troubles(variants, (run) => (run.checks ?? []).filter(wanted).map((check) => [check.name, check]), (check, run, where) =>
+  return oncePerVariant(variants, (run) => (run.checks ?? []).filter(wanted).map((check) => [check.name, check]), (check, run, where) =>
     html("div", { class: "card" },
       html("b", { class: !check.passed && check.mustFail ? "faint" : "bad" },
         check.name, check.passed ? " passed, but this variant must fail it" : " failed",
@@ -63,7 +63,7 @@ function replay(run) {
 }
 
 function findingCards(variants) {
-  return troubles(variants, (run) => (run.findings ?? []).map((f) => [[f.kind, f.controller, f.object].join(), f]), (finding, _, where) =>
+  return oncePerVariant(variants, (run) => (run.findings ?? []).map((f) => [[f.kind, f.controller, f.object].join(), f]), (finding, _, where) =>
     html("div", { class: "card" }, html("b", {}, `${finding.kind} at ${clock(finding.atSeconds)}`), where,
       html("p", {}, finding.message),
       finding.evidence && html("pre", { class: "faint" }, finding.evidence.join("\n"))));
