@@ -10,7 +10,7 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/runopts"
-	"github.com/ctrlsim/ctrlsim/sim/internal/install"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/install"
 	"github.com/ctrlsim/ctrlsim/sim/internal/judge"
 	"github.com/ctrlsim/ctrlsim/sim/internal/run"
 	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"

@@ -11,7 +11,7 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/internal/runopts"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/actors"
-	"github.com/ctrlsim/ctrlsim/sim/internal/install"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/install"
 	"github.com/ctrlsim/ctrlsim/sim/internal/judge"
 	"github.com/ctrlsim/ctrlsim/sim/internal/judge/measure"
 	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
