@@ -142,13 +142,10 @@ func checkRules(pos input.Pos, rules map[string]Rule, metrics map[string]float64
 	return nil
 }
 
-// Seeds gives the first seed of the baseline's runs, which is nil if each
-// scenario had its own, and their number.
-func (b *Baseline) Seeds() (first *int64, count int) { return b.file.Seed, b.file.Seeds }
-
-// SeedsOf is Seeds for one case, which may have been updated apart from the others.
+// SeedsOf gives the first seed of a case's runs, which is nil if each scenario had
+// its own, and their number. For a case that it lacks, it gives those of the file.
 func (b *Baseline) SeedsOf(scenario, variant string, set map[string]string) (first *int64, count int) {
-	first, count = b.Seeds()
+	first, count = b.file.Seed, b.file.Seeds
 	for _, e := range b.file.Cases {
 		if e.Scenario != scenario || e.Variant != variant {
 			continue

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -50,15 +51,9 @@ func casesOf(groups []results.Group) []results.Case {
 
 // changeNote says how the two sides of a pair differ in what they ran, if they do.
 func changeNote(before, after results.Case, hashBefore, hashAfter string) []string {
-	orNone := func(set string) string {
-		if set == "" {
-			return "none"
-		}
-		return set
-	}
 	switch {
 	case before.Set != after.Set:
-		return []string{fmt.Sprintf("%s/%s: the overridden params have changed, from %s to %s", after.Scenario, after.Variant, orNone(before.Set), orNone(after.Set))}
+		return []string{fmt.Sprintf("%s/%s: the overridden params have changed, from %s to %s", after.Scenario, after.Variant, cmp.Or(before.Set, "none"), cmp.Or(after.Set, "none"))}
 	case hashBefore != hashAfter:
 		return []string{fmt.Sprintf("%s: the scenario itself has changed", after)}
 	}
