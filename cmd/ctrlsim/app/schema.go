@@ -3,7 +3,7 @@ package app
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/ctrlsim/sim"
+	"github.com/ctrlsim/ctrlsim/sim"
 )
 
 func schemaCommand(c *cli) *cobra.Command {
