@@ -27,7 +27,7 @@ func TestAPanicIsReportedWithItsStack(t *testing.T) {
 	p := play(t, widgets(controller.Options{}, explode), oneWidget)
 	evidence := strings.Join(p.finding("panic").Evidence, "\n")
 	mustSay(t, p.finding("panic").Message, "out of widgets")
-	mustSay(t, evidence, "sim_test.explode (trouble_test.go:")
+	mustSay(t, evidence, "sim_test.explode (failure_test.go:")
 	if strings.Contains(evidence, "0x") || strings.Contains(evidence, "(/") {
 		t.Errorf("the stack differs from machine to machine:\n%s", evidence)
 	}
@@ -43,7 +43,7 @@ func waitForEver(context.Context, work) error { select {} }
 func TestABlockedReconcileIsReportedWithItsStack(t *testing.T) {
 	found := play(t, each(waitForEver), oneWidget+"duration: 5s").finding("blocked")
 	mustSay(t, found.Message, "default/w")
-	mustSay(t, found.Evidence[0], "sim_test.waitForEver (trouble_test.go:")
+	mustSay(t, found.Evidence[0], "sim_test.waitForEver (failure_test.go:")
 }
 
 func TestAReconcileThatTheEndCutsOffIsNotBlocked(t *testing.T) {
@@ -74,7 +74,7 @@ func TestALoopThatTakesNoTimeIsStopped(t *testing.T) {
 			_ = w.env.Call(ctx, "dns", "Get")
 		}
 		return nil
-	}), oneWidget, false, "spins", "trouble_test.go:")
+	}), oneWidget, false, "spins", "failure_test.go:")
 }
 
 func TestASwallowedUnmodelledRequestStopsTheRun(t *testing.T) {
