@@ -6,10 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"os"
 	"os/exec"
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/overlay"
@@ -44,6 +46,9 @@ func (t tool) command(ctx context.Context, verb string, args ...string) *exec.Cm
 	cmd := t.Command(ctx, t.dir, verb, args...)
 	// With -mod=mod the go command would rewrite go.mod.
 	cmd.Env = slices.Concat(cmd.Env, []string{"CGO_ENABLED=0", "GOOS=" + runtime.GOOS, "GOARCH=" + runtime.GOARCH, t.withoutFlags("mod=mod", "race")}, t.env)
+	// When interrupted it removes its temporary folder, which it cannot do when killed.
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	cmd.WaitDelay = 10 * time.Second
 	return cmd
 }
 

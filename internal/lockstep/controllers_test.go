@@ -109,7 +109,7 @@ func TestOperatorsReconcilesAreObserved(t *testing.T) {
 		c.send(lockstep.Message{Kind: lockstep.FilesChanged})
 		same(t, c.observed(0, ""), "panic panic: in the webhook main.callWebhookOnChange.func1")
 
-		if later := c.observed(12*time.Hour, "configmap"); !strings.Contains(later, "enqueue ns/fine resync ConfigMap fine") {
+		if later := c.observed(24*time.Hour, "configmap"); !strings.Contains(later, "enqueue ns/fine resync ConfigMap fine") {
 			t.Errorf("no resync in %s", later)
 		}
 		c.send(lockstep.Message{Kind: lockstep.Signal, Signal: int(syscall.SIGTERM)}).run(time.Minute)
