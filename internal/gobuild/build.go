@@ -19,7 +19,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -51,21 +50,29 @@ type Binary struct {
 // Build builds the program, or finds it in the cache. A compile error matches
 // input.ErrBad, and has the compiler's words.
 func Build(ctx context.Context, r Request) (Binary, error) {
+	built, err := buildWithReceipt(ctx, r)
+	return built.Binary, err
+}
+
+func buildWithReceipt(ctx context.Context, r Request) (receipt, error) {
 	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" && runtime.GOARCH != "arm64" {
-		return Binary{}, fmt.Errorf("not modelled: programs run only on linux/amd64 and linux/arm64, and this is %s/%s", runtime.GOOS, runtime.GOARCH)
+		return receipt{}, fmt.Errorf("not modelled: programs run only on linux/amd64 and linux/arm64, and this is %s/%s", runtime.GOOS, runtime.GOARCH)
 	}
 	b := &builder{Request: r}
 	b.Package = cmp.Or(r.Package, ".")
-	defer b.progress.report(r.Progress, b.Package)()
+	defer b.progress.report(r.Progress, filepath.Join(filepath.Base(b.Dir), b.Package))()
 	err := b.prepare(ctx)
-	var binary Binary
+	var built receipt
 	if err == nil {
-		binary, err = b.build(ctx)
+		// The state is taken first, so that an edit during the build leads to another.
+		built.Folders = b.sourceFolders()
+		built.State = stateOf(built.Folders)
+		built.Binary, err = b.build(ctx)
 	}
 	if text := compileError(""); errors.As(err, &text) {
 		err = cmp.Or(b.needsCgo(ctx, string(text)), err)
 	}
-	return binary, err
+	return built, err
 }
 
 type builder struct {
@@ -122,7 +129,7 @@ func (b *builder) build(ctx context.Context) (Binary, error) {
 	if err != nil {
 		return Binary{}, err
 	}
-	key := digest(b.Dir, b.Package, strings.Join(b.Tags, ","), b.LDFlags, strconv.FormatBool(b.Cover))
+	key := b.key()
 	path, err := b.cache.binary(ctx, key, func(output string) error {
 		for {
 			err := b.compile(ctx, output, marks)

@@ -2,87 +2,136 @@ package gobuild
 
 import (
 	"context"
-	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 )
 
 // Built has the binaries that a process has built, by their requests. A parent hands it
-// to the child that makes a run, so that each run need not ask the go command again.
+// to the child that makes a run, which cannot build.
 type Built map[string]Binary
 
-var current struct {
+var process struct {
 	sync.Mutex
-	built Built
-	// sources has the folders that each binary was built from, and state what they held then.
-	// A binary that was handed down has neither.
-	sources map[string][]string
-	state   map[string][sha256.Size]byte
+	built, inherited Built
 }
 
-// Current is Build, but asks the go command again only if a file has changed in one of
-// the folders of the program's packages, other than those of the module cache.
+// A receipt says what a binary was built from.
+type receipt struct {
+	Binary Binary
+	// Folders has those whose files may change: all but the module cache's and the toolchain's.
+	Folders []string
+	State   string
+}
+
+// Current is Build, but spares the go command's second or two of finding nothing to
+// do. It builds only if a folder of the program's sources, the go command, its settings
+// or ctrlsim itself has changed since the last build.
 //
 // Under go test, reading those folders also tells the test cache that they are inputs.
 // Without that, a cached pass would outlive a change to the program.
 func Current(ctx context.Context, r Request) (Binary, error) {
-	key := fmt.Sprintf("%q %q %q %q %t", r.Dir, r.Package, r.Tags, r.LDFlags, r.Cover)
-	current.Lock()
-	defer current.Unlock()
-	if binary, known := current.built[key]; known && (current.sources[key] == nil || current.state[key] == stateOf(current.sources[key])) {
+	process.Lock()
+	defer process.Unlock()
+	if binary, known := process.inherited[r.key()]; known {
 		return binary, nil
 	}
-	list := exec.CommandContext(ctx, "go", "list", "-e", "-deps", "-tags", strings.Join(r.Tags, ","), "-f",
-		`{{with .Module}}{{if or .Main (and .Replace (not .Replace.Version))}}{{.Dir}}{{"\n"}}{{$.Dir}}{{end}}{{end}}`, r.Package)
-	list.Dir = r.Dir
-	listed, _ := list.Output() // the build says what is wrong
-	sources := append(strings.FieldsFunc(string(listed), func(c rune) bool { return c == '\n' }), r.Dir)
-	slices.Sort(sources)
-	sources = slices.Compact(sources)
-	state := stateOf(sources)
-	binary, err := Build(ctx, r)
+	c, err := userCache()
 	if err != nil {
 		return Binary{}, err
 	}
-	if current.sources == nil {
-		current.sources, current.state = map[string][]string{}, map[string][sha256.Size]byte{}
+	var last receipt
+	file := c.path("receipts", r.key())
+	if data, err := os.ReadFile(file); err != nil || json.Unmarshal(data, &last) != nil || last.State != stateOf(last.Folders) || touch(last.Binary.Path) != nil {
+		if last, err = buildWithReceipt(ctx, r); err != nil {
+			return Binary{}, err
+		}
+		// A receipt that is missing or cut short only costs a build.
+		data, _ := json.Marshal(last)
+		_, _ = os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, data, 0o644)
+		c.prune("receipts", keptFolders)
 	}
-	if current.built == nil {
-		current.built = Built{}
+	if process.built == nil {
+		process.built = Built{}
 	}
-	current.built[key], current.sources[key], current.state[key] = binary, sources, state
-	return binary, nil
+	process.built[r.key()] = last.Binary
+	return last.Binary, nil
 }
 
-// stateOf sums up the names, sizes and times of the files in some folders.
-func stateOf(folders []string) [sha256.Size]byte {
-	var state []byte
-	for _, folder := range folders {
-		entries, _ := os.ReadDir(folder) // one that is gone differs from what it was
-		for _, entry := range entries {
-			if info, err := entry.Info(); err == nil && !info.IsDir() {
-				state = fmt.Appendln(state, folder, info.Name(), info.Size(), info.ModTime().UnixNano())
+func (r Request) key() string {
+	return digest(r.Dir, r.Package, strings.Join(r.Tags, ","), r.LDFlags, fmt.Sprint(r.Cover))
+}
+
+// sourceFolders lists the folders in which a change may change the program.
+func (b *builder) sourceFolders() []string {
+	folders := []string{b.Dir}
+	for _, p := range b.packages {
+		if p.Module == nil {
+			continue
+		}
+		// A module that is not in the module cache has no version in the name of its folder.
+		if p.Module.Dir != "" && strings.Contains(p.Module.Dir, "@"+p.Module.Version) && p.Module.Version != "" {
+			continue
+		}
+		folders = append(folders, p.Dir, p.Module.Dir)
+		for _, file := range p.EmbedFiles {
+			for folder := filepath.Dir(file); folder != "."; folder = filepath.Dir(folder) {
+				folders = append(folders, filepath.Join(p.Dir, folder))
 			}
 		}
 	}
-	return sha256.Sum256(state)
+	slices.Sort(folders)
+	return slices.Compact(folders)
+}
+
+// stateOf sums up what is in some folders, and what else decides a build in them.
+func stateOf(folders []string) string {
+	state := slices.DeleteFunc(slices.Sorted(slices.Values(os.Environ())), func(entry string) bool { return !strings.HasPrefix(entry, "GO") })
+	note := func(file string) {
+		if info, err := os.Stat(file); err == nil && info.IsDir() {
+			state = append(state, file)
+		} else if err == nil {
+			state = append(state, fmt.Sprint(file, info.Size(), info.ModTime().UnixNano()))
+		}
+	}
+	// What cannot be found is left out, and so differs from when it could.
+	self, _ := os.Executable()
+	goCommand, _ := exec.LookPath("go")
+	settings, _ := os.UserConfigDir()
+	for _, file := range []string{self, goCommand, filepath.Join(settings, "go", "env"), os.Getenv("GOENV"), os.Getenv("GOWORK")} {
+		note(file)
+	}
+	above := map[string]bool{}
+	for _, folder := range folders {
+		entries, _ := os.ReadDir(folder)
+		for _, entry := range entries {
+			note(filepath.Join(folder, entry.Name()))
+		}
+		for ; filepath.IsAbs(folder) && !above[folder]; folder = filepath.Dir(folder) {
+			above[folder] = true
+			note(filepath.Join(folder, "go.mod"))
+			note(filepath.Join(folder, "go.work"))
+		}
+	}
+	return digest(state...)
 }
 
 // Known returns what this process has built.
 func Known() Built {
-	current.Lock()
-	defer current.Unlock()
-	return maps.Clone(current.built)
+	process.Lock()
+	defer process.Unlock()
+	return maps.Clone(process.built)
 }
 
 // Inherit has Current give a parent's binaries as they are.
 func Inherit(built Built) {
-	current.Lock()
-	defer current.Unlock()
-	current.built = built
+	process.Lock()
+	defer process.Unlock()
+	process.inherited = built
 }

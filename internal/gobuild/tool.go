@@ -57,14 +57,14 @@ type listed struct {
 	ImportPath, Name, Dir string
 	Export, BuildID       string
 	Standard, DepOnly     bool
-	CgoFiles              []string
+	CgoFiles, EmbedFiles  []string
 	Module                *struct {
-		Path string
-		Main bool
+		Path, Dir, Version string
+		Main               bool
 	}
 }
 
-const listedFields = "ImportPath,Name,Dir,Standard,DepOnly,CgoFiles,Module"
+const listedFields = "ImportPath,Name,Dir,Standard,DepOnly,CgoFiles,EmbedFiles,Module"
 
 // list returns a package and all that it imports, the package last.
 func (t tool) list(ctx context.Context, pkg, fields string, flags ...string) ([]listed, error) {
