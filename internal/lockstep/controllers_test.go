@@ -171,7 +171,7 @@ func TestAnOperatorRepeatsWhateverIsAsked(t *testing.T) {
 			if asks {
 				must(c.process.Described())
 				must(c.process.Stacks())
-				must(c.process.Gather([]string{"go_goroutines", "visits_total"}))
+				must(c.process.Gather([]string{"dice", "visits_total"}))
 			}
 			c.create(name)
 			c.run(0)

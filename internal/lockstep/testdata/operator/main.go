@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand"
 	"net/http"
 	"os"
 	"reflect"
@@ -54,14 +55,14 @@ func act(_ context.Context, request reconcile.Request) (reconcile.Result, error)
 	case "panics":
 		panic("oops")
 	case "sleeps":
-		go http.Get("https://api.example/echo")
+		go http.Post("https://api.example/echo", "", strings.NewReader(fmt.Sprint(rand.Int())))
 		time.Sleep(time.Minute)
 	}
 	return reconcile.Result{}, nil
 }
 
 func main() {
-	metrics.Registry.MustRegister(visits)
+	metrics.Registry.MustRegister(visits, prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "dice"}, rand.Float64))
 	mgr, err := manager.New(&rest.Config{Host: "https://api.example", TLSClientConfig: rest.TLSClientConfig{Insecure: true}}, manager.Options{})
 	check(err)
 	recovers, prioritizes := true, os.Args[1] == "priority"
