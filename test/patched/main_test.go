@@ -40,6 +40,9 @@ func build(out binary, goCommand ...string) error {
 	args := append(goCommand[1:], "build", "-tags=patched", "-ldflags=-w", "-o", string(out), "./harness")
 	cmd := exec.Command(goCommand[0], args...)
 	cmd.Stdout, cmd.Stderr = os.Stderr, os.Stderr
+	if out == patched {
+		cmd.Env = append(os.Environ(), "CGO_ENABLED=0") // so that it shares its packages with programs
+	}
 	return cmd.Run()
 }
 
