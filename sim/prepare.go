@@ -10,7 +10,8 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/runopts"
-	"github.com/ctrlsim/ctrlsim/sim/internal/install"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/certmanager"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/install"
 	"github.com/ctrlsim/ctrlsim/sim/internal/judge"
 	"github.com/ctrlsim/ctrlsim/sim/internal/run"
 	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
@@ -22,8 +23,8 @@ func prepare(system System, s *Scenario, opts []Option) (*run.Spec, error) {
 	switch {
 	case s == nil || s.file == nil:
 		return nil, input.Errorf("no scenario was given; read one with sim.Load")
-	case system.Name == "" || system.Setup == nil:
-		return nil, input.Errorf("a sim.System needs a Name and a Setup")
+	case len(s.Programs()) == 0 && (system.Name == "" || system.Setup == nil):
+		return nil, input.Errorf("a sim.System needs a Name and a Setup, unless the scenario has programs")
 	case s.System() != "" && s.System() != system.Name:
 		return nil, s.file.Pos.Errorf("%s", input.Unknown("system", s.System(), []string{system.Name}))
 	}
@@ -41,6 +42,8 @@ func prepare(system System, s *Scenario, opts []Option) (*run.Spec, error) {
 		Catalog:  files.Catalog,
 		Models:   slices.Sorted(maps.Keys(system.Services)),
 		Measures: slices.Sorted(maps.Keys(system.Measures)),
+
+		FallbackCRDs: certmanager.CRDs(),
 	})
 	if err != nil {
 		return nil, err
@@ -66,9 +69,11 @@ func (s System) forRun() run.System {
 			}
 			return s.Options(options, config, &Env{env})
 		},
-		Setup: func(ctx context.Context, mgr manager.Manager, env *run.Env) error {
+	}
+	if s.Setup != nil {
+		system.Setup = func(ctx context.Context, mgr manager.Manager, env *run.Env) error {
 			return s.Setup(ctx, mgr, &Env{env})
-		},
+		}
 	}
 	for name, newService := range s.Services {
 		system.Models[name] = func() services.Model { return newService() }

@@ -11,7 +11,7 @@ import (
 	"github.com/ctrlsim/ctrlsim/internal/printable"
 )
 
-func (c *cli) initCommand() *cobra.Command {
+func initCommand(c *cli) *cobra.Command {
 	var options scaffold.Options
 	cmd := &cobra.Command{
 		Use:   "init [dir]",
@@ -25,7 +25,7 @@ func (c *cli) initCommand() *cobra.Command {
 			if len(args) > 0 {
 				dir = args[0]
 			}
-			if err := c.scaffold(cmd.Context(), dir, options); err != nil {
+			if err := writeScaffold(cmd.Context(), c, dir, options); err != nil {
 				return fmt.Errorf("init %s: %w", dir, err)
 			}
 			return nil
@@ -37,7 +37,7 @@ func (c *cli) initCommand() *cobra.Command {
 	return cmd
 }
 
-func (c *cli) scaffold(ctx context.Context, dir string, options scaffold.Options) error {
+func writeScaffold(ctx context.Context, c *cli, dir string, options scaffold.Options) error {
 	s, err := scaffold.For(ctx, dir, options)
 	if err != nil {
 		return err

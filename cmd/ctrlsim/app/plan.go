@@ -41,6 +41,7 @@ func (f *runFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.report, "report", "", "write a web page to `file`")
 	flags.StringVar(&f.junit, "junit", "", "write JUnit XML to `file`")
 	flags.StringVar(&f.trace, "trace", "", "write every event and log line to `file`, as JSON Lines")
+	flags.StringVar(&f.cover, "cover", "", "add the coverage of the programs to `folder`, for go tool covdata")
 	flags.BoolVar(&f.verify, "verify", false, "make each run twice, and fail if the two differ")
 	flags.StringVar(&f.backend, "backend", "sim", "the cluster: sim, or envtest for a real API server in real time")
 	registerParallel(flags, &f.parallel)
@@ -87,7 +88,7 @@ func (f *runFlags) seedsOf(t task) (first int64, count int) {
 	return t.Seed, f.seeds
 }
 
-func (c *cli) plan(args []string, f *runFlags, seedsOf func(task) (first int64, count int)) (*plan, error) {
+func (f *runFlags) plan(from systems, args []string, seedsOf func(task) (first int64, count int)) (*plan, error) {
 	p := &plan{runFlags: f}
 	var until *time.Duration
 	var err error
@@ -113,7 +114,7 @@ func (c *cli) plan(args []string, f *runFlags, seedsOf func(task) (first int64, 
 	if f.dump && len(f.variants) == 0 {
 		f.variants = []string{"default"}
 	}
-	cases, err := c.cases(args, f.selection)
+	cases, err := f.cases(from, args)
 	if err != nil {
 		return nil, err
 	}

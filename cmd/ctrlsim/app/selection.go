@@ -16,6 +16,8 @@ type selection struct {
 	scenario string
 	variants []string
 	sets     []string
+	// cover is a flag of the commands that make whole runs.
+	cover string
 }
 
 func (s *selection) register(flags *pflag.FlagSet, variantUsage string) {
@@ -32,12 +34,12 @@ type task struct {
 
 // cases gives a valid task for each selected scenario, variant and set of
 // params. Its error tells of every scenario that is not valid.
-func (c *cli) cases(args []string, s selection) ([]task, error) {
+func (s selection) cases(from systems, args []string) ([]task, error) {
 	sweep, err := parseSweep(s.sets)
 	if err != nil {
 		return nil, err
 	}
-	chosen, err := c.choose(args)
+	chosen, err := from.choose(args)
 	if err == nil {
 		if chosen, err = s.narrow(chosen, sweep); err != nil {
 			return nil, err
@@ -93,7 +95,7 @@ func (s selection) expand(c choice, sweep sweep) ([]task, error) {
 			sets = sweep.over(c.Params())
 		}
 		for _, set := range sets {
-			job := supervise.Job{Source: c.source(), Variant: variant, Seed: c.Seed(), Set: set}
+			job := supervise.Job{Source: c.source(), Variant: variant, Seed: c.Seed(), Set: set, Cover: s.cover}
 			if err := sim.Validate(c.system, c.Scenario, job.Options()); err != nil {
 				return nil, err
 			}

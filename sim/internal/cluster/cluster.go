@@ -23,6 +23,8 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/actors"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/certmanager"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/outbound"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/realcluster"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cri"
 	"github.com/ctrlsim/ctrlsim/sim/internal/kernel"
@@ -53,7 +55,7 @@ type Config struct {
 	Network *network.Network
 	Emit    func(*trace.Event)
 	CRDs    []*apiextensionsv1.CustomResourceDefinition
-	// Manager is the name of the user from whom Deny takes verbs.
+	// Manager is the name of the user from whom Deny takes verbs, as it does from the programs' ServiceAccounts.
 	Manager string
 	Webhook func(ctx context.Context, call apiserver.WebhookCall) (status int, reply []byte, err error)
 	// Runtime is nil unless the scenario has programs. Then Authority is set too.
@@ -63,6 +65,8 @@ type Config struct {
 	ServesWebhook func(path string) bool
 	// TraceCRDs says that the CRDs of the start are events too. They are large.
 	TraceCRDs bool
+	// CertManager turns on the stand-in for cert-manager, unless the scenario switches it off.
+	CertManager bool
 	// Real, if set, takes the place of the simulated API server.
 	Real *realcluster.Cluster
 }
@@ -75,13 +79,16 @@ type Cluster struct {
 	config   Config
 	server   server
 	endpoint *endpoint
-	// services is nil unless there are programs.
+	// groups remembers what GroupOf has found.
+	groups map[string]string
+	// services and outbound are nil unless there are programs.
 	services *actors.Services
+	outbound *outbound.Client
 }
 
 // Open returns a cluster that holds what a new one holds, and puts it on the network.
 func Open(config Config) (*Cluster, error) {
-	c := &Cluster{config: config}
+	c := &Cluster{config: config, groups: map[string]string{}}
 	c.endpoint = &endpoint{Cluster: c, eventNames: map[string]int{}}
 	if err := c.openServer(); err != nil {
 		return nil, err
@@ -94,6 +101,9 @@ func Open(config Config) (*Cluster, error) {
 	c.Actors = actors.New(&actorView{Store: c.server, cluster: c}, config.Kernel.Seed.With("actors"), settings)
 	if config.Runtime != nil {
 		c.admitPrograms()
+	}
+	if own := settings[actors.CertManager]; config.CertManager && !own.Off {
+		c.Actors.Join(certmanager.New(c.Actors.Gated(), config.Kernel.Seed.With(actors.CertManager), own).Observe)
 	}
 	// The store is not empty to begin with, and measures know only of what they are told.
 	for _, kind := range c.Kinds() {
@@ -121,6 +131,9 @@ func (c *Cluster) openServer() error {
 		Key: k.Seed.With("server"), CRDs: c.config.CRDs, OnChange: c.changed, Webhook: c.config.Webhook,
 		EnforceOwnerReferences: c.config.EnforceOwnerReferences,
 	}
+	if c.config.Runtime != nil {
+		options.Webhook = c.callWebhook
+	}
 	if len(c.config.Deny) > 0 {
 		options.Deny = c.denies
 	}
@@ -133,7 +146,8 @@ func (c *Cluster) openServer() error {
 
 // denies applies `cluster.rbac.deny`.
 func (c *Cluster) denies(who apiserver.User, request *apiserver.Request) bool {
-	return who.Name == c.config.Manager && slices.ContainsFunc(c.config.Deny, func(deny scenario.Deny) bool {
+	tested := who.Name == c.config.Manager || c.services != nil && c.services.IsProgram(who.Name)
+	return tested && slices.ContainsFunc(c.config.Deny, func(deny scenario.Deny) bool {
 		return deny.Kind.GroupResource() == request.Resource.GroupResource() && deny.Subresource == request.Subresource &&
 			(slices.Contains(deny.Verbs, request.Verb) || slices.Contains(deny.Verbs, "*"))
 	})

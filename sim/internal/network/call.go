@@ -109,7 +109,7 @@ func (c *Call) depart() {
 
 	var slowed time.Duration
 	if !c.from.Test {
-		c.faults, slowed = n.Faults.depart(e.Call, e.Object, c.Key, now)
+		c.faults, slowed = n.Faults.depart(e, c.Key, now)
 		c.from.Disturbed = c.from.Disturbed || e.Call.Fault != ""
 	}
 	latency := delay.Draw(c.Key) + slowed

@@ -19,10 +19,9 @@ import (
 //
 // A nil *exposure meets no fault.
 type exposure struct {
-	set    *Faults
-	call   *trace.Call
-	object trace.Ref
-	key    chance.Key
+	set   *Faults
+	event *trace.Event
+	key   chance.Key
 	// holding has the faults that slowed the call, and mean to decide it as well.
 	holding []*Fault
 	// waiting has the faults that met the call on arrival, and need it to succeed.
@@ -38,19 +37,19 @@ type outcome struct {
 }
 
 // depart returns the latency that faults add to a call. The key is the call's
-// own. The effects are noted in call.Fault as they happen.
-func (s *Faults) depart(call *trace.Call, object trace.Ref, key chance.Key, now time.Duration) (c *exposure, latency time.Duration) {
-	c = &exposure{set: s, call: call, object: object, key: key}
+// own. The effects are noted in e.Call.Fault as they happen.
+func (s *Faults) depart(e *trace.Event, key chance.Key, now time.Duration) (c *exposure, latency time.Duration) {
+	c = &exposure{set: s, event: e, key: key}
 	for _, a := range s.current(now) {
-		if a.Latency == nil || a.For > 0 && now >= a.ends || a.Times > 0 && a.Fired+a.held >= a.Times || !a.matches(call, object) {
+		if a.latency == nil || a.For > 0 && now >= a.ends || a.Times > 0 && a.Fired+a.held >= a.Times || !a.matches(e) {
 			continue
 		}
 		chosen := a.chooses(key)
 		if a.matched++; !chosen {
 			continue
 		}
-		latency += a.Latency.Draw(a.key.Int(int64(key)).With("latency"))
-		if c.note("latency"); a.decides() {
+		latency += a.latency.Draw(a.key.Int(int64(key)).With("latency"))
+		if c.note(a.slowing); a.decides() {
 			a.held++
 			c.holding = append(c.holding, a)
 		} else {
@@ -68,8 +67,8 @@ func (c *exposure) arrive(now time.Duration) outcome {
 	for _, a := range c.set.current(now) {
 		held := slices.Contains(c.holding, a)
 		switch {
-		case !held && (a.Latency != nil || !a.decides() || !a.matches(c.call, c.object)):
-		case a.follows():
+		case !held && (a.latency != nil || !a.decides() || !a.matches(c.event)):
+		case a.follows:
 			if c.waiting = append(c.waiting, a); held || a.chooses(c.key) {
 				return outcome{}
 			}
@@ -88,7 +87,7 @@ func (c *exposure) served(now time.Duration) outcome {
 	if c == nil {
 		return outcome{}
 	}
-	if c.call.Status < http.StatusBadRequest {
+	if c.event.Call.Status < http.StatusBadRequest {
 		for _, a := range c.waiting {
 			if slices.Contains(c.holding, a) {
 				a.count(now)
@@ -126,18 +125,10 @@ func (c *exposure) forget() {
 
 func (c *exposure) end(a *Fault) outcome {
 	c.forget()
-	for _, name := range effectNames(a.Fault) {
-		if name != "latency" {
-			c.note(name)
-		}
-	}
-	ending := outcome{Error: a.Error, LostReply: a.LostReply, Crash: a.Crash != "", Down: a.Down}
-	if a.DropWatch {
-		ending.Error = http.StatusServiceUnavailable
-	}
-	return ending
+	c.note(a.striking)
+	return a.ending
 }
 
-func (c *exposure) note(effect string) {
-	c.call.Fault = strings.TrimPrefix(c.call.Fault+","+effect, ",")
+func (c *exposure) note(effects []string) {
+	c.event.Call.Fault = strings.TrimPrefix(c.event.Call.Fault+","+strings.Join(effects, ","), ",")
 }

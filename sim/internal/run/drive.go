@@ -24,7 +24,7 @@ func drive(r *run) *network.Peer {
 	end = func(deadline time.Duration) {
 		switch {
 		case test.Dead() || r.timeline.Unfinished():
-		case r.processes.Idle() == "" || r.kernel.Now() >= deadline:
+		case r.idle() == "" || r.kernel.Now() >= deadline:
 			r.kernel.Stop(nil)
 		default:
 			r.kernel.After(startPoll, func() { end(deadline) })

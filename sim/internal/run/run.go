@@ -10,6 +10,7 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
+	"github.com/ctrlsim/ctrlsim/internal/gobuild"
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/trace"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster"
@@ -18,6 +19,7 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/kernel"
 	"github.com/ctrlsim/ctrlsim/sim/internal/network"
 	"github.com/ctrlsim/ctrlsim/sim/internal/process"
+	"github.com/ctrlsim/ctrlsim/sim/internal/process/program"
 	"github.com/ctrlsim/ctrlsim/sim/internal/process/replica"
 	"github.com/ctrlsim/ctrlsim/sim/internal/sandbox"
 	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
@@ -34,6 +36,11 @@ type run struct {
 	*Spec
 	box  *sandbox.Sandbox
 	real *realcluster.Cluster
+	// binaries has that of each program, and lacks the figures that one of them cannot give.
+	binaries []gobuild.Binary
+	lacks    []string
+	// scratch holds the programs' files.
+	scratch string
 
 	kernel    *kernel.Kernel
 	stream    *kernel.Stream
@@ -42,7 +49,8 @@ type run struct {
 	services  *services.Services
 	metrics   *replica.Metrics
 	system    *system
-	processes *process.Supervisor
+	programs  *program.Host
+	processes *process.Supervisors
 	timeline  *timeline.Timeline
 	judge     *judge.Judge
 	// test is the Go test that drives the run, or nil.
@@ -64,10 +72,10 @@ func (r *run) compile() (err error) {
 	}
 	r.metrics = replica.NewMetrics(r.Plan)
 	sources := judge.Sources{
-		Operations: r.services.Operations,
-		Disturbed:  func() (time.Duration, bool) { return r.network.Faults.Disturbed(r.kernel.Now()) },
+		Operations: r.services.Operations, Lacks: r.lacks,
+		Disturbed: func() (time.Duration, bool) { return r.network.Faults.Disturbed(r.kernel.Now()) },
 	}
-	sources.State, sources.Metric, sources.Measures = r.services.State, r.metrics.Value, map[string]judge.GoMeasure{}
+	sources.State, sources.Metric, sources.Measures = r.services.State, r.metric, map[string]judge.GoMeasure{}
 	for name, newMeasure := range r.System.Measures {
 		sources.Measures[name] = newMeasure()
 	}
@@ -78,6 +86,11 @@ func (r *run) compile() (err error) {
 		return err
 	}
 	return timeline.Check(r.Plan, r.services)
+}
+
+func (r *run) metric(name string, labels map[string]string) (float64, error) {
+	sum, err := r.metrics.Value(name, labels)
+	return sum + r.programs.Metric(name, labels), err
 }
 
 // play runs the scenario to its end, and judges it.
@@ -94,9 +107,11 @@ func (r *run) play(k *kernel.Kernel) (err error) {
 	}
 	r.network = network.New(k, r.stream.Emit)
 	r.system = newSystem(r)
-	r.processes = r.system.processes
+	r.processes = &process.Supervisors{All: []*process.Supervisor{r.system.processes}}
+	r.programs = newPrograms(r)
 	k.Backend, k.Settle = r.Options.Backend, r.settle
-	r.stream.Observe, r.stream.Logs, r.stream.Culprit = r.Options.Observe, r.system.host.Logs.Take, r.culprit
+	r.stream.Observe, r.stream.Culprit = r.Options.Observe, r.culprit
+	r.stream.Logs = func() []*trace.Event { return append(r.system.host.Logs.Take(), r.programs.TakeLogs()...) }
 	r.stream.Judge = func(e *trace.Event) error {
 		r.news = true
 		return r.judge.Observe(e)
@@ -121,14 +136,20 @@ func (r *run) play(k *kernel.Kernel) (err error) {
 // begin fills the cluster, and starts the processes.
 func (r *run) begin() (err error) {
 	aboutCRDs := func(o scenario.Objects) bool { return o.Kind != nil && o.Kind.Group == apiextensionsv1.GroupName }
-	if r.cluster, err = cluster.Open(cluster.Config{
+	config := cluster.Config{
 		Cluster: r.Plan.Cluster, Kernel: r.kernel, Network: r.network, Emit: r.stream.Emit,
-		CRDs: r.Files.CRDs, Manager: r.processes.Peer.User.Name, Webhook: r.system.review, Real: r.real,
+		CRDs: slices.Concat(r.Files.CRDs, r.Plan.FallbackCRDs), Manager: r.system.processes.Peer.User.Name, Webhook: r.system.review, Real: r.real,
 		TraceCRDs: slices.ContainsFunc(r.Plan.Measures, func(m scenario.Measure) bool { return aboutCRDs(m.Objects) }) ||
 			slices.ContainsFunc(r.Plan.Reactions, func(reaction scenario.Reaction) bool { return aboutCRDs(reaction.When) }),
-	}); err != nil {
+	}
+	if len(r.Plan.Programs) > 0 {
+		config.Runtime, config.Authority, config.ServesWebhook = r.processes, r.programs.Authority, r.system.serves
+		config.CertManager = !slices.ContainsFunc(r.Plan.Programs, isCertManager)
+	}
+	if r.cluster, err = cluster.Open(config); err != nil {
 		return err
 	}
+	r.programs.Cluster = r.cluster
 	r.services.Join(r.kernel, r.network)
 	r.timeline = timeline.New(timeline.Config{
 		Plan: r.Plan, Kernel: r.kernel, Network: r.network, Cluster: r.cluster, Services: r.services, Processes: r.processes,
@@ -140,7 +161,7 @@ func (r *run) begin() (err error) {
 		}
 	}
 	r.begun, r.news = true, true
-	r.processes.Start()
+	r.processes.Begin()
 	if r.Options.Drive != nil {
 		r.test = drive(r)
 	}
@@ -202,7 +223,7 @@ func (r *run) finish(now time.Duration, early bool) error {
 			return err
 		}
 	}
-	hash := r.stream.End()
+	hash, log := r.stream.End(), r.programs.LastLines()
 	// Time goes on, with nothing recorded, for the blocked reconciles to return. A real clock has no time for that.
 	overtime := !early && r.kernel.Virtual()
 	r.system.host.MuteLogs()
@@ -215,7 +236,7 @@ func (r *run) finish(now time.Duration, early bool) error {
 		r.judge.Report(finding)
 	}
 	verdict, err := r.judge.Finish(now, early)
-	r.outcome = &Outcome{Verdict: verdict, TraceHash: hash}
+	r.outcome = &Outcome{Verdict: verdict, TraceHash: hash, Lacks: r.lacks, Log: log}
 	return err
 }
 
@@ -223,10 +244,10 @@ func (r *run) finish(now time.Duration, early bool) error {
 // scenario to rest, and looks for a lost wake-up if that is wanted.
 func (r *run) judgeEnd() error {
 	r.timeline.RequireEffects()
-	if idle := r.processes.Idle(); idle != "" {
+	if idle := r.idle(); idle != "" {
 		r.judge.Fail("manager-runs", "a manager is up at the end, with its controllers started", idle)
 	}
-	if err := cmp.Or(r.services.CheckNames(), r.system.finish(), r.metrics.CheckNames()); err != nil {
+	if err := cmp.Or(r.services.CheckNames(), r.system.finish(), r.metrics.CheckNames(r.programs.Described())); err != nil {
 		return err
 	}
 	if what := r.cluster.Actors.Omitted(); what != "" {
@@ -238,7 +259,7 @@ func (r *run) judgeEnd() error {
 	}
 	probed := false
 	for _, p := range r.processes.Up() {
-		probed = (r.Options.Probe || r.Plan.Findings["lost-wakeup"] == "fail") && p.Probe() || probed
+		probed = r.Plan.Findings["lost-wakeup"] == "fail" && p.Probe() || probed
 	}
 	if !probed {
 		return nil

@@ -3,11 +3,12 @@ package run
 import (
 	"context"
 	"fmt"
-	"reflect"
 	"sync"
 
+	"github.com/ctrlsim/ctrlsim/internal/funcid"
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/runopts"
+	"github.com/ctrlsim/ctrlsim/internal/scratch"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster"
 	"github.com/ctrlsim/ctrlsim/sim/internal/kernel"
 	"github.com/ctrlsim/ctrlsim/sim/internal/process/replica"
@@ -15,7 +16,17 @@ import (
 )
 
 // Validate finds the mistakes in a spec that can be found without running it.
-func Validate(spec *Spec) error { return (&run{Spec: spec}).compile() }
+func Validate(spec *Spec) error {
+	r := &run{Spec: spec}
+	if err := r.compile(); err != nil || len(spec.Plan.Programs) == 0 {
+		return err
+	}
+	// A build may take minutes, so it comes second. Only then is it known what a check cannot use.
+	if err := r.build(context.Background()); err != nil {
+		return err
+	}
+	return r.compile()
+}
 
 // Run plays a spec.
 func Run(ctx context.Context, spec *Spec) (*Outcome, error) {
@@ -29,12 +40,22 @@ func Run(ctx context.Context, spec *Spec) (*Outcome, error) {
 	default:
 		return nil, input.Errorf("%s", input.Unknown("backend", spec.Options.Backend, []string{runopts.Envtest}))
 	}
-	box, err := enterSandbox(ctx, spec)
+	r := &run{Spec: spec}
+	err := r.build(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer box.Leave()
-	r := &run{Spec: spec, box: box}
+	if len(r.binaries) > 0 {
+		var remove func()
+		if r.scratch, remove, err = scratch.New("ctrlsim-programs-"); err != nil {
+			return nil, err
+		}
+		defer remove()
+	}
+	if r.box, err = enterSandbox(ctx, spec); err != nil {
+		return nil, err
+	}
+	defer r.box.Leave()
 	if err := kernel.InVirtualTime(ctx, spec.Options.Seed, spec.Plan.Start, r.play); err != nil {
 		return nil, err
 	}
@@ -63,6 +84,6 @@ func initOnce(system System) error {
 	if system.Init == nil {
 		return nil
 	}
-	once, _ := inits.LoadOrStore(fmt.Sprint(system.Name, reflect.ValueOf(system.Init).Pointer()), sync.OnceValue(system.Init))
+	once, _ := inits.LoadOrStore([2]string{system.Name, funcid.Source(system.Init)}, sync.OnceValue(system.Init))
 	return once.(func() error)()
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"sync/atomic"
 
-	admissionv1 "k8s.io/api/admissionregistration/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
@@ -47,15 +46,26 @@ func newSystem(r *run) *system {
 		groups = append(groups, user.SystemPrivilegedGroup)
 	}
 	s.processes = process.Supervise(process.Config{
-		Kernel: r.kernel, Network: r.network, Emit: r.stream.Emit, Report: r.judge.Report, Replicas: r.Plan.Cluster.Replicas, Launch: s.launch,
+		Kernel: r.kernel, Network: r.network, Emit: r.stream.Emit, Report: r.judge.Report, Launch: s.launch,
+		Replicas: s.replicas(), Optional: len(r.Plan.Programs) > 0,
 		Peer: network.PeerConfig{User: network.User{Name: serviceaccount.MakeUsername(account.Namespace, account.Name), Groups: groups}, Vet: s.host.Vet},
 	})
 	r.box.Connect(sandbox.Network{Route: s.route, Everyone: !r.kernel.Virtual()})
 	return s
 }
 
+func (s *system) replicas() int {
+	if s.run.System.Setup == nil {
+		return 0
+	}
+	return s.run.Plan.Cluster.Replicas
+}
+
 // install stores the system's roles and webhook configurations.
 func (s *system) install() error {
+	if s.replicas() == 0 {
+		return nil
+	}
 	var manifests []scenario.Manifest
 	for _, document := range s.run.Files.Objects {
 		object := (&unstructured.Unstructured{Object: document.Object}).DeepCopy()
@@ -120,12 +130,17 @@ func (s *system) review(ctx context.Context, call apiserver.WebhookCall) (status
 	return status, reply, err
 }
 
+// serves reports whether a webhook on a path is the system's, and not a program's.
+func (s *system) serves(path string) bool {
+	s.processes.Prepare()
+	return slices.Contains(s.host.WebhookPaths(), path)
+}
+
 // finish speaks up for what the harness left unused: a config, or webhooks with no way to be called.
 func (s *system) finish() error {
 	const convert = "/convert"
 	r := s.run
-	admits := len(r.cluster.List(admissionv1.Resource("mutatingwebhookconfigurations"), ""))+
-		len(r.cluster.List(admissionv1.Resource("validatingwebhookconfigurations"), "")) > 0
+	admits := r.cluster.HasWebhooks()
 	unconverted := slices.ContainsFunc(r.Files.CRDs, func(crd *apiextensionsv1.CustomResourceDefinition) bool { return len(crd.Spec.Versions) > 1 }) &&
 		!slices.ContainsFunc(r.Files.CRDs, convertsByWebhook)
 	paths := slices.DeleteFunc(s.host.WebhookPaths(), func(path string) bool {

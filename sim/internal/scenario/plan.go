@@ -1,10 +1,15 @@
 // Package scenario owns the scenario format: it reads a file, checks it against
 // a system, and gives the Plan for one variant.
+//
+// It knows no verb, measure type or actor. The parts that own them describe each with
+// a Key, whose Shape both checks files and yields the JSON Schema, and read its value
+// with a Reader and the accessors in values.go. NewFormat takes them as a Vocabulary.
 package scenario
 
 import (
 	"time"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
@@ -27,6 +32,11 @@ type Plan struct {
 	// Catalog has the system's kinds and those of the CRDs that the timeline applies.
 	Catalog *catalog.Catalog
 
+	// FallbackCRDs are those of Input.FallbackCRDs whose kinds the scenario names.
+	// Catalog has them too.
+	FallbackCRDs []*apiextensionsv1.CustomResourceDefinition
+
+	// Programs are sorted by name.
 	Programs []Program
 	Config   Settings
 	Env      map[string]string
@@ -69,7 +79,7 @@ type Settings interface {
 type Cluster struct {
 	Latency  chance.Delay
 	WatchLag chance.Delay
-	// Replicas is the number of managers; at least 1.
+	// Replicas is the number of the System's managers. It may be 0 beside programs.
 	Replicas int
 	// Deny takes verbs away from the manager.
 	Deny                   []Deny
@@ -144,16 +154,17 @@ type Objects struct {
 	Where     Expr
 }
 
-// Program is one entry of `programs`.
-type Program struct {
-	Pos  input.Pos
+// Converged is the `converged` check.
+type Converged struct {
+	When Expr
+	// IgnoreBlips is the longest stretch of false that does not count.
+	IgnoreBlips time.Duration
+	// RecoveryFrom, if given, is the time from which recovery is counted.
+	RecoveryFrom *time.Duration
+}
+
+// Check is one entry of `invariants` or `expect`.
+type Check struct {
 	Name string
-	// Package is a main package, and Dir the absolute path of the folder in which it is built.
-	Package, Dir string
-	Tags         []string
-	LDFlags      string
-	// Image is empty for a program that runs outside the cluster.
-	Image string
-	Args  []string
-	Env   map[string]string
+	Expr Expr
 }

@@ -25,6 +25,9 @@ const (
 	autoscalers      = "autoscalers"
 )
 
+// CertManager is the actor in package certmanager.
+const CertManager = "certManager"
+
 // The delays. Each actor has delayReact, the time from a change to its answer.
 const (
 	delayReact = "delay"
@@ -33,6 +36,8 @@ const (
 	delayRun   = "run"
 	delayStop  = "stop"
 	delaySweep = "sweep"
+	// delayRefresh is the time from a change of a ConfigMap or a Secret to the files of a program.
+	delayRefresh = "refresh"
 )
 
 // Settings is what a scenario says of one actor.
@@ -47,7 +52,7 @@ func Defaults() map[string]map[string]chance.Delay {
 	all := map[string]map[string]chance.Delay{}
 	for _, name := range []string{
 		garbageCollector, serviceAccounts, budgets, volumes, nodes, scheduler, kubelet,
-		deployments, replicaSets, statefulSets, daemonSets, jobs, cronJobs,
+		deployments, replicaSets, statefulSets, daemonSets, jobs, cronJobs, CertManager,
 	} {
 		all[name] = map[string]chance.Delay{delayReact: {Median: 10 * time.Millisecond}}
 	}
@@ -59,5 +64,6 @@ func Defaults() map[string]map[string]chance.Delay {
 	all[kubelet][delayReady] = chance.Delay{Median: time.Second}
 	all[kubelet][delayRun] = chance.Delay{Median: 10 * time.Second}
 	all[kubelet][delayStop] = chance.Delay{Median: time.Second}
+	all[kubelet][delayRefresh] = chance.Delay{Median: time.Minute}
 	return all
 }
