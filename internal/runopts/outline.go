@@ -1,9 +1,15 @@
 package runopts
 
-import "time"
+import (
+	"time"
+
+	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
+)
 
 // Outline is what a search that adds faults to a variant must know of it.
 type Outline struct {
+	// Document is the scenario as it was written, merged over the one that it extends.
+	Document *yamldoc.Node
 	Duration time.Duration
 	Params   map[string]any
 	// Steps has the `at` of each step of the timeline, and zero for one with `when`.

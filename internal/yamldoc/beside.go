@@ -8,6 +8,12 @@ import (
 	"path/filepath"
 )
 
+// FolderError is what Beside and BesideIn give for a folder, so that one function
+// serves to read a tree of files.
+type FolderError struct{ Entries []fs.DirEntry }
+
+func (*FolderError) Error() string { return "is a directory" }
+
 // Beside returns a function that reads files by their paths from the file name on disk.
 func Beside(name string) func(relative string) ([]byte, error) {
 	return func(relative string) ([]byte, error) {
@@ -19,6 +25,11 @@ func Beside(name string) func(relative string) ([]byte, error) {
 			return nil, err
 		}
 		defer file.Close()
+		if info, err := file.Stat(); err == nil && info.IsDir() {
+			if entries, err := os.ReadDir(relative); err == nil {
+				return nil, &fs.PathError{Op: "read", Path: relative, Err: &FolderError{entries}}
+			}
+		}
 		// One byte past the limit is enough for the file to be refused.
 		return io.ReadAll(io.LimitReader(file, MaxBytes+1))
 	}
@@ -35,5 +46,14 @@ func (n *Node) FolderFrom(file string) string {
 
 // BesideIn is Beside for a file in folder.
 func BesideIn(folder fs.FS, name string) func(relative string) ([]byte, error) {
-	return func(relative string) ([]byte, error) { return fs.ReadFile(folder, path.Join(path.Dir(name), relative)) }
+	return func(relative string) ([]byte, error) {
+		relative = path.Join(path.Dir(name), relative)
+		data, err := fs.ReadFile(folder, relative)
+		if err != nil {
+			if entries, err := fs.ReadDir(folder, relative); err == nil {
+				return nil, &fs.PathError{Op: "read", Path: relative, Err: &FolderError{entries}}
+			}
+		}
+		return data, err
+	}
 }

@@ -146,7 +146,9 @@ func copyEmbedded(out string, t task) (string, error) {
 	files, read := map[string][]byte{}, t.Source.Reader(t.choice.system)
 	scenario, err := t.Source.Load(func(relative string) ([]byte, error) {
 		data, err := read(relative)
-		files[filepath.Join(filepath.Dir(out), folder, relative)] = data
+		if err == nil {
+			files[filepath.Join(filepath.Dir(out), folder, relative)] = data
+		}
 		return data, err
 	})
 	if err != nil {

@@ -84,7 +84,10 @@ func readBySteps(tasks []task) (found inputs) {
 			}
 		}
 		for _, name := range slices.Sorted(maps.Keys(first.choice.filesRead(jobs...))) {
-			found = append(found, inputsAt(filepath.Join(filepath.Dir(first.Source.File), name))...)
+			if !filepath.IsAbs(name) { // as a module's files are
+				name = filepath.Join(filepath.Dir(first.Source.File), name)
+			}
+			found = append(found, inputsAt(name)...)
 		}
 	}
 	return found

@@ -42,6 +42,16 @@ func (f *runFlags) digest(cases []task) (string, error) {
 			return "", err
 		}
 		hashTree(h, &yamldoc.Node{Items: documents})
+		// Loading reads the files that the scenarios extend, and no others.
+		read := t.Source.Reader(t.choice.system)
+		if _, err := t.Source.Load(func(relative string) ([]byte, error) {
+			data, err := read(relative)
+			bases, _ := yamldoc.Parse(relative, data) // loading reports the error
+			hashTree(h, &yamldoc.Node{Items: bases})
+			return data, err
+		}); err != nil {
+			return "", err
+		}
 	}
 	return fmt.Sprintf("%x", h.Sum(nil)[:8]), nil
 }

@@ -66,6 +66,18 @@ func (c *Catalog) Kinds() []*Kind {
 	return kinds
 }
 
+// APIVersions returns each served "group/version" and "group/version/Kind", sorted.
+func (c *Catalog) APIVersions() []string {
+	var all []string
+	for _, versions := range c.versions {
+		for _, k := range versions {
+			all = append(all, k.GroupVersion().String(), k.GroupVersion().String()+"/"+k.Kind)
+		}
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
 // ByName returns the preferred version of the kind called "Pod" or
 // "Cluster.cluster.x-k8s.io". The core group may be spelled "Service.core", for
 // when a CRD has taken the bare name too. A bare "Event" is the core one.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/internal/runopts"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/actors"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
 	"github.com/ctrlsim/ctrlsim/sim/internal/install"
 	"github.com/ctrlsim/ctrlsim/sim/internal/judge"
 	"github.com/ctrlsim/ctrlsim/sim/internal/judge/measure"
@@ -20,7 +21,9 @@ import (
 )
 
 // Format is the scenario format, with what each part adds to it.
-var Format = scenario.NewFormat(scenario.Vocabulary{Verbs: timeline.Verbs(), Measures: measure.Types(), Actors: actors.Defaults()})
+var Format = scenario.NewFormat(scenario.Vocabulary{
+	Verbs: timeline.Verbs(), Measures: measure.Types(), Actors: actors.Defaults(), KubeVersion: apiserver.Version.GitVersion,
+})
 
 // System is the code of a sim.System. Only Scheme, Init and, beside programs, Setup may be nil.
 type System struct {

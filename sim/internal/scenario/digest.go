@@ -23,8 +23,10 @@ func (r sectionReader) digest(settled, root *Node) string {
 		_, _ = fmt.Fprintf(h, "%s=", name)
 		canonical(h, r.params.written[name])
 	}
-	for _, name := range slices.Sorted(maps.Keys(r.files.objects)) {
-		canonical(h, &Node{Kind: yamldoc.List, Items: r.files.objects[name]})
+	for _, name := range slices.Sorted(maps.Keys(r.files.loaded)) {
+		if l := r.files.loaded[name]; l.err == nil {
+			canonical(h, &Node{Kind: yamldoc.List, Items: l.objects})
+		}
 	}
 	_, _ = fmt.Fprintf(h, "%q", slices.Sorted(slices.Values(r.plan.Fails)))
 	return hex.EncodeToString(h.Sum(nil)[:16])

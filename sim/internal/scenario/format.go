@@ -19,6 +19,8 @@ type Vocabulary struct {
 	Measures []MeasureType
 	// Actors has the named delays of each of the cluster's own controllers.
 	Actors map[string]map[string]chance.Delay
+	// KubeVersion is the version that the API server reports.
+	KubeVersion string
 }
 
 // Format is the scenario format with one vocabulary. Files are checked by its
@@ -61,6 +63,7 @@ func NewFormat(v Vocabulary) *Format {
 		{"kind!", OneOf("kind", kindName), "Always Scenario."},
 		{"name!", aLiteral, "The scenario's name in results and on the command line."},
 		{"description", aProse, "What the scenario shows."},
+		{"extends", aLiteral, "The file of another scenario, which this one merges over."},
 		{"system", aLiteral, "The name of the System under test."},
 		{"start", aTime, "The time at which the clock begins."},
 		{"duration!", ASpan, "How long the run lasts, in virtual time."},

@@ -24,6 +24,8 @@ const (
 	// smallChange is the size up to which a patch or a reaction counts once,
 	// however many objects it is for. Such changes mostly replace one another.
 	smallChange = 32
+	// maxBases bounds a chain of `extends`.
+	maxBases = 10
 	// maxReplicas is far above what a leader-elected Deployment has.
 	maxReplicas = 100
 	// maxComputed bounds the values that params put into the file,

@@ -7,16 +7,13 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
-	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
 	"github.com/ctrlsim/ctrlsim/sim/internal/manifest"
 )
 
-// SomeManifests is objects, and files of them. The loader looks into a verb of
+// SomeManifests is objects, and files, kustomizations and charts of them. The loader looks into a verb of
 // this shape for the kinds that it defines, and for its size.
 var SomeManifests = OneOrMore(AnyMap)
-
-var fileShape = StructOf(Key{"file!", AText, ""})
 
 // serverSet is the metadata that `kubectl get` prints and only a server may set.
 var serverSet = []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink"}
@@ -56,22 +53,15 @@ func (r *Reader) applied(n *Node) []*Node {
 	for _, item := range items(n) {
 		switch {
 		case !Known(item):
-		case namesFile(item):
-			if path := item.Get("file"); r.keep(fileShape.check(item, "apply, without an object,", final)) && Known(path) {
-				fromFile, err := r.files.load(path)
-				r.keep(err)
-				objects = append(objects, fromFile...)
-			}
+		case isSource(item):
+			l := r.load(item)
+			r.keep(l.err)
+			objects = append(objects, l.objects...)
 		default:
 			objects = append(objects, manifest.Flatten([]*Node{item})...)
 		}
 	}
 	return objects
-}
-
-// namesFile tells {file: path} from an object.
-func namesFile(item *Node) bool {
-	return item.Kind == yamldoc.Map && FirstOf(item, "apiVersion", "kind", "metadata") == nil
 }
 
 // manifest reads one object. It gives none after an error, or while its kind is pending.
@@ -129,36 +119,35 @@ func (r *stepReader) checkRepeated(s step) {
 	r.keep(s.Pos.Errorf("this applies the same objects %d times at once; put ${i} in their names", s.Count))
 }
 
-// addAppliedKinds adds the kinds of the CRDs that the timeline applies.
+// addAppliedKinds adds the kinds of the CRDs that the timeline applies, and
+// notes in each step those that the steps above it have added.
 func (r *stepReader) addAppliedKinds(steps []step) {
-	var docs []manifest.Document
-	for _, s := range steps {
+	for i, s := range steps {
 		if s.verb.Key.shape != SomeManifests || s.Count == 0 {
 			continue
 		}
+		steps[i].verb.served, r.served = r.plan.Catalog, r.plan.Catalog
 		for vars := range s.samples {
 			n, err := s.verb.body.fill(vars)
 			if !r.keep(err) || !r.keep(SomeManifests.check(n, s.Verb, final)) {
 				return
 			}
-			before := len(docs)
+			before := r.plan.Catalog
 			for _, object := range r.applied(n) {
-				if Text(object.Get("kind")) == "CustomResourceDefinition" {
-					m := r.manifest(object)
-					docs = append(docs, manifest.Document{Pos: m.Pos, Object: m.Object})
+				if Text(object.Get("kind")) != "CustomResourceDefinition" {
+					continue
 				}
+				// One at a time, since a later one may change a CRD.
+				m := r.manifest(object)
+				crds, err := catalog.CRDs([]manifest.Document{{Pos: m.Pos, Object: m.Object}})
+				if !r.keep(err) {
+					return
+				}
+				r.plan.Catalog = r.plan.Catalog.With(crds...)
 			}
-			if len(docs) == before {
+			if r.plan.Catalog == before {
 				break
 			}
 		}
-	}
-	// One at a time, since a later step may change a CRD.
-	for _, doc := range docs {
-		crds, err := catalog.CRDs([]manifest.Document{doc})
-		if !r.keep(err) {
-			return
-		}
-		r.plan.Catalog = r.plan.Catalog.With(crds...)
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 // Outline tells which expectations must hold whatever faults are added.
 func (p *Plan) Outline() (runopts.Outline, error) {
-	o := runopts.Outline{Duration: p.Duration, Params: p.Params}
+	o := runopts.Outline{Duration: p.Duration, Params: p.Params, Document: p.document}
 	for _, s := range p.Timeline {
 		o.Steps = append(o.Steps, s.At)
 	}

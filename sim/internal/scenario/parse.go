@@ -43,6 +43,12 @@ func (f *Format) Parse(file string, data []byte, files Files) ([]*File, error) {
 	if len(docs) > 0 && !slices.ContainsFunc(docs, func(n *Node) bool { return !isManifest(n) }) {
 		return nil, docs[0].Pos.Errorf("%w: that has apiVersion %s and kind %s", ErrManifests, apiVersion, kindName)
 	}
+	bases := f.newExtender(file, files)
+	for i, root := range docs {
+		if docs[i], err = bases.extend(root); err != nil {
+			return nil, err
+		}
+	}
 	if err := checkWrittenSize(docs); err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package scenario
 import (
 	"path"
 	"path/filepath"
+	"strings"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/gomodule"
 )
@@ -19,6 +20,9 @@ type location struct {
 func (c *fileCache) locate(n, module *Node) (location, error) {
 	if path.IsAbs(n.Text) {
 		return location{}, n.Pos.Errorf("cannot read %q: give the path from the scenario's folder, so that it works elsewhere too", n.Text)
+	}
+	if strings.Contains(n.Text, "://") {
+		return location{}, n.Pos.Errorf("%q is remote, and a run uses no network; keep a copy in a local folder", n.Text)
 	}
 	if module == nil {
 		name := path.Join(n.FolderFrom(c.from), n.Text)

@@ -62,6 +62,9 @@ type Plan struct {
 	Fails []string
 	// Show names the measures for the table.
 	Show []string
+
+	// document is the scenario as it was written, merged over its base.
+	document *Node
 }
 
 // Settings is a part of the file that the system reads: `config`, or a

@@ -45,6 +45,8 @@ type Reader struct {
 	running bool
 	// optional says whether the step being read may have no effect.
 	optional bool
+	// served is that step's compiledVerb.served.
+	served *catalog.Catalog
 	// by is the part being read, and mentioned what the plan's Mentions hold.
 	by        MentionedBy
 	mentioned map[Mention]bool
@@ -92,7 +94,10 @@ func (f *File) open(in Input, variant *Node, files *fileCache) (r *stepReader, g
 		Start: defaultStart, Duration: Span(root.Get("duration")),
 		Params: params.values, Catalog: in.Catalog,
 		Config:     SettingsAt(root, "config"),
-		Undeclared: map[string]input.Pos{},
+		Undeclared: map[string]input.Pos{}, document: f.root,
+	}
+	if start := root.Get("start"); start != nil {
+		p.Start, _ = parseTime(start.Text)
 	}
 	return &stepReader{Reader{format: f.format, in: in, plan: p, mentioned: map[Mention]bool{}, params: params, files: files}, newBudget()}, given, root, nil
 }
@@ -111,9 +116,6 @@ func (f *File) Plan(in Input) (*Plan, error) {
 	p, sections := r.plan, sectionReader{&r.Reader}
 	if p.Catalog == nil {
 		p.Catalog = catalog.New(nil)
-	}
-	if start := root.Get("start"); start != nil {
-		p.Start, _ = parseTime(start.Text)
 	}
 	if p.Duration == 0 {
 		r.Fail(root.Get("duration"), "duration: a run must last longer than zero")

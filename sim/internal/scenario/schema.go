@@ -30,7 +30,10 @@ func (f *Format) Schema() []byte {
 	for _, v := range f.Verbs {
 		w.names[v.Key.shape] = v.Key.name
 	}
-	root := w.plain(f.scenario, false)
+	// What extends another scenario may leave out and remove keys, as a variant may.
+	extending := w.plain(f.scenario, true)
+	extending["required"] = []string{"apiVersion", "kind", "name"}
+	root := object{"if": object{"required": []string{"extends"}}, "then": extending, "else": w.plain(f.scenario, false)}
 	root["$schema"], root["title"], root["definitions"] = "http://json-schema.org/draft-07/schema#", "ctrlsim scenario", w.definitions
 	root["type"] = "object"
 	data, _ := json.MarshalIndent(root, "", "  ") // it holds only maps, lists, text and finite numbers

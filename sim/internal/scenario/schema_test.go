@@ -77,7 +77,7 @@ func TestSchemaAcceptsEveryScenario(t *testing.T) {
 		if err != nil || !bytes.Contains(data, []byte("kind: Scenario")) {
 			return err
 		}
-		files, err := run.Format.Parse(name, data, nil)
+		files, err := run.Format.Parse(name, data, yamldoc.BesideIn(repository, name))
 		if err != nil && !strings.Contains(name, "testdata/") {
 			t.Error(err)
 		}
@@ -109,6 +109,8 @@ func TestSchemaAndLoaderAgree(t *testing.T) {
 		"variants: [{description: a}]":                         false,
 		"variants: [{name: a, cluster: {latency: {p99: 1s}}}]": true,
 		"variants: [{name: a, services: {dns: null}}]":         true,
+		"programs: {a: {imgae: b}}":                            false,
+		"programs: {a: {image: b}}":                            true,
 		"cluster: ${c}":                                        true,
 		"findings: {fight: '${level}'}":                        true,
 		atZero("restart: , optional: yes"):                     true,
@@ -121,6 +123,19 @@ func TestSchemaAndLoaderAgree(t *testing.T) {
 		_, byLoader := run.Format.FromDocument(docs[0], nil)
 		if bySchema := validate(s, docs[0]); (bySchema == nil) != good || (byLoader == nil) != good {
 			t.Errorf("%s: want accepted %t; the schema says %v, and the loader %v", body, good, bySchema, byLoader)
+		}
+	}
+}
+
+func TestSchemaAsksLessOfAScenarioWithABase(t *testing.T) {
+	s := compiledSchema(t)
+	for body, good := range map[string]bool{"extends: b.yaml\nenv: {A: null}": true, "extends: b.yaml\nevn: {}": false, "env: {}": false} {
+		docs, err := yamldoc.Parse("s.yaml", []byte(strings.Replace(head, "duration: 1h", body, 1)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := validate(s, docs[0]); (err == nil) != good {
+			t.Errorf("%s: want accepted %t, got %v", body, good, err)
 		}
 	}
 }

@@ -2,7 +2,7 @@ package scenario
 
 import (
 	"errors"
-	"path"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -37,13 +37,13 @@ type budget struct {
 	// kinds counts the objects that the timeline applies.
 	kinds map[string]int
 	// files has the values in each file that it reads.
-	files map[string]int
+	files map[*loaded]int
 	// played counts the values during the run, in which expressions may give
 	// more than they did in the repetitions that were tried before it.
 	played atomic.Int64
 }
 
-func newBudget() *budget { return &budget{kinds: map[string]int{}, files: map[string]int{}} }
+func newBudget() *budget { return &budget{kinds: map[string]int{}, files: map[*loaded]int{}} }
 
 func tooMuchPlayed(pos input.Pos) error {
 	return tooLarge(pos, "the steps and reactions expand to more than the limit of %d values, or about 1 GiB; use fewer or smaller objects", maxPlayed)
@@ -69,26 +69,18 @@ func (r *stepReader) extent(d compiledVerb, n *Node) extent {
 	if d.Key.shape != SomeManifests {
 		return extent{values: weight(n)}
 	}
-	var inline, files []*Node
+	size := extentOf(manifest.Flatten(slices.DeleteFunc(slices.Clone(items(n)), isSource)))
 	for _, item := range items(n) {
-		if !namesFile(item) {
-			inline = append(inline, item)
-		} else if file := item.Get("file"); Known(file) && file.Scalar() {
-			files = append(files, file)
+		if !isSource(item) || size.values > maxPlayed {
+			continue
 		}
-	}
-	size := extentOf(manifest.Flatten(inline))
-	for _, file := range files {
-		if size.values > maxPlayed {
-			break
-		}
-		more := r.files.measure(file)
-		size.values += more.values
-		for kind, count := range more.kinds {
+		l := r.load(item) // reading the step reports its error
+		size.values += l.size.values
+		for kind, count := range l.size.kinds {
 			size.kinds[kind] += count
 		}
 		if !r.running {
-			r.budget.files[path.Clean(file.Text)] = more.values
+			r.budget.files[l] = l.size.values
 		}
 	}
 	return size

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
 	"github.com/ctrlsim/ctrlsim/sim/internal/expr"
 )
 
@@ -24,6 +25,8 @@ type compiledVerb struct {
 	Verb
 	body     *template
 	optional bool
+	// served is the kinds that a chart finds, or nil for all of the plan's.
+	served *catalog.Catalog
 }
 
 // splitVerb parts a step or a reaction into its verb, that verb's value, and the other keys.
@@ -80,6 +83,7 @@ func (r *stepReader) act(d compiledVerb, vars *expr.Vars) Action {
 	if !r.keep(err) || !r.keep(d.Key.shape.check(n, d.Key.name, final)) || !Known(n) {
 		return nil
 	}
+	r.served = d.served
 	if r.running && !r.keep(r.budget.play(n.Pos, r.extent(d, n).values)) {
 		return nil
 	}
@@ -89,5 +93,5 @@ func (r *stepReader) act(d compiledVerb, vars *expr.Vars) Action {
 
 // later gives a reader for one use during the run.
 func (r *stepReader) later() *stepReader {
-	return &stepReader{Reader{in: r.in, plan: r.plan, params: r.params, files: r.files, running: true}, r.budget}
+	return &stepReader{Reader{format: r.format, in: r.in, plan: r.plan, params: r.params, files: r.files, running: true}, r.budget}
 }

@@ -7,7 +7,7 @@ import (
 )
 
 var applyVerb = &verb{idempotent: true, Verb: scenario.Verb{
-	Key: scenario.NewKey("apply", scenario.SomeManifests, "Creates or updates objects: one, a list, or {file: path} beside the scenario."),
+	Key: scenario.NewKey("apply", scenario.SomeManifests, "Creates or updates objects: one, {file: path}, {kustomize: folder}, {helm: {chart, release, namespace, values}}, or a list of those."),
 	Read: func(r *scenario.Reader, n *scenario.Node) scenario.Action {
 		if n.Kind == yamldoc.Null {
 			r.Fail(n, "apply has no objects")

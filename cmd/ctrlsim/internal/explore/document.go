@@ -3,10 +3,8 @@ package explore
 import (
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/ctrlsim/ctrlsim/internal/frontend/supervise"
@@ -53,6 +51,9 @@ func newDocument(job supervise.Job, outline runopts.Outline) (*document, error) 
 	i := slices.IndexFunc(roots, func(root *yamldoc.Node) bool { return scalar(root.Get("name")) == job.Source.Name })
 	if i < 0 {
 		return nil, input.Pos{File: job.Source.File}.Errorf("there is no scenario %q", job.Source.Name)
+	}
+	if roots[i].Get("extends") != nil {
+		roots[i] = relocate(outline.Document, func(n *yamldoc.Node) string { return n.FolderFrom(job.Source.File) })
 	}
 	root := without(roots[i], "variants", "seed")
 	names := slices.Sorted(maps.Keys(job.Set))
@@ -233,31 +234,5 @@ func standalone(root *yamldoc.Node, seed int64, prefix string) *yamldoc.Node {
 	if seed != 1 {
 		root = with(root, "seed", plain(strconv.FormatInt(seed, 10)))
 	}
-	for _, section := range sections {
-		steps := slices.Clone(items(root.Get(section)))
-		for i, step := range steps {
-			if apply := step.Get("apply"); apply != nil {
-				steps[i] = with(step, "apply", relocate(apply, prefix))
-			}
-		}
-		if len(steps) > 0 {
-			root = with(root, section, list(steps...))
-		}
-	}
-	return root
-}
-
-// relocate puts a prefix before the paths in the value of an `apply`.
-func relocate(apply *yamldoc.Node, prefix string) *yamldoc.Node {
-	if apply.Kind == yamldoc.List {
-		moved := list()
-		for _, item := range apply.Items {
-			moved.Items = append(moved.Items, relocate(item, prefix))
-		}
-		return moved
-	}
-	if file := scalar(apply.Get("file")); file != "" && apply.Get("kind") == nil && !filepath.IsAbs(file) {
-		return with(apply, "file", text(strings.ReplaceAll(prefix, "${", "$${")+file))
-	}
-	return apply
+	return relocate(root, func(*yamldoc.Node) string { return prefix })
 }
