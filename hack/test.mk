@@ -1,5 +1,9 @@
 # The suites that 'make test' leaves out.
 
+# CI runs every suite but those named here.
+.PHONY: test-long
+test-long: conformance test-hooks ## Run what takes too long for CI
+
 .PHONY: test-repeat
 test-repeat: ## Require the same output 100 times across processes, and wait out a spinning controller
 	go test -vet=off -timeout 30m -tags slow -run TestSlowScripts ./cmd/ctrlsim/app
@@ -23,6 +27,7 @@ test-mutation: ## Break the reference controller in many ways, each of which its
 # The patched build. Its first use compiles every package again.
 PATCHED_RUNS ?= 10
 NEXT_GO := go1.27.3
+patched-test := go test -vet=off -count=1 -timeout 60m -tags patched
 
 .PHONY: build-patched
 build-patched: build ## Build the command line with the patched runtime, into bin/ctrlsim-patched
@@ -30,11 +35,19 @@ build-patched: build ## Build the command line with the patched runtime, into bi
 
 .PHONY: test-patched
 test-patched: ## Test the patched build against the plain one (PATCHED_RUNS=200 for the long loops)
-	go test -vet=off -count=1 -timeout 60m -tags patched ./internal/overlay ./test/patched -runs $(PATCHED_RUNS)
+	$(patched-test) ./internal/overlay ./test/patched -runs $(PATCHED_RUNS)
+
+.PHONY: test-programs
+test-programs: ## Build real binaries, and run them as programs
+	$(patched-test) ./internal/gobuild ./internal/lockstep ./test/programs
+
+.PHONY: test-hooks
+test-hooks: ## Check the programs' hooks against the source of each supported controller-runtime, which it downloads
+	go test -vet=off -count=1 -timeout 30m -tags long -run HooksFit ./internal/gobuild
 
 .PHONY: test-patched-next
 test-patched-next: ## Test the patched runtime on the next Go release, which GOTOOLCHAIN downloads
-	GOTOOLCHAIN=$(NEXT_GO) go test -vet=off -count=1 -tags patched ./internal/overlay -runs $(PATCHED_RUNS)
+	GOTOOLCHAIN=$(NEXT_GO) $(patched-test) ./internal/overlay ./internal/lockstep -skip Operator -runs $(PATCHED_RUNS)
 
 .PHONY: test-tutorial
 test-tutorial: ## Follow the tutorial in a new module, from init to the gate
@@ -53,7 +66,7 @@ endif
 
 .PHONY: test-browser
 test-browser: chromium ## Test the HTML report in headless Chromium
-	CHROMIUM='$(CHROMIUM)' go test -vet=off -tags browser -run Browser ./reports/internal/page
+	CHROMIUM='$(CHROMIUM)' go test -vet=off -tags browser ./reports/internal/browser
 
 .PHONY: report-picture
 report-picture: chromium build ## Draw docs/images/host-overload.png from a fresh report

@@ -1,5 +1,5 @@
 // Package suite owns what the test frameworks' adapters share: turning a folder
-// of scenarios into cases, and a case into a verdict in words.
+// of scenarios into cases or benchmarks, and a case into a verdict in words.
 package suite
 
 import (
@@ -10,12 +10,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ctrlsim/ctrlsim/bench"
+	"github.com/ctrlsim/ctrlsim/internal/frontend/summary"
 	"github.com/ctrlsim/ctrlsim/internal/frontend/supervise"
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/printable"
 	"github.com/ctrlsim/ctrlsim/internal/runopts"
-	"github.com/ctrlsim/ctrlsim/reports"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 
@@ -33,7 +32,8 @@ type Case struct {
 	options  runopts.Options
 }
 
-func load(system sim.System, path string) ([]*sim.Scenario, error) {
+// Read reads the scenarios at path or, if that is empty, the system's own.
+func Read(system sim.System, path string) ([]*sim.Scenario, error) {
 	if path != "" {
 		return sim.LoadAll(path)
 	}
@@ -44,11 +44,10 @@ func load(system sim.System, path string) ([]*sim.Scenario, error) {
 	return scenarios, err
 }
 
-// Load reads the scenarios at path or, if that is empty, the system's own. A
-// variant or a param in opts applies to the scenarios that have it, and is bad
-// input if none has.
+// Load gives the cases of the scenarios that Read finds. A variant or a param in
+// opts applies to the scenarios that have it, and is bad input if none has.
 func Load(system sim.System, path string, opts []sim.Option) ([]Scenario, error) {
-	scenarios, err := load(system, path)
+	scenarios, err := Read(system, path)
 	if err != nil {
 		return nil, err
 	}
@@ -89,9 +88,9 @@ func Load(system sim.System, path string, opts []sim.Option) ([]Scenario, error)
 func (c Case) Variant() string { return c.options.Variant }
 
 // Isolated reports whether the case gets a process of its own. A child could
-// neither write to the caller's trace nor add to its coverage.
+// neither write to the caller's trace or dump, nor add to its coverage.
 func (c Case) Isolated() bool {
-	return served(c.system) && c.options.Trace == nil && testing.CoverMode() == ""
+	return served(c.system) && c.options.Trace == nil && c.options.Dump == nil && testing.CoverMode() == ""
 }
 
 // Run makes the run. The report is for people: the figures, the findings and,
@@ -108,7 +107,7 @@ func (c Case) Run(ctx context.Context, replay string) (report string, passed boo
 	if c.Isolated() {
 		outcome = supervise.Run(ctx, supervise.Job{
 			Source:  supervise.SourceOf(c.system, c.scenario, c.embedded),
-			Variant: c.options.Variant, Seed: c.options.Seed, Set: c.options.Set, Cover: c.options.Cover,
+			Variant: c.options.Variant, Seed: c.options.Seed, Set: c.options.Set, Until: c.options.Until, Backend: c.options.Backend, Cover: c.options.Cover,
 		})
 	} else {
 		outcome.Result, outcome.Err = sim.Run(ctx, c.system, c.scenario, options)
@@ -124,11 +123,7 @@ func Report(outcome supervise.Outcome, replay string) (report string, passed boo
 	}
 	var text strings.Builder
 	if outcome.Err == nil {
-		var command reports.Replay
-		if replay != "" {
-			command = func(*sim.Result) string { return replay }
-		}
-		outcome.Err = reports.Table(&text, []*sim.Result{outcome.Result}, command)
+		outcome.Err = summary.Table(&text, []*sim.Result{outcome.Result}, func(*sim.Result) string { return replay })
 	}
 	if outcome.Err != nil {
 		text.WriteString(printable.Text(outcome.Err.Error()) + "\n")
@@ -137,14 +132,4 @@ func Report(outcome supervise.Outcome, replay string) (report string, passed boo
 		text.WriteString("\nthe process printed:\n" + printable.Text(outcome.Output))
 	}
 	return text.String(), outcome.Err == nil && outcome.Result.Passed
-}
-
-// Benchmark makes a sub-benchmark of each variant of the scenarios at path.
-func Benchmark(b *testing.B, system sim.System, path string) {
-	b.Helper()
-	scenarios, err := load(system, path)
-	if err != nil {
-		b.Fatal(err)
-	}
-	bench.Run(b, system, scenarios...)
 }

@@ -138,7 +138,7 @@ func (r *run) begin() (err error) {
 	aboutCRDs := func(o scenario.Objects) bool { return o.Kind != nil && o.Kind.Group == apiextensionsv1.GroupName }
 	config := cluster.Config{
 		Cluster: r.Plan.Cluster, Kernel: r.kernel, Network: r.network, Emit: r.stream.Emit,
-		CRDs: r.Files.CRDs, Manager: r.system.processes.Peer.User.Name, Webhook: r.system.review, Real: r.real,
+		CRDs: slices.Concat(r.Files.CRDs, r.Plan.FallbackCRDs), Manager: r.system.processes.Peer.User.Name, Webhook: r.system.review, Real: r.real,
 		TraceCRDs: slices.ContainsFunc(r.Plan.Measures, func(m scenario.Measure) bool { return aboutCRDs(m.Objects) }) ||
 			slices.ContainsFunc(r.Plan.Reactions, func(reaction scenario.Reaction) bool { return aboutCRDs(reaction.When) }),
 	}
@@ -259,7 +259,7 @@ func (r *run) judgeEnd() error {
 	}
 	probed := false
 	for _, p := range r.processes.Up() {
-		probed = (r.Options.Probe || r.Plan.Findings["lost-wakeup"] == "fail") && p.Probe() || probed
+		probed = r.Plan.Findings["lost-wakeup"] == "fail" && p.Probe() || probed
 	}
 	if !probed {
 		return nil

@@ -1,6 +1,6 @@
 //go:build browser
 
-package page
+package browser
 
 import (
 	"bytes"
@@ -17,6 +17,7 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 
+	"github.com/ctrlsim/ctrlsim/reports/internal/page"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 
@@ -27,14 +28,14 @@ type tab struct {
 	ctx context.Context
 }
 
-func open(t *testing.T, width int64, runs []*sim.Result, traces Traces, caveats ...string) tab {
+func open(t *testing.T, width int64, runs []*sim.Result, traces page.Traces, caveats ...string) tab {
 	t.Helper()
-	var page bytes.Buffer
-	if err := Write(&page, runs, traces, caveats...); err != nil {
+	var html bytes.Buffer
+	if err := page.Write(&html, nil, runs, traces, caveats...); err != nil {
 		t.Fatal(err)
 	}
 	file := filepath.Join(t.TempDir(), "report.html")
-	if err := os.WriteFile(file, page.Bytes(), 0o644); err != nil {
+	if err := os.WriteFile(file, html.Bytes(), 0o644); err != nil {
 		t.Fatal(err)
 	}
 
@@ -44,7 +45,7 @@ func open(t *testing.T, width int64, runs []*sim.Result, traces Traces, caveats 
 		options = append(options, chromedp.ExecPath(browser))
 	}
 	var mu sync.Mutex
-	var trouble []string
+	var problems []string
 	loaded := false
 	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, closeTab := chromedp.NewContext(allocator, chromedp.WithListener(func(event any) {
@@ -55,14 +56,14 @@ func open(t *testing.T, width int64, runs []*sim.Result, traces Traces, caveats 
 			if e.Request.URL == "file://"+file {
 				loaded = true
 			} else if !strings.HasPrefix(e.Request.URL, "data:") {
-				trouble = append(trouble, "request for "+e.Request.URL)
+				problems = append(problems, "request for "+e.Request.URL)
 			}
 		case *runtime.EventExceptionThrown:
-			trouble = append(trouble, (&chromedp.ExceptionError{ExceptionDetails: e.ExceptionDetails}).Error())
+			problems = append(problems, (&chromedp.ExceptionError{ExceptionDetails: e.ExceptionDetails}).Error())
 		case *runtime.EventConsoleAPICalled:
-			trouble = append(trouble, fmt.Sprint("console.", e.Type))
+			problems = append(problems, fmt.Sprint("console.", e.Type))
 		case *log.EventEntryAdded:
-			trouble = append(trouble, e.Entry.Text)
+			problems = append(problems, e.Entry.Text)
 		}
 	}))
 	t.Cleanup(func() {
@@ -70,8 +71,8 @@ func open(t *testing.T, width int64, runs []*sim.Result, traces Traces, caveats 
 		stop()
 		mu.Lock()
 		defer mu.Unlock()
-		if len(trouble) > 0 || !loaded {
-			t.Errorf("the page was seen to load: %t; and caused: %q", loaded, trouble)
+		if len(problems) > 0 || !loaded {
+			t.Errorf("the page was seen to load: %t; and caused: %q", loaded, problems)
 		}
 	})
 	b := tab{t, ctx}
