@@ -26,7 +26,8 @@ func Load(path string) (*Scenario, error) {
 }
 
 // LoadAll reads every scenario in a file, or in the YAML files of a folder and
-// those below it. In a folder, files of other API objects are passed over.
+// those below it. In a folder, files of other API objects are passed over, and so
+// are the files of Helm charts and kustomizations.
 func LoadAll(path string) ([]*Scenario, error) {
 	info, err := os.Stat(path)
 	if err != nil {
@@ -71,6 +72,11 @@ func loadFolder(folder fs.FS, load func(name string) ([]*Scenario, error)) ([]*S
 		if extension := strings.ToLower(path.Ext(name)); entry.IsDir() || extension != ".yaml" && extension != ".yml" {
 			return nil
 		}
+		if inChartOrKustomization(folder, name) {
+			if data, err := fs.ReadFile(folder, name); err == nil && !mentionsScenario(data) {
+				return nil
+			}
+		}
 		scenarios, err := load(name)
 		if errors.Is(err, scenario.ErrManifests) {
 			return nil
@@ -79,6 +85,25 @@ func loadFolder(folder fs.FS, load func(name string) ([]*Scenario, error)) ([]*S
 		return err
 	})
 	return all, err
+}
+
+// inChartOrKustomization reports whether a file lies among YAML files that need be no API objects.
+func inChartOrKustomization(folder fs.FS, name string) bool {
+	for name != "." {
+		name = path.Dir(name)
+		for _, mark := range []string{"Chart.yaml", "kustomization.yaml", "kustomization.yml", "Kustomization"} {
+			if _, err := fs.Stat(folder, path.Join(name, mark)); err == nil {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// mentionsScenario holds for a scenario even in UTF-16, or with a slip in its apiVersion or its kind.
+func mentionsScenario(data []byte) bool {
+	text := strings.ReplaceAll(string(data), "\x00", "")
+	return strings.Contains(text, "ctrlsim.dev/v1") || strings.Contains(text, "kind: Scenario")
 }
 
 func loadFromDisk(name string) ([]*Scenario, error) {

@@ -68,7 +68,7 @@ func (t tree) ReadFile(path string) ([]byte, error) {
 	return f.data, nil
 }
 
-var anchor = regexp.MustCompile(`(?m)(^|[\s\[{,])&[\w-]+\s`)
+var anchor = regexp.MustCompile(`&[\w-]+\s`)
 
 // vet refuses a file before kustomize acts on it: that has no way to turn off downloads,
 // and no limit on what aliases expand to.
