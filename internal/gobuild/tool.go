@@ -6,10 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"os"
 	"os/exec"
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/overlay"
@@ -44,6 +46,9 @@ func (t tool) command(ctx context.Context, verb string, args ...string) *exec.Cm
 	cmd := t.Command(ctx, t.dir, verb, args...)
 	// With -mod=mod the go command would rewrite go.mod.
 	cmd.Env = slices.Concat(cmd.Env, []string{"CGO_ENABLED=0", "GOOS=" + runtime.GOOS, "GOARCH=" + runtime.GOARCH, t.withoutFlags("mod=mod", "race")}, t.env)
+	// When interrupted it removes its temporary folder, which it cannot do when killed.
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	cmd.WaitDelay = 10 * time.Second
 	return cmd
 }
 
@@ -52,14 +57,14 @@ type listed struct {
 	ImportPath, Name, Dir string
 	Export, BuildID       string
 	Standard, DepOnly     bool
-	CgoFiles              []string
+	CgoFiles, EmbedFiles  []string
 	Module                *struct {
-		Path string
-		Main bool
+		Path, Dir, Version string
+		Main               bool
 	}
 }
 
-const listedFields = "ImportPath,Name,Dir,Standard,DepOnly,CgoFiles,Module"
+const listedFields = "ImportPath,Name,Dir,Standard,DepOnly,CgoFiles,EmbedFiles,Module"
 
 // list returns a package and all that it imports, the package last.
 func (t tool) list(ctx context.Context, pkg, fields string, flags ...string) ([]listed, error) {
