@@ -39,6 +39,7 @@ func prepare(system System, s *Scenario, opts []Option) (*run.Spec, error) {
 	plan, err := s.file.Plan(scenario.Input{
 		Variant:  options.Variant,
 		Set:      options.Set,
+		Applied:  options.Applied,
 		Catalog:  files.Catalog,
 		Models:   slices.Sorted(maps.Keys(system.Services)),
 		Measures: slices.Sorted(maps.Keys(system.Measures)),

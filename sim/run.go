@@ -14,7 +14,7 @@ import (
 // any of the system's controllers. Run does the same first.
 func Validate(system System, scenario *Scenario, opts ...Option) error {
 	spec, err := prepare(system, scenario, opts)
-	if err != nil {
+	if err != nil || spec.Options.Applied != nil {
 		return err
 	}
 	return run.Validate(spec)

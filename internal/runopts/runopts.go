@@ -1,5 +1,5 @@
 // Package runopts owns the options of one run. Package sim exports those that a
-// program needs. Observe, Drive and Outline serve the command line and simtest alone.
+// program needs. Observe, Drive, Outline and Applied serve the command line and simtest alone.
 package runopts
 
 import (
@@ -10,6 +10,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/ctrlsim/ctrlsim/internal/trace"
+	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 )
 
 // Options selects one run of a scenario and what is kept of it.
@@ -31,6 +32,9 @@ type Options struct {
 	Drive func(context.Context, *rest.Config)
 	// Outline, if it is not nil, is filled in once the variant has been read.
 	Outline *Outline
+	// Applied, if it is not nil, is given the objects of the last `apply` that was read,
+	// rendered but not yet checked. Validate then only reads the scenario.
+	Applied *[]*yamldoc.Node
 	// Cover names the folder for the coverage of programs, or is empty.
 	Cover string
 	// Backend is empty for the simulated cluster, or Envtest.

@@ -61,6 +61,9 @@ func (r *Reader) applied(n *Node) []*Node {
 			objects = append(objects, manifest.Flatten([]*Node{item})...)
 		}
 	}
+	if r.in.Applied != nil {
+		*r.in.Applied = objects
+	}
 	return objects
 }
 

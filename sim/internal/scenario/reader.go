@@ -24,6 +24,8 @@ type Input struct {
 	Models, Measures []string
 	// FallbackCRDs define kinds that a scenario with programs may name without defining them.
 	FallbackCRDs []*apiextensionsv1.CustomResourceDefinition
+	// Applied is runopts.Options.Applied.
+	Applied *[]*Node
 
 	// measuring is for a reader that gives no Plan.
 	measuring bool

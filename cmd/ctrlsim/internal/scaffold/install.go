@@ -1,9 +1,10 @@
 package scaffold
 
 import (
-	"context"
+	"errors"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +12,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
+	"github.com/ctrlsim/ctrlsim/internal/runopts"
+	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
+	"github.com/ctrlsim/ctrlsim/sim"
 )
 
 // install is what puts the operator into a cluster. Its exported fields are for the templates.
@@ -28,14 +32,14 @@ type install struct {
 }
 
 // findInstall takes kubebuilder's, or else the only one that has a workload.
-func (p *project) findInstall(ctx context.Context, given string) (*install, error) {
+func (p *project) findInstall(given string) (*install, error) {
 	place, why := "config/default", "kubebuilder's place for it"
 	if given != "" {
 		place, why = p.relative(given), "as given"
 	} else if p.kustomization(place) == "" {
-		return p.searchInstall(ctx)
+		return p.searchInstall()
 	}
-	in, err := p.readInstall(ctx, place)
+	in, err := p.readInstall(place)
 	if err != nil {
 		return nil, input.Errorf("the install in %s: %w", place, err)
 	}
@@ -43,11 +47,11 @@ func (p *project) findInstall(ctx context.Context, given string) (*install, erro
 	return p.withCRDs(in), nil
 }
 
-func (p *project) searchInstall(ctx context.Context) (*install, error) {
+func (p *project) searchInstall() (*install, error) {
 	var found []*install
 	var places, broken []string
 	for _, place := range p.installPlaces() {
-		in, err := p.readInstall(ctx, place)
+		in, err := p.readInstall(place)
 		if err != nil {
 			broken = append(broken, fmt.Sprintf("%s (%s)", place, oneLine(err)))
 		} else if slices.ContainsFunc(in.objects, isWorkload) {
@@ -138,7 +142,7 @@ func (p *project) resourcesOf(kustomization string) (places []string) {
 }
 
 // readInstall reads the kustomization, chart, folder or file at a place.
-func (p *project) readInstall(ctx context.Context, place string) (*install, error) {
+func (p *project) readInstall(place string) (*install, error) {
 	if base := path.Base(place); base == "Chart.yaml" || place == p.kustomization(path.Dir(place)) {
 		place = path.Dir(place)
 	}
@@ -154,13 +158,33 @@ func (p *project) readInstall(ctx context.Context, place string) (*install, erro
 	default:
 		return in, p.readPlain(in)
 	}
-	data, err := p.render(ctx, in)
-	if err != nil {
-		return nil, err
+	return in, p.render(in)
+}
+
+// render gives a kustomization or a chart to the loader of scenarios, so that init sees the objects that a run will.
+func (p *project) render(in *install) error {
+	source := fmt.Sprintf("{kustomize: %s}", text(in.Kustomize))
+	if in.Chart != "" {
+		source = fmt.Sprintf("{helm: {chart: %s, release: %s, namespace: %s}}", text(in.Chart), text(in.Release), text(in.Namespace))
 	}
-	file := parseManifest(place, data)
-	in.objects = file.objects
-	return in, file.err
+	file := p.onDisk("init")
+	scenarios, err := sim.Parse(file, fmt.Appendf(nil, `{apiVersion: ctrlsim.dev/v1alpha1, kind: Scenario, name: init, duration: 1m,
+ programs: {manager: {package: .}}, timeline: [{at: 0s, apply: %s}]}`, source), func(name string) ([]byte, error) {
+		p.read = append(p.read, p.onDisk(name))
+		return yamldoc.Beside(file)(name)
+	})
+	var objects []*yamldoc.Node
+	if err == nil {
+		err = sim.Validate(sim.System{}, scenarios[0], func(o *runopts.Options) { o.Applied = &objects })
+	}
+	if len(objects) == 0 {
+		// The user has no such file to look into.
+		return errors.New(regexp.MustCompile(`^`+regexp.QuoteMeta(file)+`[:\d]* `).ReplaceAllString(err.Error(), ""))
+	}
+	// An object that a cluster would refuse is the run's to report, once there is a scenario to mend.
+	rendered := manifestOf(objects)
+	in.objects = rendered.objects
+	return rendered.err
 }
 
 // releaseName gives the chart's own name, with which most charts name their objects plainly.

@@ -27,18 +27,20 @@ type manifestFile struct {
 func (p *project) manifest(name string) manifestFile {
 	file, ok := p.parsed[name]
 	if !ok {
-		var data []byte
-		if data, file.err = p.readFile(name); file.err == nil {
-			file = parseManifest(name, data)
+		var docs []*yamldoc.Node
+		data, err := p.readFile(name)
+		if err == nil {
+			docs, err = yamldoc.Parse(name, data)
+		}
+		if file = (manifestFile{err: err}); err == nil {
+			file = manifestOf(docs)
 		}
 		p.parsed[name] = file
 	}
 	return file
 }
 
-func parseManifest(name string, data []byte) manifestFile {
-	docs, err := yamldoc.Parse(name, data)
-	file := manifestFile{err: err}
+func manifestOf(docs []*yamldoc.Node) (file manifestFile) {
 	for ; len(docs) > 0; docs = docs[1:] {
 		if items := docs[0].Get("items"); items != nil && docs[0].Get("kind") != nil && strings.HasSuffix(docs[0].Get("kind").Text, "List") {
 			docs = append(docs, items.Items...)

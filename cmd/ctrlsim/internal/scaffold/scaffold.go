@@ -74,23 +74,23 @@ func For(ctx context.Context, dir string, options Options) (*Scaffold, error) {
 	if err != nil {
 		return nil, err
 	}
-	install, err := p.findInstall(ctx, options.Install)
+	in, err := p.findInstall(options.Install)
 	if err != nil {
 		return nil, err
 	}
-	operator, err := p.findOperator(install, main.Package, options.Image)
+	op, err := p.findOperator(in, main.Package, options.Image)
 	if err != nil {
 		return nil, err
 	}
-	access := accessOf(install, operator)
-	samples := p.findSamples(install, access)
+	rights := accessOf(in, op)
+	samples := p.findSamples(in, rights)
 	data := struct {
 		Main     build
 		Install  *install
 		Operator *operator
 		Samples  []sample
 		Checks   checks
-	}{main, install, operator, samples, p.checksOf(samples, code, access)}
+	}{main, in, op, samples, p.checksOf(samples, code, rights)}
 
 	s := &Scaffold{Found: p.found, Notes: p.notes, Read: p.read}
 	for _, name := range []string{"install.yaml", "samples.yaml"} {

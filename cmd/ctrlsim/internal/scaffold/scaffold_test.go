@@ -12,6 +12,8 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
+	"github.com/ctrlsim/ctrlsim/internal/runopts"
+	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 
@@ -62,7 +64,14 @@ func initIn(t *testing.T, files tree, options Options) string {
 	if err := s.Write(dir); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := sim.LoadAll(filepath.Join(dir, Folder)); err != nil {
+	scenarios, err := sim.LoadAll(filepath.Join(dir, Folder))
+	for _, scenario := range scenarios {
+		for _, variant := range scenario.Variants() {
+			onlyRead := func(o *runopts.Options) { o.Applied = new([]*yamldoc.Node) }
+			err = errors.Join(err, sim.Validate(sim.System{}, scenario, sim.WithVariant(variant), onlyRead))
+		}
+	}
+	if err != nil {
 		t.Errorf("%v in\n%s", err, all)
 	}
 	return all
@@ -128,8 +137,8 @@ func TestChoices(t *testing.T) {
 		{"no main", plain.with(tree{"main.go": "", "hack/gen/main.go": ""}), Options{}, "error: this module has no main package"},
 		{"an ignored main", twoMains.with(tree{"cmd/a/main.go": "//go:build ignore\n\n" + clientMain}), Options{}, "package: ./cmd/b\n"},
 		{"another module's main", twoMains.with(tree{"cmd/a/go.mod": "module a\n"}), Options{}, "package: ./cmd/b\n"},
-		{"a Dockerfile", twoMains.with(tree{"Dockerfile": "ARG WHAT=b\n# go build ./cmd/a\nRUN go build \\\n -tags=x,y -ldflags \"-X main.v=1\" -o cmd/a ./cmd/$WHAT && ls ./cmd/a\n"}), Options{},
-			"package: ./cmd/b\n    dir: ../..\n    image: example.com/kiln\n    tags: [x, y]\n    ldflags: \"-X main.v=1\"\n"},
+		{"a Dockerfile", twoMains.with(tree{"Dockerfile": "ARG WHAT=b\n# go build ./cmd/a\nRUN go build \\\n -tags=x,z -ldflags \"-X main.v=1\" -o cmd/a ./cmd/$WHAT && ls ./cmd/a\n"}), Options{},
+			"package: ./cmd/b\n    dir: ../..\n    image: example.com/kiln\n    tags: [x, z]\n    ldflags: \"-X main.v=1\"\n"},
 		{"a Makefile", twoMains.with(tree{"Makefile": "MAIN := cmd/a/main.go\nall:\n\t$(GO) build -o bin/a $(MAIN)\n\tgo install other.org/tool@v1\n"}), Options{}, "./cmd/a (from Makefile)"},
 		{"computed flags", twoMains.with(tree{"Makefile": "all:\n\tgo build -ldflags \"-X v=$(shell git describe)\" ./cmd/a\n"}), Options{}, "Makefile computes its -ldflags"},
 		{"a Makefile of both", twoMains.with(tree{"Makefile": "all:\n\tgo build ./cmd/a\n\tgo build ./cmd/b\n"}), Options{}, "error: cannot tell which main"},
