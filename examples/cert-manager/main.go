@@ -62,7 +62,7 @@ func configure(options *ctrl.Options, config *rest.Config, _ *sim.Env) error {
 func setUp(ctx context.Context, mgr ctrl.Manager, _ *sim.Env) error {
 	return cainjector.RegisterAllInjectors(ctx, mgr, cainjector.SetupOptions{
 		EnableCertificatesDataSource: true,
-		// APIServices are left out, as the simulator does not model them.
+		// APIServices are left out, as the scenario has none.
 		EnabledReconcilersFor: map[string]bool{
 			cainjector.MutatingWebhookConfigurationName:   true,
 			cainjector.ValidatingWebhookConfigurationName: true,

@@ -10,11 +10,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	registrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 )
 
 // Builtin returns the stable kinds that kube-apiserver serves, sorted by group,
-// with a kind's preferred version first. APIService and ComponentStatus, which
-// speak of the server's own parts, are not among them.
+// with a kind's preferred version first. ComponentStatus, which speaks of the
+// server's own parts, is not among them.
 func Builtin() []*Kind { return slices.Clone(builtins) }
 
 // Scheme returns the Go types of the built-in kinds. It is apart from
@@ -25,6 +26,7 @@ var builtinScheme = sync.OnceValue(func() *runtime.Scheme {
 	scheme := runtime.NewScheme()
 	utilruntime.Must(clientgoscheme.AddToScheme(scheme))
 	utilruntime.Must(apiextensionsv1.AddToScheme(scheme))
+	utilruntime.Must(registrationv1.AddToScheme(scheme))
 	return scheme
 })
 
@@ -72,6 +74,7 @@ var builtins = []*Kind{
 	builtin("admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicyBinding", "validatingadmissionpolicybindings", 0),
 	builtin("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "validatingwebhookconfigurations", 0),
 	builtin("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", hasStatus, "crd", "crds"),
+	builtin("apiregistration.k8s.io/v1", "APIService", "apiservices", hasStatus),
 	builtin("apps/v1", "ControllerRevision", "controllerrevisions", namespaced),
 	builtin("apps/v1", "DaemonSet", "daemonsets", namespaced|hasStatus, "ds"),
 	builtin("apps/v1", "Deployment", "deployments", namespaced|hasStatus|hasScale, "deploy"),

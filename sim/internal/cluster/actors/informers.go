@@ -17,6 +17,7 @@ var (
 	budgetKind      = builtinKind("PodDisruptionBudget")
 	claimKind       = builtinKind("PersistentVolumeClaim")
 	classKind       = builtinKind("StorageClass")
+	apiServiceKind  = builtinKind("APIService")
 	clusterRoleKind = builtinKind("ClusterRole")
 	configMapKind   = builtinKind("ConfigMap")
 	controllerKind  = builtinKind("ReplicationController")

@@ -66,6 +66,15 @@ func startOmissions(a *actor) {
 			rules.owed[role] = struct{}{}
 		}
 	})
+	available := track("the conditions of the APIService %s", apiServiceKind.GroupResource())
+	a.on(apiServiceKind, func(change apiserver.Change) {
+		service := changed(change)
+		if given, _, _ := unstructured.NestedSlice(service.Object, "status", "conditions"); len(given) > 0 {
+			available.supplied[nameOf(service)] = struct{}{}
+		} else {
+			available.owed[nameOf(service)] = struct{}{}
+		}
+	})
 	// One Event about any pod shows that the scenario plays this part.
 	onCreate(podKind, func(pod *unstructured.Unstructured) {
 		if len(events.owed) == 0 {

@@ -24,7 +24,6 @@ const aggregatedDiscovery = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIG
 // gets as far as asking for one, and is refused by name.
 var unmodelledKinds = []*catalog.Kind{
 	{GroupVersionKind: schema.FromAPIVersionAndKind("v1", "ComponentStatus"), Resource: "componentstatuses", Singular: "componentstatus", ShortNames: []string{"cs"}},
-	{GroupVersionKind: schema.FromAPIVersionAndKind("apiregistration.k8s.io/v1", "APIService"), Resource: "apiservices", Singular: "apiservice"},
 	{GroupVersionKind: schema.FromAPIVersionAndKind("metrics.k8s.io/v1beta1", "NodeMetrics"), Resource: "nodes"},
 	{GroupVersionKind: schema.FromAPIVersionAndKind("metrics.k8s.io/v1beta1", "PodMetrics"), Resource: "pods", Namespaced: true},
 }
@@ -53,6 +52,11 @@ func discover(r *Request, s *store) (*Response, error) {
 	case parts[0] == "api":
 		return describeGroups(r, servedGroups(s)[:1], true, append([]string{""}, parts[1:]...))
 	case parts[0] == "apis":
+		if len(parts) == 3 {
+			if err := checkNotAggregated(s, schema.GroupVersion{Group: parts[1], Version: parts[2]}); err != nil {
+				return nil, err
+			}
+		}
 		return describeGroups(r, servedGroups(s)[1:], false, parts[1:])
 	}
 	return nil, unmodelled("%s %s", strings.ToUpper(r.Verb), r.Path)
@@ -118,6 +122,15 @@ func servedGroups(s *store) []discoveryv2.APIGroupDiscovery {
 	}
 	for _, kind := range unmodelledKinds {
 		add(kind, describeKind(kind, "get", "list"))
+	}
+	// Only its own server knows the resources of an aggregated version.
+	for _, gv := range aggregated(s) {
+		if resources[gv.Group] == nil {
+			resources[gv.Group], rank[gv.Group] = map[string][]discoveryv2.APIResourceDiscovery{}, 1
+		}
+		if resources[gv.Group][gv.Version] == nil {
+			resources[gv.Group][gv.Version] = []discoveryv2.APIResourceDiscovery{}
+		}
 	}
 	var groups []discoveryv2.APIGroupDiscovery
 	for _, name := range slices.SortedFunc(maps.Keys(resources), func(a, b string) int { return cmp.Or(rank[a]-rank[b], cmp.Compare(a, b)) }) {

@@ -121,6 +121,11 @@ func keep(obj, from object, name string) {
 func keepSpec(obj, old object) {
 	keep(obj, old, "Spec")
 	switch obj.GetObjectKind().GroupVersionKind().Kind {
+	case "APIService":
+		obj.SetLabels(old.GetLabels())
+		obj.SetAnnotations(old.GetAnnotations())
+		obj.SetFinalizers(old.GetFinalizers())
+		obj.SetOwnerReferences(old.GetOwnerReferences())
 	case "Deployment":
 		obj.SetLabels(old.GetLabels())
 	case "Pod":

@@ -1,6 +1,7 @@
 package apiserver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -93,6 +94,9 @@ func (p *pipeline) serve() (_ *Response, err error) {
 		return discover(p.Request, p.store)
 	}
 	if err := p.authorizer.authorize(p.user, p.Request); err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(checkNotAggregated(p.store, p.Resource.GroupVersion()), checkNotLocal(p.store, p.Request)); err != nil {
 		return nil, err
 	}
 	if p.kind = p.store.served(p.Resource); p.kind == nil {

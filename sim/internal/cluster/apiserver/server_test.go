@@ -84,7 +84,7 @@ func TestUnmodelledRequestsAreNamed(t *testing.T) {
 		{method: "GET", path: "/api/v1/nodes/n/proxy/stats", want: "nodes/proxy"},
 		{method: "GET", path: "/apis/metrics.k8s.io/v1beta1/nodes", want: "metrics.k8s.io"},
 		{method: "GET", path: "/apis/custom.metrics.k8s.io/v1beta2", want: "custom.metrics.k8s.io"},
-		{method: "GET", path: "/apis/apiregistration.k8s.io/v1/apiservices", want: "apiservices"},
+		{method: "GET", path: "/apis/apiregistration.k8s.io/v1/apiservices/v1.apps", want: "own APIService v1.apps"},
 		{method: "POST", path: "/apis/resource.k8s.io/v1/deviceclasses", body: "{metadata: {name: d}}", want: "validation of a DeviceClass"},
 		{method: "GET", path: "/openapi/v3", want: "/openapi/v3"},
 		{method: "GET", path: configMaps + "?shardSelector=x", want: "shardSelector"},

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/managedfields"
+	registration "k8s.io/kube-aggregator/pkg/client/applyconfiguration"
 	openapicommon "k8s.io/kube-openapi/pkg/common"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 	smdschema "sigs.k8s.io/structured-merge-diff/v6/schema"
@@ -187,6 +188,9 @@ var (
 )
 
 func (rt *resourceType) builtinTypes() (managedfields.TypeConverter, error) {
+	if rt.resource == apiServices {
+		return registration.NewTypeConverter(catalog.Scheme()), nil
+	}
 	var needed []string
 	for _, served := range rt.served {
 		name, err := catalog.Scheme().ToOpenAPIDefinitionName(served.GroupVersionKind)

@@ -24,7 +24,7 @@ func TestBuiltinTypesAreClientGos(t *testing.T) {
 	}
 	var needed []string
 	for _, kind := range catalog.Builtin() {
-		if name, _ := catalog.Scheme().ToOpenAPIDefinitionName(kind.GroupVersionKind); !kind.CreateOnly && kind.GroupResource() != definitions {
+		if name, _ := catalog.Scheme().ToOpenAPIDefinitionName(kind.GroupVersionKind); !kind.CreateOnly && kind.GroupResource() != definitions && kind.GroupResource() != apiServices {
 			needed = append(needed, name)
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	registrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 )
 
 // For returns the rules of a built-in kind. One that is not modelled has only
@@ -99,6 +100,7 @@ var kinds = map[string]Rules{
 	"StorageClass.storage.k8s.io":       with(returnDeleted, defaulted(defaultStorageClass), validated(validateStorageClass)),
 	"VolumeAttachment.storage.k8s.io":   with(conditionalUpdate|returnDeleted, validated(validateAttachment)),
 
+	"APIService.apiregistration.k8s.io":                       with(conditionalUpdate, named(pathSegment), defaulted(registrationv1.SetObjectDefaults_APIService), validated(validateAPIService), statusValidated(validateAPIServiceStatus)),
 	"CertificateSigningRequest.certificates.k8s.io":           with(0, named(pathSegment), selectable(signingRequestFields), prepared(prepareSigningRequest), validated(validateSigningRequest)),
 	"FlowSchema.flowcontrol.apiserver.k8s.io":                 with(generation, defaulted(defaultFlowSchema), validated(validateFlowSchema)),
 	"PriorityLevelConfiguration.flowcontrol.apiserver.k8s.io": with(generation, defaulted(defaultPriorityLevel), validated(validatePriorityLevel)),
@@ -116,7 +118,7 @@ var kinds = map[string]Rules{
 // laxFinalizers are the kinds that, like custom ones, take a finalizer with no domain.
 var laxFinalizers = []string{
 	"Event", "Lease.coordination.k8s.io", "PodDisruptionBudget.policy", "RuntimeClass.node.k8s.io",
-	"CustomResourceDefinition.apiextensions.k8s.io",
+	"CustomResourceDefinition.apiextensions.k8s.io", "APIService.apiregistration.k8s.io",
 	"MutatingWebhookConfiguration.admissionregistration.k8s.io", "ValidatingWebhookConfiguration.admissionregistration.k8s.io",
 	"ValidatingAdmissionPolicy.admissionregistration.k8s.io", "ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io",
 }
