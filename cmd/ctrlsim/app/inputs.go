@@ -81,7 +81,10 @@ func readBySteps(tasks []task) (found inputs) {
 		}
 		files, _ := first.choice.filesRead(jobs...) // the command has validated them before
 		for _, name := range slices.Sorted(maps.Keys(files)) {
-			found = append(found, inputsAt(filepath.Join(filepath.Dir(first.Source.File), name))...)
+			if !filepath.IsAbs(name) { // as a module's files are
+				name = filepath.Join(filepath.Dir(first.Source.File), name)
+			}
+			found = append(found, inputsAt(name)...)
 		}
 	}
 	return found
