@@ -24,7 +24,7 @@ type batch struct {
 	*plan
 	// scratch holds the runs' traces and dumps until close.
 	scratch string
-	close   func()
+	remove  func()
 	runs    []*sim.Result
 	// made has the task of each run, with the names of the files that were kept.
 	made map[*sim.Result]task
@@ -47,7 +47,7 @@ func (p *plan) carryOut(ctx context.Context, c *cli) (*batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &batch{plan: p, scratch: folder, close: remove, made: map[*sim.Result]task{}}
+	b := &batch{plan: p, scratch: folder, remove: remove, made: map[*sim.Result]task{}}
 	numbers := func(yield func(int) bool) {
 		for i := 0; i < len(p.tasks) && yield(i); i++ {
 		}
@@ -124,4 +124,12 @@ func quoted(output string) string {
 		lines = slices.Replace(lines, 0, len(lines)-maxRelayed, "(earlier lines are left out)")
 	}
 	return "  | " + strings.Join(lines, "\n  | ")
+}
+
+// close removes the scratch folder. A batch of stored results has none.
+func (b *batch) close() {
+	if b.remove != nil {
+		b.remove()
+		b.remove = nil
+	}
 }
