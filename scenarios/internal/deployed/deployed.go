@@ -31,12 +31,13 @@ func Defaults() Common {
 	return c
 }
 
-func (c Common) election() options.LeaderElection { return c.LeaderElection }
+// Election returns the settings of the leader election.
+func (c Common) Election() options.LeaderElection { return c.LeaderElection }
 
 // Config is a system's settings with Common.
 type Config interface {
 	Validate() error
-	election() options.LeaderElection
+	Election() options.LeaderElection
 }
 
 // System returns the reference system of that name. A scenario's config goes over
@@ -69,10 +70,10 @@ func apply(cfg Config, o *manager.Options) error {
 	if err := cfg.Validate(); err != nil {
 		return fmt.Errorf("%w: config: %w", sim.ErrBadInput, err)
 	}
-	if err := cfg.election().Validate(); err != nil {
+	if err := cfg.Election().Validate(); err != nil {
 		return fmt.Errorf("%w: config: leaderElection: %w", sim.ErrBadInput, err)
 	}
-	cfg.election().Apply(o)
+	cfg.Election().Apply(o)
 	if scoped, ok := cfg.(interface{ Scopes() []options.Scope }); ok {
 		o.Cache = options.Cache(scoped.Scopes())
 	}

@@ -26,7 +26,7 @@ func (c *Cluster) admitPrograms() {
 }
 
 // Resolve is the cluster's DNS, with the search path of a pod in a namespace. It returns nil for a name
-// that is no Service's, and an empty slice for a headless Service's that has no address at present.
+// that may be an outside host's, and an empty slice for a Service's that has no address at present.
 // Like Route and ExternalName, it needs Config.Runtime.
 func (c *Cluster) Resolve(name, fromNamespace string) []netip.Addr {
 	addresses, _ := c.services.Resolve(name, fromNamespace)

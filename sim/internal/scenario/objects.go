@@ -11,13 +11,14 @@ import (
 )
 
 var (
-	// SomeObjects has the keys that choose objects, and SomeObjectsWhere a condition too.
+	// SomeObjects has the keys that choose objects.
 	SomeObjects = StructOf([]Key{
 		{"kind!", AText, "A kind, such as Pod or Cluster.cluster.x-k8s.io."},
 		{"namespace", AText, "Only objects in this namespace."},
 		{"name", AText, "Only the object of this name."},
 		{"selector", either(AText, AnyMap), "Only objects with these labels: a selector as kubectl takes it, or a map."},
 	}...)
+	// SomeObjectsWhere has a condition too.
 	SomeObjectsWhere = SomeObjects.With(Key{"where", ACEL, "Only objects for which this holds, with self bound."})
 
 	matchShape = StructOf(

@@ -32,9 +32,10 @@ func (s *sandbox) show(pod *corev1.Pod) {
 	}
 	unready := s.names(func(c *container) bool { return !c.init && !c.ready() })
 	isReady, whyNot, message := len(unready) == 0, "ContainersNotReady", fmt.Sprint("containers with unready status: ", unready)
-	if status.Phase == corev1.PodSucceeded {
+	switch status.Phase {
+	case corev1.PodSucceeded:
 		whyNot, message = "PodCompleted", ""
-	} else if status.Phase == corev1.PodFailed {
+	case corev1.PodFailed:
 		whyNot, message = "PodFailed", ""
 	}
 	setPodCondition(pod, corev1.PodScheduled, true, "", "")

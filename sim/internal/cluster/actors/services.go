@@ -35,6 +35,8 @@ type Services struct {
 	byName    map[name]*corev1.Service
 	byAddress map[string]*corev1.Service
 	runs      func(image string) bool
+	// hasNamespace tells NAME.NAMESPACE from a host outside the cluster.
+	hasNamespace func(string) bool
 	// used holds every address that a program's pod has had, and users every ServiceAccount.
 	used, users map[string]bool
 	key         chance.Key
@@ -46,6 +48,7 @@ func newServices(a *Actors, key chance.Key, runs func(image string) bool) *Servi
 	s := &Services{
 		pods: a.pods, byName: map[name]*corev1.Service{nameOf(apiService): apiService}, byAddress: map[string]*corev1.Service{},
 		runs: runs, used: map[string]bool{}, users: map[string]bool{}, key: key, picks: map[name]int64{},
+		hasNamespace: func(ns string) bool { return a.get(idOf(namespaceKind, name{name: ns})) != nil },
 	}
 	a.on(serviceKind, func(change apiserver.Change) {
 		n := nameOf(changed(change))
@@ -84,14 +87,16 @@ func declaresPort(c corev1.Container, port int32) bool {
 // IsProgram reports whether a user is the ServiceAccount of a pod that has had a program.
 func (s *Services) IsProgram(user string) bool { return s.users[user] }
 
-// Resolve looks a name up as a pod of a namespace would. The addresses are nil if the cluster
-// lacks the name. If an ExternalName leads out of the cluster, outside is where to.
+// Resolve looks a name up as a pod of a namespace would. The addresses are nil if the name may be
+// one outside the cluster. If an ExternalName leads out of the cluster, outside is where to.
 func (s *Services) Resolve(host, namespace string) (addresses []netip.Addr, outside string) {
 	const longestChain = 8
 	host = strings.ToLower(host)
 	for range longestChain {
 		service, hostname := s.search(host, namespace)
-		if service == nil {
+		if _, rest, _ := strings.Cut(host, "."); service == nil && s.hasNamespace(rest) {
+			return []netip.Addr{}, ""
+		} else if service == nil {
 			return nil, outside
 		}
 		if service.Spec.Type != corev1.ServiceTypeExternalName {

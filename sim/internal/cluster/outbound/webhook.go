@@ -48,13 +48,13 @@ func (c *Client) Post(ctx context.Context, to Server, locate func() (netip.AddrP
 	conn := c.takeIdle(to)
 	if conn == nil {
 		if conn, err = c.dial(to, locate); err != nil {
-			return 0, nil, fmt.Errorf("Post %q: %w", url, err) //nolint:staticcheck // as net/http writes it
+			return 0, nil, fmt.Errorf("Post %q: %w", url, err)
 		}
 	}
 	var response *http.Response
 	c.kernel.Await(conn.key, func() {
 		defer context.AfterFunc(ctx, func() { _ = conn.raw.Close() })()
-		response, reply, err = exchange(conn.secured, conn.reader, request)
+		response, reply, err = exchange(conn.secured, conn.reader, request) //nolint:bodyclose // exchange has
 	})
 	if ctx.Err() != nil {
 		err = ctx.Err()
@@ -66,7 +66,7 @@ func (c *Client) Post(ctx context.Context, to Server, locate func() (netip.AddrP
 		c.idle[to] = append(c.idle[to], conn)
 	}
 	if err != nil {
-		return 0, nil, fmt.Errorf("Post %q: %w", url, err) //nolint:staticcheck // as net/http writes it
+		return 0, nil, fmt.Errorf("Post %q: %w", url, err)
 	}
 	return response.StatusCode, reply, nil
 }

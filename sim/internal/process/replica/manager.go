@@ -90,11 +90,11 @@ func (afterSync) NeedLeaderElection() bool      { return false }
 // manager alone would stop them group by group, and wait for each.
 func (r *Replica) baseContext(own manager.BaseContextFunc) manager.BaseContextFunc {
 	if own == nil {
-		return func() context.Context { return r.Peer.Life() }
+		return func() context.Context { return r.Life() }
 	}
 	return func() context.Context {
 		ctx, cancel := context.WithCancel(network.WithCaller(own(), network.Caller{Peer: r.Peer}))
-		context.AfterFunc(r.Peer.Life(), cancel)
+		context.AfterFunc(r.Life(), cancel)
 		return ctx
 	}
 }

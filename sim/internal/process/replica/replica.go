@@ -65,7 +65,7 @@ func (h *Host) Launch(config Config) *Replica {
 		Config: config, Peer: config.Peer, Identity: fmt.Sprintf("%s_%d", config.Peer.Actor, config.Life), host: h,
 		built: make(chan struct{}), begin: make(chan struct{}), names: sets.New[string](), running: map[*call]struct{}{},
 	}
-	r.asked, r.terminate = context.WithCancel(r.Peer.Life())
+	r.asked, r.terminate = context.WithCancel(r.Life())
 	h.replicas = append(h.replicas, r)
 	r.Go(func() {
 		err := errors.New("the goroutine that set up the manager ended without returning")

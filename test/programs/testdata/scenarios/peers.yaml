@@ -7,6 +7,7 @@ programs:
   operator: {args: ["--notify=http://peer.shop"]}
   peer: {dir: ../peer, image: peer}
 timeline:
+  - {at: 0s, apply: {apiVersion: v1, kind: Namespace, metadata: {name: shop}}}
   - at: 3m
     apply:
       - {apiVersion: v1, kind: Service, metadata: {name: peer, namespace: shop}, spec: {selector: {app: peer}, ports: [{port: 80, targetPort: 9000}]}}
