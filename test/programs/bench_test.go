@@ -4,7 +4,6 @@ package programs_test
 
 import (
 	"context"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -61,13 +60,9 @@ func timed(b *testing.B, system sim.System, file string) func() (wall, cpu time.
 }
 
 func BenchmarkHour(b *testing.B) {
-	base, err := filepath.Abs("testdata/scenarios/pods.yaml")
-	if err != nil {
-		b.Fatal(err)
-	}
 	for _, c := range [][2]string{
 		{"outside", strings.Replace(copying("none"), "10m", "1h", 1)},
-		{"pod-with-election-and-probes", "duration: 1h\nextends: " + base},
+		{"pod-with-election-and-probes", "duration: 1h\nextends: TESTDATA/scenarios/pods.yaml"},
 	} {
 		b.Run(c[0], func(b *testing.B) {
 			run := timed(b, sim.System{}, write(b, c[1]))
@@ -87,7 +82,7 @@ timeline: [{at: 1s, repeat: {count: 3000, every: 10ms}, apply: {apiVersion: v1, 
 measures: {secrets: {count: {kind: Secret}}}
 converged: secrets == 3000
 `
-	program, system := timed(b, sim.System{}, write(b, busy+"programs: {operator: {dir: OPERATOR}}")), timed(b, asSystem, write(b, busy))
+	program, system := timed(b, sim.System{}, write(b, busy+"programs: {operator: {dir: TESTDATA/operator}}")), timed(b, asSystem, write(b, busy))
 	var asProgram, inSystem time.Duration
 	for b.Loop() {
 		wall, _ := program()

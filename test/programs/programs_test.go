@@ -53,13 +53,15 @@ func ctrlsim(t *testing.T, code int, line string, parts ...string) {
 	}
 }
 
-// write saves a scenario in which OPERATOR stands for that program's folder.
+// write saves a scenario in which TESTDATA stands for the way to that folder.
 func write(t testing.TB, body string) string {
 	t.Helper()
-	operator, err := filepath.Abs("testdata/operator")
-	file := filepath.Join(t.TempDir(), "test.yaml")
-	body = "apiVersion: ctrlsim.dev/v1alpha1\nkind: Scenario\nname: test\n" + strings.ReplaceAll(body, "OPERATOR", operator)
-	if err := errors.Join(err, os.WriteFile(file, []byte(body), 0o644)); err != nil {
+	dir := t.TempDir()
+	testdata, absErr := filepath.Abs("testdata")
+	way, relErr := filepath.Rel(dir, testdata)
+	file := filepath.Join(dir, "test.yaml")
+	body = "apiVersion: ctrlsim.dev/v1alpha1\nkind: Scenario\nname: test\n" + strings.ReplaceAll(body, "TESTDATA", way)
+	if err := errors.Join(absErr, relErr, os.WriteFile(file, []byte(body), 0o644)); err != nil {
 		t.Fatal(err)
 	}
 	return file
@@ -67,7 +69,7 @@ func write(t testing.TB, body string) string {
 
 func copying(flaw string) string {
 	return `duration: 10m
-programs: {operator: {dir: OPERATOR, args: [--flaw=` + flaw + `]}}
+programs: {operator: {dir: TESTDATA/operator, args: [--flaw=` + flaw + `]}}
 timeline: [{at: 0s, apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: a}}}]
 measures: {secrets: {count: {kind: Secret}}}
 converged: secrets == 1
@@ -94,7 +96,7 @@ func TestWhatStopsARun(t *testing.T) {
 		"program operator", "unlisted.example.com", "hosts")
 	ctrlsim(t, 2, "run "+write(t, strings.Replace(copying("none"), "measures: {", "measures: {n: {metric: {name: copys_total}}, ", 1)),
 		`did you mean "copies_total"`)
-	ctrlsim(t, 2, "run "+write(t, "duration: 1m\nprograms: {peer: {dir: OPERATOR/../peer}}\nexpect: {calm: errors == 0}"), "cannot see the errors")
+	ctrlsim(t, 2, "run "+write(t, "duration: 1m\nprograms: {peer: {dir: TESTDATA/peer}}\nexpect: {calm: errors == 0}"), "cannot see the errors")
 
 	file := write(t, "duration: 1m\nprograms: {broken: {}}")
 	for name, text := range map[string]string{"go.mod": "module broken\n\ngo 1.22\n", "main.go": "package main\n\nfunc main() { missing() }\n"} {
@@ -126,17 +128,13 @@ func TestGateReportAndCoverage(t *testing.T) {
 }
 
 func TestOneSeedGivesOneTrace(t *testing.T) {
-	base, err := filepath.Abs("testdata/scenarios/pods.yaml")
-	if err != nil {
-		t.Fatal(err)
-	}
 	// The variants are alike, so that one command makes many runs, more at a time than there are cores.
 	const settings = 4
 	variants := "variants:"
 	for i := 1; i < *runs/settings; i++ {
 		variants += fmt.Sprintf("\n  - name: again-%d", i)
 	}
-	file := write(t, "extends: "+base+`
+	file := write(t, `extends: TESTDATA/scenarios/pods.yaml
 duration: 3m
 timeline:
   - {at: 10s, patch: {kind: Deployment, namespace: ops, name: operator, merge: {spec: {replicas: 2}}}}
