@@ -2,7 +2,7 @@
 
 # CI runs every suite but those named here.
 .PHONY: test-long
-test-long: conformance test-hooks ## Run what takes too long for CI
+test-long: conformance test-hooks test-kubebuilder ## Run what takes too long for CI
 
 .PHONY: test-repeat
 test-repeat: ## Require the same output 100 times across processes, and wait out a spinning controller
@@ -52,6 +52,10 @@ test-patched-next: ## Test the patched runtime on the next Go release, which GOT
 .PHONY: test-tutorial
 test-tutorial: ## Follow the tutorial in a new module, from init to the gate
 	go test -vet=off -count=1 -tags slow -timeout 30m -run TestTutorial ./test/docs
+
+.PHONY: test-kubebuilder
+test-kubebuilder: $(KUBEBUILDER) ## Go from init to a passing run in a project that the real kubebuilder makes
+	PATH="$(dir $(KUBEBUILDER)):$$PATH" go test -vet=off -count=1 -tags long -timeout 60m ./test/kubebuilder
 
 # The HTML report's browser tests, and its picture in the README.
 CHROMIUM ?= $(firstword $(shell command -v chromium chromium-browser google-chrome))

@@ -27,3 +27,7 @@ endif
 CONTROLLER_GEN := $(TOOLS)/bin/controller-gen
 $(CONTROLLER_GEN):
 	GOBIN=$(@D) go install sigs.k8s.io/controller-tools/cmd/controller-gen@v0.22.0
+
+KUBEBUILDER := $(TOOLS)/bin/kubebuilder
+$(KUBEBUILDER):
+	GOBIN=$(@D) go install sigs.k8s.io/kubebuilder/v4@v4.16.0
