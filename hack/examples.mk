@@ -1,22 +1,24 @@
 # The examples.
 
-# Each example is a module of its own, so ./... does not reach it. Kueue is only
-# ever compiled patched, and cert-manager only plain.
-PATCHED_GO := go run ./cmd/ctrlsim go
+# Each example is a module of its own, so ./... does not reach it.
 
 .PHONY: examples
-examples: ## Build the Kueue and cert-manager examples into bin/
+examples: ## Build the cert-manager example into bin/
 	go -C examples/cert-manager build -o ../../bin/cert-manager .
-	$(PATCHED_GO) build -C examples/kueue -o ../../bin/kueue .
 
 .PHONY: test-examples
-test-examples: ## Require that the Kueue and cert-manager examples converge and repeat
+test-examples: ## Require that the cert-manager example converges and repeats
 	go -C examples/cert-manager test -vet=off .
-	$(PATCHED_GO) test -C examples/kueue -vet=off .
+
+# Kueue's example has no Go. The first run of either target builds Kueue.
+
+.PHONY: test-kueue
+test-kueue: ## Require that the scenarios of Kueue's own binary pass and repeat
+	go test -vet=off -count=1 -timeout 60m -tags long ./test/kueue
 
 .PHONY: bench-kueue
-bench-kueue: ## Time Kueue's published scheduler load of 15,000 Workloads
-	$(PATCHED_GO) test -C examples/kueue -vet=off -timeout 2h -run '^$$' -bench SchedulerLoad -benchtime 1x .
+bench-kueue: ## Time Kueue under 15,000 Workloads (KUEUE_LOAD='--set cohorts=1' for fewer)
+	go test -vet=off -timeout 3h -tags long ./test/kueue -run '^$$' -bench SchedulerLoad -benchtime 1x -load='$(KUEUE_LOAD)'
 
 # The gallery is a module of its own, so ./... does not reach it.
 

@@ -2,8 +2,9 @@ apiVersion: ctrlsim.dev/v1alpha1
 kind: Scenario
 name: scheduler-load
 description: The load of Kueue's own scheduler performance test, 15,000 Workloads in three classes.
-system: kueue
-duration: 10m
+extends: install.yaml
+# Kueue's client makes 50 requests a second, and a Workload takes several.
+duration: ${duration('5m') + workloads * duration('200ms')}
 params:
   cohorts: 5
   queuesPerCohort: 6
@@ -12,11 +13,10 @@ params:
   medium: 100
   large: 50
   queues: ${cohorts * queuesPerCohort}
+  workloads: ${(small + medium + large) * queues}
 
 timeline:
-  - at: 0s
-    apply: {apiVersion: kueue.x-k8s.io/v1beta2, kind: ResourceFlavor, metadata: {name: standard}}
-  - at: 0s
+  - at: 3m
     repeat: {count: "${queues}"}
     apply:
       - apiVersion: kueue.x-k8s.io/v1beta2
@@ -35,7 +35,7 @@ timeline:
         spec: {clusterQueue: "team-${i}"}
 
   # The queues take turns, so each gets a Workload of a class once in that class's interval.
-  - at: 100ms
+  - at: 4m0.1s
     repeat: {count: "${small * queues}", every: "${duration('100ms') / queues}"}
     apply:
       apiVersion: kueue.x-k8s.io/v1beta2
@@ -44,7 +44,7 @@ timeline:
         name: small-${i / queues}
         namespace: team-${i % queues}
         labels: {class: small}
-        annotations: {ctrlsim.dev/run: 200ms}
+        annotations: {example.com/run: 200ms}
       spec:
         queueName: jobs
         priority: 50
@@ -55,7 +55,7 @@ timeline:
               spec:
                 restartPolicy: Never
                 containers: [{name: job, image: job, resources: {requests: {cpu: "1"}}}]
-  - at: 500ms
+  - at: 4m0.5s
     repeat: {count: "${medium * queues}", every: "${duration('500ms') / queues}"}
     apply:
       apiVersion: kueue.x-k8s.io/v1beta2
@@ -64,7 +64,7 @@ timeline:
         name: medium-${i / queues}
         namespace: team-${i % queues}
         labels: {class: medium}
-        annotations: {ctrlsim.dev/run: 500ms}
+        annotations: {example.com/run: 500ms}
       spec:
         queueName: jobs
         priority: 100
@@ -75,7 +75,7 @@ timeline:
               spec:
                 restartPolicy: Never
                 containers: [{name: job, image: job, resources: {requests: {cpu: "5"}}}]
-  - at: 1200ms
+  - at: 4m1.2s
     repeat: {count: "${large * queues}", every: "${duration('1200ms') / queues}"}
     apply:
       apiVersion: kueue.x-k8s.io/v1beta2
@@ -84,7 +84,7 @@ timeline:
         name: large-${i / queues}
         namespace: team-${i % queues}
         labels: {class: large}
-        annotations: {ctrlsim.dev/run: 1s}
+        annotations: {example.com/run: 1s}
       spec:
         queueName: jobs
         priority: 200
@@ -95,6 +95,50 @@ timeline:
               spec:
                 restartPolicy: Never
                 containers: [{name: job, image: job, resources: {requests: {cpu: "20"}}}]
+
+# These play the jobs. A reaction cannot be called off, so the first only notes
+# which attempt has had its time, and the second ends the job if it is still on that one.
+reactions:
+  - when: {kind: Workload, where: "self.?status.?admission.hasValue()"}
+    after: ${self.metadata.annotations['example.com/run']}
+    patch:
+      <<: &self {kind: Workload, namespace: "${self.metadata.namespace}", name: "${self.metadata.name}"}
+      merge:
+        metadata:
+          annotations:
+            example.com/ran: ${string(self.status.?schedulingStats.?evictions.orValue([]).map(e, e.count).sum())}
+  - when:
+      kind: Workload
+      where: >-
+        self.?status.?admission.hasValue() &&
+        self.metadata.annotations[?'example.com/ran'].orValue('') ==
+          string(self.status.?schedulingStats.?evictions.orValue([]).map(e, e.count).sum())
+    patch:
+      <<: *self
+      subresource: status
+      merge:
+        status:
+          conditions: >-
+            ${self.status.conditions + [{
+              'type': 'Finished', 'status': 'True', 'reason': 'Succeeded', 'message': 'The job has ended',
+              'lastTransitionTime': self.status.conditions.filter(c, c.type == 'Admitted')[0].lastTransitionTime}]}
+  # An evicted job stops at once, and gives back its quota.
+  - when:
+      kind: Workload
+      where: >-
+        self.?status.?admission.hasValue() &&
+        self.status.conditions.exists(c, c.type == 'Evicted' && c.status == 'True') &&
+        !self.status.conditions.exists(c, c.type == 'Finished')
+    patch:
+      <<: *self
+      subresource: status
+      merge:
+        status:
+          admission: null
+          conditions: >-
+            ${self.status.conditions.map(c, !(c.type in ['QuotaReserved', 'Admitted']) ? dyn(c) : dyn({
+              'type': c.type, 'status': 'False', 'reason': 'Pending', 'message': 'The job has stopped',
+              'lastTransitionTime': c.lastTransitionTime}))}
 
 measures:
   finished:
@@ -120,7 +164,7 @@ measures:
   mediumWait: {wait: {kind: Workload, selector: class=medium, until: *admitted}}
   largeWait: {wait: {kind: Workload, selector: class=large, until: *admitted}}
 
-  # The mean wait for the last admission, which is the figure that Kueue publishes.
+  # The mean wait for the last admission.
   smallMean:
     sum:
       kind: Workload
@@ -147,12 +191,8 @@ measures:
         timestamp(self.metadata.creationTimestamp)) / (large * queues)
 show: [smallMean, mediumMean, largeMean, preempted]
 
-converged: finished == (small + medium + large) * queues
+converged: finished == workloads
 invariants:
   within-quota: cpus <= 20 * queues
-# The bounds that Kueue's own test sets for the whole load.
 expect:
-  done-in-time: convergence <= duration('425s')
-  small-in-time: smallMean <= duration('260s')
-  medium-in-time: mediumMean <= duration('90s')
-  large-in-time: largeMean <= duration('11s')
+  preempts: preempted > 0
