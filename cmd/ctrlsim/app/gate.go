@@ -51,7 +51,7 @@ func (g *gate) run(ctx context.Context, args []string) error {
 	if g.results != "" {
 		b, err = g.storedRuns(args)
 	} else {
-		b, err = g.freshRuns(ctx, args, baseline)
+		b, err = g.freshRuns(ctx, g.systems.orProject(args), baseline)
 	}
 	if err != nil {
 		return err

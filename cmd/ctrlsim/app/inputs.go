@@ -108,16 +108,3 @@ func (c choice) filesRead(jobs ...supervise.Job) (map[string][]byte, error) {
 	}
 	return files, err
 }
-
-// notingFS notes each file that is opened in it.
-type notingFS struct {
-	fs.FS
-	opened inputs
-}
-
-func (n *notingFS) Open(name string) (fs.File, error) {
-	if info, err := fs.Stat(n.FS, name); err == nil {
-		n.opened = append(n.opened, inputFile{name, info})
-	}
-	return n.FS.Open(name)
-}

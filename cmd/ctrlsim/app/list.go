@@ -23,7 +23,7 @@ func listCommand(c *cli) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "list [name, file or folder]...",
 		Short: "Name the embedded scenarios, with their variants and params",
-		RunE:  func(_ *cobra.Command, args []string) error { return list(c, args, output) },
+		RunE:  func(_ *cobra.Command, args []string) error { return list(c, c.systems.orProject(args), output) },
 	}
 	output.register(cmd.Flags())
 	return cmd

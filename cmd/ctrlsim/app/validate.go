@@ -21,7 +21,9 @@ func validateCommand(c *cli) *cobra.Command {
 		Short: "Check every variant of the scenarios without running them",
 		Long: "Check every variant of the scenarios without running them. The system's Setup is called and the\n" +
 			"first objects are created, as only they can refuse a config key or an object; no time passes.",
-		RunE: func(cmd *cobra.Command, args []string) error { return validate(cmd.Context(), c, args, s) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return validate(cmd.Context(), c, c.systems.orProject(args), s)
+		},
 	}
 	s.register(cmd.Flags(), "set up only the variants of this `name`")
 	return cmd
