@@ -60,7 +60,11 @@ func buildWithReceipt(ctx context.Context, r Request) (receipt, error) {
 	}
 	b := &builder{Request: r}
 	b.Package = cmp.Or(r.Package, ".")
-	defer b.progress.report(r.Progress, filepath.Join(filepath.Base(b.Dir), b.Package))()
+	name := b.Package
+	if strings.HasPrefix(name, ".") { // else it is an import path
+		name = filepath.Join(filepath.Base(b.Dir), name)
+	}
+	defer b.progress.report(r.Progress, name)()
 	err := b.prepare(ctx)
 	var built receipt
 	if err == nil {
