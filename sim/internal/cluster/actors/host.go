@@ -34,5 +34,6 @@ func (a *Actors) RunPrograms(host Host, key chance.Key) *Services {
 			}
 		})
 	}
+	startDelegation(&actor{informers: a.informers, name: "kube-apiserver", key: key}, host.RootCA)
 	return newServices(a, key, host.Runtime.Runs)
 }
