@@ -46,7 +46,7 @@ func ctrlsim(tb testing.TB, line string) (string, time.Duration) {
 }
 
 func TestScenariosPassAndRepeat(t *testing.T) {
-	const want = "6 runs: 6 passed"
+	const want = "6 runs: 3 passed, 3 caught as expected"
 	if out, _ := ctrlsim(t, "run . --verify "+smallLoad); !strings.Contains(out, want) {
 		t.Errorf("the output does not say %q:\n%s", want, out)
 	}
