@@ -36,6 +36,11 @@ var hooks = []hook{
 		{"priorityqueue.go", `time\.Tick\((500 \* time\.Millisecond)\)`, `ctrlsimTicks(w, $1)`},
 		{"priorityqueue.go", `\) logState\(\) \{`, `$0 if !w.log.V(5).Enabled() { return };`},
 	}},
+	// A manager that is stopped while it starts waits for its runnables in a busy loop, which only
+	// preemption would end. It now notes the context's end once, and then waits for them at rest.
+	{pkg: controllerRuntime + "manager", edits: []edit{
+		{"runnable_group.go", `retErr = err\s+\}`, `$0; ctx = context.Background()`},
+	}},
 	{pkg: controllerRuntime + "webhook/admission", edits: []edit{recovered("webhook.go")}},
 	{pkg: controllerRuntime + "webhook/conversion", edits: []edit{recovered("conversion.go")}},
 	{pkg: workqueuePackage, helpers: "workqueue", gives: queueFigures, edits: []edit{

@@ -117,6 +117,13 @@ func TestOperatorsReconcilesAreObserved(t *testing.T) {
 	})
 }
 
+func TestAnOperatorThatFailsWhileItStartsEnds(t *testing.T) {
+	k := start(t, specFor(t, "operator", "no certificate")).run(time.Minute)
+	if k.turn.Exit == nil || !strings.Contains(k.turn.Exit.Panic, "tls.crt") {
+		t.Errorf("it ended with %+v", k.turn.Exit)
+	}
+}
+
 func TestOperatorsProbeSparesWhatIsBusyOrWaiting(t *testing.T) {
 	bothQueues(t, func(t *testing.T, c *cluster) {
 		for _, name := range []string{"fine", "later", "sleeps"} {

@@ -73,6 +73,10 @@ func main() {
 	check(builder.ControllerManagedBy(mgr).For(&corev1.ConfigMap{}).WithOptions(options).Complete(reconcile.Func(act)))
 
 	ctx := signals.SetupSignalHandler()
+	if os.Args[1] == "no certificate" {
+		mgr.GetWebhookServer()
+		check(mgr.Start(ctx))
+	}
 	informer, err := mgr.GetCache().GetInformer(ctx, &corev1.ConfigMap{})
 	check(err)
 	_, err = informer.AddEventHandler(plainController())
