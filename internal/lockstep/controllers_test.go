@@ -54,8 +54,8 @@ func startOperator(t *testing.T, queue string) *cluster {
 		}
 		c.send(response)
 	}
-	same(t, fmt.Sprint(must(c.run(0).process.Controllers())), "[{configmap false} {plain true}]")
-	same(t, fmt.Sprint(must(c.run(time.Minute).process.Controllers())), "[{configmap true} {plain true}]")
+	same(t, fmt.Sprint(must(c.run(0).process.Controllers())), "[{configmap false false} {plain true true}]")
+	same(t, fmt.Sprint(must(c.run(time.Minute).process.Controllers())), "[{configmap true false} {plain true true}]")
 	return c
 }
 
