@@ -54,8 +54,8 @@ func startOperator(t *testing.T, queue string) *cluster {
 		}
 		c.send(response)
 	}
-	same(t, fmt.Sprint(must(c.run(0).process.Controllers())), "[{configmap false} {plain true}]")
-	same(t, fmt.Sprint(must(c.run(time.Minute).process.Controllers())), "[{configmap true} {plain true}]")
+	same(t, fmt.Sprint(must(c.run(0).process.Controllers())), "[{configmap false false} {plain true true}]")
+	same(t, fmt.Sprint(must(c.run(time.Minute).process.Controllers())), "[{configmap true false} {plain true true}]")
 	return c
 }
 
@@ -115,6 +115,13 @@ func TestOperatorsReconcilesAreObserved(t *testing.T) {
 		c.send(lockstep.Message{Kind: lockstep.Signal, Signal: int(syscall.SIGTERM)}).run(time.Minute)
 		same(t, c.turn.Exit.Code, 0)
 	})
+}
+
+func TestAnOperatorThatFailsWhileItStartsEnds(t *testing.T) {
+	k := start(t, specFor(t, "operator", "no certificate")).run(time.Minute)
+	if k.turn.Exit == nil || !strings.Contains(k.turn.Exit.Panic, "tls.crt") {
+		t.Errorf("it ended with %+v", k.turn.Exit)
+	}
 }
 
 func TestOperatorsProbeSparesWhatIsBusyOrWaiting(t *testing.T) {
