@@ -276,7 +276,10 @@ func (sup *Supervisor) failed(s *slot, kind string, err error, frames []string) 
 			Message: fmt.Sprintf("%s ended by itself, and was restarted as a kubelet would: %v", s.actor, s.lastExit),
 		})
 	}
-	return min(firstBackoff<<min(s.exits-1, 10), longestBackoff)
+	if s.exits == 1 {
+		return 0
+	}
+	return min(firstBackoff<<min(s.exits-2, 10), longestBackoff)
 }
 
 // idle says why no process is at work, or which one is in a crash loop, and is

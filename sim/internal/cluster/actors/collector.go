@@ -4,8 +4,10 @@ import (
 	"reflect"
 	"slices"
 
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
@@ -119,7 +121,7 @@ func (c *collector) resolve(dependent objectID, ref metav1.OwnerReference) (owne
 	switch {
 	case kind == nil && c.gone[ref.UID]:
 		return ownerAbsent, objectID{}
-	case kind == nil, kind.Namespaced && dependent.name.namespace == "":
+	case kind == nil, !servedAs(kind, ref.APIVersion), kind.Namespaced && dependent.name.namespace == "":
 		return ownerUnknown, objectID{}
 	}
 	id := idOf(kind, name{name: ref.Name})
@@ -133,6 +135,18 @@ func (c *collector) resolve(dependent objectID, ref metav1.OwnerReference) (owne
 		return ownerWaiting, id
 	}
 	return ownerPresent, id
+}
+
+// servedAs says whether a kind can be asked for at an API version.
+func servedAs(kind *catalog.Kind, apiVersion string) bool {
+	gvk := schema.FromAPIVersionAndKind(apiVersion, kind.Kind)
+	switch {
+	case gvk.Version == kind.Version:
+		return true
+	case kind.CRD != nil:
+		return apihelpers.HasServedCRDVersion(kind.CRD, gvk.Version)
+	}
+	return slices.ContainsFunc(catalog.Builtin(), func(k *catalog.Kind) bool { return k.GroupVersionKind == gvk })
 }
 
 // load returns an object and its kind, or nil for both.

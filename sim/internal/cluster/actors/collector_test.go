@@ -142,3 +142,17 @@ func TestEveryNamespaceKeepsItsDefaultAccount(t *testing.T) {
 		c.expectNames("ServiceAccount", "default")
 	})
 }
+
+func TestAnOwnerOfAVersionThatIsNotServedIsNeverMissed(t *testing.T) {
+	simulate(t, nil, func(c *cluster) {
+		c.create("ConfigMap owner", "")
+		uid := c.read("ConfigMap owner", "{.metadata.uid}")[0]
+		for _, version := range []string{"v1", "v1beta1"} {
+			c.create("Secret "+version, "metadata: {ownerReferences: [{apiVersion: "+version+", kind: ConfigMap, name: owner, uid: "+uid+"}]}")
+		}
+		c.settle()
+		c.remove("ConfigMap owner", "")
+		c.settle()
+		c.expectNames("Secret", "v1beta1")
+	})
+}

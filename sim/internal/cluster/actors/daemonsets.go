@@ -160,12 +160,15 @@ func (d *daemonSetController) placesFor(set *appsv1.DaemonSet, model *corev1.Pod
 			places = append(places, place{node.name, true})
 		}
 		if len(places) == 0 && selectsAMachine(model) {
-			places = append(places, place{implicitNode, true})
+			places = append(places, place{cmp.Or(model.Spec.NodeName, implicitNode), true})
 		}
 		return places
 	}
 	affinity := nodeaffinity.GetRequiredNodeAffinity(model)
 	for _, node := range d.nodes.in("") {
+		if model.Spec.NodeName != "" && model.Spec.NodeName != node.Name {
+			continue
+		}
 		if matches, _ := affinity.Match(node); matches && tolerates(model, node, corev1.TaintEffectNoExecute) {
 			places = append(places, place{node.Name, tolerates(model, node, corev1.TaintEffectNoSchedule)})
 		}
@@ -184,6 +187,9 @@ func daemonPod(set *appsv1.DaemonSet, hash string) *corev1.Pod {
 	}
 	tolerate(corev1.TaintEffectNoExecute, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable)
 	tolerate(corev1.TaintEffectNoSchedule, corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure, corev1.TaintNodePIDPressure, corev1.TaintNodeUnschedulable)
+	if pod.Spec.HostNetwork {
+		tolerate(corev1.TaintEffectNoSchedule, corev1.TaintNodeNetworkUnavailable)
+	}
 	return pod
 }
 

@@ -70,6 +70,8 @@ func (d *deploymentController) reportProgress(r rollout, next *appsv1.Deployment
 	}
 	newRevision := next.Annotations[revisionAnnotation] != r.Annotations[revisionAnnotation]
 	switch {
+	case r.Spec.Paused && progress.Reason == rolloutTimedOut:
+		return
 	case r.Spec.Paused:
 		set(corev1.ConditionUnknown, rolloutPaused, "Deployment is paused")
 		return

@@ -149,3 +149,29 @@ func TestAnAutoscalerHoldsItsTargetWithinBounds(t *testing.T) {
 		}
 	})
 }
+
+func TestPausingKeepsAMissedDeadline(t *testing.T) {
+	simulate(t, nil, func(c *cluster) {
+		c.create("Node cordoned", "spec: {unschedulable: true}")
+		c.create("Deployment web", workload(""))
+		c.settle()
+		c.patch("Deployment web", "spec: {paused: true}")
+		c.settle()
+		c.expect("Deployment web", condition("Progressing", "reason"), "ProgressDeadlineExceeded")
+	})
+}
+
+func TestADeploymentShrinksOnItsCrowdedNode(t *testing.T) {
+	simulate(t, nil, func(c *cluster) {
+		c.create("Node a", "")
+		c.create("Deployment web", workload("replicas: 2"))
+		c.settle()
+		c.patch("Node a", "spec: {unschedulable: true}")
+		c.create("Node b", "")
+		c.patch("Deployment web", "spec: {replicas: 3}")
+		c.settle()
+		c.patch("Deployment web", "spec: {replicas: 2}")
+		c.settle()
+		c.expect("Pod", nodeName, "a", "b")
+	})
+}

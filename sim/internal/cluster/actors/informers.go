@@ -65,7 +65,7 @@ type informers struct {
 	claims      *store[*corev1.PersistentVolumeClaim]
 	replicaSets *store[*appsv1.ReplicaSet]
 	jobs        *store[*batchv1.Job]
-	// podsOnNode and podsOfClaim hold pods that have not ended.
+	// podsOnNode and podsOfClaim hold ended pods too.
 	podsOnNode  index[string, name]
 	podsOfClaim index[name, name]
 	// scripted holds the pods whose state someone else has written, and which
@@ -130,10 +130,8 @@ func (w *informers) indexPod(old, pod *corev1.Pod) {
 		!same(podCondition(old, corev1.PodReady), podCondition(pod, corev1.PodReady)) || !same(old.Status.ContainerStatuses, pod.Status.ContainerStatuses)) {
 		w.scripted[nameOf(pod)] = true
 	}
-	if !ended(pod) {
-		w.podsOnNode.add(pod.Spec.NodeName, nameOf(pod))
-		for _, claim := range claimsOf(pod) {
-			w.podsOfClaim.add(claim, nameOf(pod))
-		}
+	w.podsOnNode.add(pod.Spec.NodeName, nameOf(pod))
+	for _, claim := range claimsOf(pod) {
+		w.podsOfClaim.add(claim, nameOf(pod))
 	}
 }

@@ -75,6 +75,10 @@ func finish(job *batchv1.Job) *batchv1.JobCondition {
 	return nil
 }
 
+func suspension(c batchv1.JobCondition) bool {
+	return c.Type == batchv1.JobSuspended && c.Status == corev1.ConditionTrue
+}
+
 func (r *jobController) sync(job *batchv1.Job) error {
 	spec, o := &job.Spec, r.outcomes[job.UID]
 	switch end := finish(job); {
@@ -94,9 +98,8 @@ func (r *jobController) sync(job *batchv1.Job) error {
 	o.resume(job)
 	next := job.DeepCopy()
 	if *spec.Suspend {
-		next.Status.StartTime = nil
 		setJobCondition(next, batchv1.JobSuspended, true, "JobSuspended", "Job suspended")
-	} else if next.Status.StartTime == nil {
+	} else if next.Status.StartTime == nil || slices.ContainsFunc(job.Status.Conditions, suspension) {
 		next.Status.StartTime = new(now())
 		setJobCondition(next, batchv1.JobSuspended, false, "JobResumed", "Job resumed")
 	}

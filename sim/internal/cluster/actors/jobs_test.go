@@ -30,7 +30,7 @@ func TestHowAJobEnds(t *testing.T) {
 		"three rounds":  {job("completions: 5, parallelism: 2", ""), 36 * time.Second, "5/" + complete},
 		"work queue":    {job("parallelism: 3", ""), 12 * time.Second, "3/" + complete},
 		"backoff limit": {job("backoffLimit: 2", failing), 66 * time.Second, "/3" + exceeded},
-		"restarts":      {strings.Replace(job("backoffLimit: 1", failing), "Never", "OnFailure", 1), 23 * time.Second, "/1" + exceeded},
+		"restarts":      {strings.Replace(job("backoffLimit: 1", failing), "Never", "OnFailure", 1), 13 * time.Second, "/1" + exceeded},
 		"deadline":      {job("activeDeadlineSeconds: 5", ""), 6 * time.Second, "/1 DeadlineExceeded DeadlineExceeded"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -107,4 +107,24 @@ func TestCronJobs(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAJobThatHasRunMayNotBeMoved(t *testing.T) {
+	simulate(t, nil, func(c *cluster) {
+		const began = "{.status.startTime}"
+		c.create("Job j", job("", ""))
+		c.wait(5 * time.Second)
+		first := c.read("Job j", began)[0]
+		c.patch("Job j", "spec: {suspend: true}")
+		c.settle()
+		c.expect("Job j", began, first)
+		if c.try("patch", "Job j", "", "spec: {template: {spec: {nodeSelector: {disk: ssd}}}}") == nil {
+			t.Error("its nodeSelector could be changed")
+		}
+		c.patch("Job j", "spec: {suspend: false}")
+		c.wait(time.Second)
+		if again := c.read("Job j", began)[0]; again <= first {
+			t.Errorf("it began at %s, and again at %q", first, again)
+		}
+	})
 }

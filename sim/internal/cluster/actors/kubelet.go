@@ -10,10 +10,12 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
 )
 
-// A container that has ended is restarted as the real kubelet does it.
+// A container that has ended is restarted as the real kubelet does it: at once, and then after waits that double.
 const (
 	firstRestart = 10 * time.Second
 	lastRestart  = 5 * time.Minute
+	// healthyRun is how long a container must run for its back-off to be forgotten.
+	healthyRun = 2 * lastRestart
 )
 
 // exitTerminated is the exit code of a process that SIGTERM has ended.
@@ -37,6 +39,8 @@ type podWorker struct {
 	since    time.Time
 	running  bool
 	restarts int32
+	// crashes counts their ends since they last had a healthy run.
+	crashes int
 	// last is how they ended before, if they have.
 	last *corev1.ContainerStateTerminated
 	// stopping is when the kubelet learned of the pod's deletion.
@@ -56,7 +60,7 @@ func startKubelet(a *actor) {
 		}
 	})
 	a.nodes.watch(func(old, node *corev1.Node) {
-		if down(old) != down(node) && node != nil {
+		if node != nil && (old == nil || down(old) != down(node)) {
 			k.queue.add(a.podsOnNode[node.Name].sorted()...)
 		}
 	})
@@ -71,7 +75,7 @@ func startKubelet(a *actor) {
 
 func (k *kubeletController) sync(pod *corev1.Pod) error {
 	n := nameOf(pod)
-	if pod.Spec.NodeName == "" {
+	if pod.Spec.NodeName == "" || pod.Status.StartTime == nil && k.astray(pod) {
 		return nil
 	}
 	if k.programs != nil {
@@ -117,13 +121,16 @@ func (k *kubeletController) stop(pod *corev1.Pod, l *podWorker, s script) bool {
 	if l.stopping.IsZero() {
 		l.stopping = time.Now()
 	}
-	if !k.queue.due(nameOf(pod), l.stopping.Add(min(s.stop, seconds(*pod.DeletionGracePeriodSeconds)))) {
+	grace := seconds(*pod.DeletionGracePeriodSeconds)
+	if !k.queue.due(nameOf(pod), l.stopping.Add(min(s.stop, grace))) {
 		return false
 	}
-	// A server that is asked to stop has done its job; a task has not.
-	if pod.Spec.RestartPolicy == corev1.RestartPolicyAlways && pod.Status.Phase == corev1.PodRunning {
-		showEnded(pod, l, 0)
-	} else {
+	switch {
+	case s.stop > grace:
+		showEnded(pod, l, exitKilled)
+	case pod.Spec.RestartPolicy == corev1.RestartPolicyAlways && pod.Status.Phase == corev1.PodRunning:
+		showEnded(pod, l, 0) // a server that is asked to stop has done its job; a task has not
+	default:
 		showEnded(pod, l, exitTerminated)
 	}
 	return true
@@ -149,18 +156,31 @@ func (k *kubeletController) run(pod *corev1.Pod, l *podWorker, s script) {
 			showEnded(pod, l, s.exitCode)
 			return
 		}
+		if l.crashes++; time.Since(l.since) > healthyRun {
+			l.crashes = 1
+		}
 		l.last, l.since, l.running = l.termination(s.exitCode), time.Now(), false
 	}
 	switch {
 	case l.running:
 	case l.last != nil:
-		if !after(backoff(firstRestart, lastRestart, int(l.restarts)+1)) {
+		if l.crashes > 1 && !after(backoff(firstRestart, lastRestart, l.crashes-1)) {
 			showWaiting(pod, l, "CrashLoopBackOff", "")
 			return
 		}
 		l.since, l.running, l.restarts = time.Now(), true, l.restarts+1
 	default:
-		if missing, message := k.missingInput(pod); message != "" {
+		// Volumes come before the pull, and variables after it.
+		if missing, message := k.missingInput(pod, mountedInputs(&pod.Spec)); message != "" {
+			k.waiting.add(missing, n)
+			showWaiting(pod, l, "ContainerCreating", "")
+			return
+		}
+		if s.start == never {
+			showWaiting(pod, l, k.failPull(n, l.since), "")
+			return
+		}
+		if missing, message := k.missingInput(pod, variableInputs(&pod.Spec)); message != "" {
 			k.waiting.add(missing, n)
 			showWaiting(pod, l, "CreateContainerConfigError", message)
 			return
@@ -177,6 +197,18 @@ func (k *kubeletController) run(pod *corev1.Pod, l *podWorker, s script) {
 		k.queue.add(n) // containers that end at once are still seen to run
 	}
 	showRunning(pod, l, after(s.ready))
+}
+
+// failPull returns why a pod waits whose image cannot be pulled. Only the first try is shown.
+func (k *kubeletController) failPull(n name, since time.Time) (reason string) {
+	failure := since.Add(k.delay(delayStart, n, 0))
+	switch {
+	case !k.queue.due(n, failure):
+		return "ContainerCreating"
+	case !k.queue.due(n, failure.Add(firstRestart)):
+		return "ErrImagePull"
+	}
+	return "ImagePullBackOff"
 }
 
 func imageChanged(pod *corev1.Pod) bool {

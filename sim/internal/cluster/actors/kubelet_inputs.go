@@ -21,8 +21,8 @@ type podInput struct {
 
 // missingInput returns the first input that a pod cannot start without and
 // does not have. The message is empty if there is none.
-func (k *kubeletController) missingInput(pod *corev1.Pod) (id objectID, message string) {
-	for _, in := range inputsOf(&pod.Spec) {
+func (k *kubeletController) missingInput(pod *corev1.Pod, inputs []podInput) (id objectID, message string) {
+	for _, in := range inputs {
 		if in.optional != nil && *in.optional || in.kind == configMapKind && in.name == rootCA {
 			continue
 		}
@@ -40,7 +40,7 @@ func (k *kubeletController) missingInput(pod *corev1.Pod) (id objectID, message 
 	return id, ""
 }
 
-func inputsOf(spec *corev1.PodSpec) []podInput {
+func mountedInputs(spec *corev1.PodSpec) []podInput {
 	var inputs []podInput
 	whole := func(kind *catalog.Kind, name string, optional *bool, items ...corev1.KeyToPath) {
 		inputs = append(inputs, podInput{kind, name, "", optional})
@@ -64,12 +64,17 @@ func inputsOf(spec *corev1.PodSpec) []podInput {
 			}
 		}
 	}
+	return inputs
+}
+
+func variableInputs(spec *corev1.PodSpec) []podInput {
+	var inputs []podInput
 	for _, c := range slices.Concat(spec.InitContainers, spec.Containers) {
 		for _, from := range c.EnvFrom {
 			if ref := from.ConfigMapRef; ref != nil {
-				whole(configMapKind, ref.Name, ref.Optional)
+				inputs = append(inputs, podInput{configMapKind, ref.Name, "", ref.Optional})
 			} else if ref := from.SecretRef; ref != nil {
-				whole(secretKind, ref.Name, ref.Optional)
+				inputs = append(inputs, podInput{secretKind, ref.Name, "", ref.Optional})
 			}
 		}
 		for _, env := range c.Env {

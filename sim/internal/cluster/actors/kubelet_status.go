@@ -1,8 +1,11 @@
 package actors
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"net/netip"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -40,7 +43,7 @@ func show(pod *corev1.Pod, l *podWorker, state corev1.ContainerState, isReady bo
 	begun := status.Phase != corev1.PodPending
 	statusOf := func(c corev1.Container) corev1.ContainerStatus {
 		return corev1.ContainerStatus{
-			Name: c.Name, Image: c.Image, State: state, LastTerminationState: corev1.ContainerState{Terminated: l.last},
+			Name: c.Name, Image: c.Image, ImageID: imageID(c.Image, l.running || l.last != nil), State: state, LastTerminationState: corev1.ContainerState{Terminated: l.last},
 			Ready: isReady, Started: new(state.Running != nil), RestartCount: l.restarts,
 		}
 	}
@@ -51,7 +54,7 @@ func show(pod *corev1.Pod, l *podWorker, state corev1.ContainerState, isReady bo
 	for _, c := range pod.Spec.InitContainers {
 		s := statusOf(c)
 		if sidecar := c.RestartPolicy != nil; begun && !sidecar {
-			s = corev1.ContainerStatus{Name: c.Name, Image: c.Image, Ready: true, Started: new(false)}
+			s = corev1.ContainerStatus{Name: c.Name, Image: c.Image, ImageID: imageID(c.Image, true), Ready: true, Started: new(false)}
 			s.State.Terminated = &corev1.ContainerStateTerminated{Reason: "Completed"}
 		}
 		status.InitContainerStatuses = append(status.InitContainerStatuses, s)
@@ -64,6 +67,21 @@ func show(pod *corev1.Pod, l *podWorker, state corev1.ContainerState, isReady bo
 		isReady, whyNot = false, "ReadinessGatesNotReady"
 	}
 	setPodCondition(pod, corev1.PodReady, isReady, whyNot, "")
+}
+
+// imageID is empty until an image has been pulled. One that is not pinned gets a digest of its name.
+func imageID(image string, pulled bool) string {
+	if !pulled {
+		return ""
+	}
+	repository, digest, pinned := strings.Cut(image, "@")
+	if !pinned {
+		digest = fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(image)))
+	}
+	if tag := strings.LastIndex(repository, ":"); tag > strings.LastIndex(repository, "/") {
+		repository = repository[:tag]
+	}
+	return repository + "@" + digest
 }
 
 // gated says whether one of a pod's readiness gates is shut.

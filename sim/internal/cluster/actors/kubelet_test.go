@@ -1,6 +1,7 @@
 package actors_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 )
@@ -15,9 +16,14 @@ func TestAPodsLife(t *testing.T) {
 		c.expect("Pod p", state, "Running False")
 		c.settle()
 		c.expect("Pod p", state+" {.status.podIP} "+nodeName, "Running True 10.128.0.1 ctrlsim-node")
+		const imageID = "{.status.containerStatuses[0].imageID}"
+		before := c.read("Pod p", imageID)[0]
 		c.patch("Pod p", "spec: {containers: [{name: c, image: v2, volumeMounts: "+c.read("Pod p", "{.spec.containers[0].volumeMounts}")[0]+", imagePullPolicy: Always}]}")
 		c.settle()
 		c.expect("Pod p", "{.status.containerStatuses[0]['image','restartCount','ready']}", "v2 1 true")
+		if after := c.read("Pod p", imageID)[0]; !strings.HasPrefix(before, "v1@sha256:") || !strings.HasPrefix(after, "v2@sha256:") {
+			t.Errorf("the imageID went from %q to %q", before, after)
+		}
 		c.remove("Pod p", "")
 		c.wait(time.Second)
 		c.expect("Pod p", state, "Running True")
@@ -37,10 +43,12 @@ func TestAnnotationsScriptAPod(t *testing.T) {
 		"a task runs long":       {"ctrlsim.dev/run: 1h", "restartPolicy: Never", 59 * time.Minute, "Running 0 "},
 		"a task fails":           {failing, "restartPolicy: Never", time.Minute, "Failed 0 Error"},
 		"a task passes its time": {"ctrlsim.dev/run: never", "restartPolicy: Never, activeDeadlineSeconds: 30", 31 * time.Second, "Failed 0 Error"},
-		"a server never starts":  {"ctrlsim.dev/start: never", "", time.Hour, "Pending 0 ContainerCreating"},
-		// It runs from 2 s, 22 s and 52 s, for 10 s each time.
-		"a server crashes":         {failing, "", 100 * time.Second, "Running 2 CrashLoopBackOff"},
-		"a server crashes at once": {failing + ", ctrlsim.dev/run: 0s", "", 20 * time.Second, "Running 1 CrashLoopBackOff"},
+		"a pull fails":           {"ctrlsim.dev/start: never", "", 5 * time.Second, "Pending 0 ErrImagePull"},
+		"a pull keeps failing":   {"ctrlsim.dev/start: never", "", time.Hour, "Pending 0 ImagePullBackOff"},
+		// It runs from 2 s, 12 s, 32 s and 62 s, for 10 s each time.
+		"a server crashes":         {failing, "", 100 * time.Second, "Running 3 CrashLoopBackOff"},
+		"a server crashes at once": {failing + ", ctrlsim.dev/run: 0s", "", 20 * time.Second, "Running 2 CrashLoopBackOff"},
+		"a server crashes seldom":  {failing + ", ctrlsim.dev/run: 11m", "", 55*time.Minute + 5*time.Second, "Running 5 "},
 	} {
 		t.Run(name, func(t *testing.T) {
 			simulate(t, nil, func(c *cluster) {
@@ -60,7 +68,8 @@ func TestASlowPodIsKilledWhenItsGraceEnds(t *testing.T) {
 		c.wait(time.Minute)
 		c.expect("Pod p", phase, "Running")
 		c.wait(time.Second)
-		c.expect("Pod p", phase+" {.metadata.deletionGracePeriodSeconds}", "Succeeded 0")
+		c.expect("Pod p", phase+" {.metadata.deletionGracePeriodSeconds}", "Failed 0")
+		c.expect("Pod p", "{.status.containerStatuses[0].state.terminated.exitCode}", "137")
 		c.settle()
 	})
 }
@@ -90,15 +99,15 @@ func TestAGivenStatusIsRespected(t *testing.T) {
 
 func TestAPodWaitsForWhatItReads(t *testing.T) {
 	simulate(t, nil, func(c *cluster) {
-		const why = "{.status.containerStatuses[0].state.waiting.message}"
+		const why = "{.status.containerStatuses[0].state.waiting.reason} {.status.containerStatuses[0].state.waiting.message}"
 		c.create("Pod p", `spec: {volumes: [{name: v, configMap: {name: settings}}, {name: w, secret: {secretName: absent, optional: true}}],
 		  containers: [{name: c, image: v1, env: [{name: A, valueFrom: {secretKeyRef: {name: login, key: password}}}]}]}`)
 		c.settle()
-		c.expect("Pod p", why, `configmap "settings" not found`)
+		c.expect("Pod p", why, "ContainerCreating ")
 		c.create("ConfigMap settings", "")
 		c.create("Secret login", "stringData: {user: a}")
 		c.settle()
-		c.expect("Pod p", why, "couldn't find key password in Secret default/login")
+		c.expect("Pod p", why, "CreateContainerConfigError couldn't find key password in Secret default/login")
 		c.patch("Secret login", "stringData: {password: b}")
 		c.settle()
 		c.expect("Pod p", isReady, "True")

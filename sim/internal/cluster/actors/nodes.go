@@ -1,22 +1,20 @@
 package actors
 
 import (
-	"errors"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/klog/v2"
 )
 
-// nodeController keeps each node's taints in step with its conditions, and deletes the
-// pods that may not stay on a node, or whose node is gone.
+// nodeController keeps each node's taints in step with its conditions, and deletes the pods that may not stay on a node.
 type nodeController struct {
 	*actor
 	nodeQueue, podQueue *queue[name]
-	// lost holds when each deleted node went, and unwelcome since when each pod has been under a NoExecute taint.
-	lost, unwelcome map[name]time.Time
+	zones               *zones
+	// unwelcome holds since when each pod has been under a NoExecute taint.
+	unwelcome map[name]time.Time
 }
 
 // derivedTaints are the taints that follow from a node's conditions.
@@ -35,15 +33,14 @@ var derivedTaints = []struct {
 }
 
 func startNodes(a *actor) {
-	w := &nodeController{actor: a, lost: map[name]time.Time{}, unwelcome: map[name]time.Time{}}
-	w.nodeQueue, w.podQueue = newQueue(a, w.syncNode), newQueue(a, present(a.pods, w.syncPod))
+	startPodCollector(a)
+	w := &nodeController{actor: a, unwelcome: map[name]time.Time{}}
+	w.nodeQueue, w.podQueue = newQueue(a, present(a.nodes, w.syncNode)), newQueue(a, present(a.pods, w.syncPod))
+	w.zones = newZones(a, w.nodeQueue)
 	a.nodes.watch(func(old, node *corev1.Node) {
 		if node == nil {
-			w.lost[nameOf(old)] = time.Now()
-			w.nodeQueue.add(nameOf(old))
 			return
 		}
-		delete(w.lost, nameOf(node))
 		w.nodeQueue.add(nameOf(node))
 		if old != nil && !same(taints(old, corev1.TaintEffectNoExecute), taints(node, corev1.TaintEffectNoExecute)) || len(taints(node, corev1.TaintEffectNoExecute)) > 0 && old == nil {
 			w.podQueue.add(a.podsOnNode[node.Name].sorted()...)
@@ -96,19 +93,16 @@ func tolerates(pod *corev1.Pod, node *corev1.Node, effect corev1.TaintEffect) bo
 	return !slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Effect == effect && tolerationFor(pod, t) == nil })
 }
 
-func (w *nodeController) syncNode(n name) error {
-	node := w.nodes.objects[n].DeepCopy()
-	if node == nil {
-		return w.sweep(n)
-	}
-	had := slices.Clone(node.Spec.Taints)
+func (w *nodeController) syncNode(current *corev1.Node) error {
+	n, node, had := nameOf(current), current.DeepCopy(), current.Spec.Taints
+	evicting := w.zones.evicts(current)
 	setTaint(node, corev1.TaintNodeUnschedulable, corev1.TaintEffectNoSchedule, node.Spec.Unschedulable)
 	for _, t := range derivedTaints {
 		holds := nodeCondition(node, t.condition) == t.status
 		setTaint(node, t.key, corev1.TaintEffectNoSchedule, holds)
 		// One that a scenario or a controller put on a healthy node is theirs, and has no time.
-		if t.evicts && (holds || slices.ContainsFunc(had, func(h corev1.Taint) bool { return h.Key == t.key && h.TimeAdded != nil })) {
-			setTaint(node, t.key, corev1.TaintEffectNoExecute, holds)
+		if t.evicts && (holds && evicting || slices.ContainsFunc(had, func(h corev1.Taint) bool { return h.Key == t.key && h.TimeAdded != nil })) {
+			setTaint(node, t.key, corev1.TaintEffectNoExecute, holds && evicting)
 		}
 	}
 	if !same(had, node.Spec.Taints) {
@@ -137,18 +131,6 @@ func setTaint(node *corev1.Node, key string, effect corev1.TaintEffect, wanted b
 	}
 }
 
-// sweep deletes the pods of a node that is gone, with no grace: no kubelet would end them.
-func (w *nodeController) sweep(node name) error {
-	if len(w.podsOnNode[node.name]) == 0 || !w.nodeQueue.due(node, w.lost[node].Add(w.delay(delaySweep, node, 0))) {
-		return nil
-	}
-	var errs []error
-	for _, pod := range w.pods.named(w.podsOnNode[node.name]) {
-		errs = append(errs, w.removeWith(podKind, pod, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))}))
-	}
-	return errors.Join(errs...)
-}
-
 // syncPod deletes a pod once it has outstayed its tolerations. This is no eviction, and asks no budget.
 func (w *nodeController) syncPod(pod *corev1.Pod) error {
 	n, node := nameOf(pod), w.nodeOf(pod)
@@ -161,6 +143,11 @@ func (w *nodeController) syncPod(pod *corev1.Pod) error {
 	}
 	for _, taint := range taints(node, corev1.TaintEffectNoExecute) {
 		if t := tolerationFor(pod, taint); t == nil || t.TolerationSeconds != nil && w.podQueue.due(n, w.unwelcome[n].Add(seconds(*t.TolerationSeconds))) {
+			next := pod.DeepCopy()
+			markDisrupted(next, "DeletionByTaintManager", "Taint manager: deleting due to NoExecute taint")
+			if err := w.update(podKind, next, "status"); err != nil {
+				return err
+			}
 			return w.removePods(pod)
 		}
 	}

@@ -1,11 +1,9 @@
 package actors
 
 import (
-	"cmp"
 	"errors"
 	"maps"
 	"slices"
-	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,6 +18,11 @@ func ended(pod *corev1.Pod) bool {
 
 // active says whether a pod counts as one of its owner's replicas.
 func active(pod *corev1.Pod) bool { return !ended(pod) && pod.DeletionTimestamp == nil }
+
+// shutDown says whether a deleted pod is kept only by its finalizers.
+func shutDown(pod *corev1.Pod) bool {
+	return pod.DeletionGracePeriodSeconds != nil && *pod.DeletionGracePeriodSeconds == 0
+}
 
 func ready(pod *corev1.Pod) bool {
 	return !ended(pod) && podCondition(pod, corev1.PodReady).Status == corev1.ConditionTrue
@@ -55,6 +58,13 @@ func setPodCondition(pod *corev1.Pod, which corev1.PodConditionType, holds bool,
 		}
 	}
 	pod.Status.Conditions = append(pod.Status.Conditions, next)
+}
+
+// markDisrupted says in a pod's status why it is about to be deleted.
+func markDisrupted(pod *corev1.Pod, reason, message string) {
+	setPodCondition(pod, corev1.DisruptionTarget, true, "", "")
+	c := &pod.Status.Conditions[slices.IndexFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.DisruptionTarget })]
+	c.Reason, c.Message = reason, message
 }
 
 func conditionStatus(holds bool) corev1.ConditionStatus {
@@ -106,21 +116,6 @@ func (a *actor) removePods(pods ...*corev1.Pod) error {
 		}
 	}
 	return errors.Join(errs...)
-}
-
-// leastUsefulFirst orders pods as a scale-down picks them: those that are not
-// scheduled, not running or not ready, then the cheap ones, then the new ones.
-func leastUsefulFirst(pods []*corev1.Pod) {
-	progress := func(pod *corev1.Pod) int {
-		return count([]bool{pod.Spec.NodeName != "", pod.Status.Phase == corev1.PodRunning, ready(pod)}, func(b bool) bool { return b })
-	}
-	cost := func(pod *corev1.Pod) int {
-		n, _ := strconv.Atoi(pod.Annotations[corev1.PodDeletionCost])
-		return n
-	}
-	slices.SortStableFunc(pods, func(a, b *corev1.Pod) int {
-		return cmp.Or(progress(a)-progress(b), cmp.Compare(cost(a), cost(b)), b.CreationTimestamp.Compare(a.CreationTimestamp.Time))
-	})
 }
 
 func count[T any](all []T, holds func(T) bool) int { return len(filter(all, holds)) }

@@ -74,11 +74,21 @@ func (r *replicaSetController) resize(rs *appsv1.ReplicaSet, pods []*corev1.Pod)
 	case rs.DeletionTimestamp != nil:
 		return "", nil
 	case surplus > 0:
-		leastUsefulFirst(pods)
+		scaleDownOrder(pods, r.related(rs))
 		return "FailedDelete", r.removePods(pods[:surplus]...)
 	}
 	for ; surplus < 0 && err == nil; surplus++ {
 		err = r.create(podKind, newPod(replicaSetKind, rs, &rs.Spec.Template))
 	}
 	return "FailedCreate", err
+}
+
+// related returns the pods of all the sets of a set's owner. A set with no owner has none.
+func (r *replicaSetController) related(rs *appsv1.ReplicaSet) (pods []*corev1.Pod) {
+	if owner := metav1.GetControllerOfNoCopy(rs); owner != nil {
+		for _, sibling := range r.replicaSets.named(r.replicaSets.byOwner[owner.UID]) {
+			pods = append(pods, r.pods.controlledBy(sibling)...)
+		}
+	}
+	return pods
 }

@@ -27,6 +27,8 @@ type podRunner struct {
 
 // sandbox is one pod on its node.
 type sandbox struct {
+	// pulling is why the first container waits, if its image cannot be pulled.
+	pulling string
 	*podRunner
 	name name
 	// pod is as the latest sync found it.
@@ -163,7 +165,11 @@ func (s *sandbox) run(script script) error {
 		s.mounted = time.Now()
 	}
 	if s.address == 0 {
-		if script.start == never || !k.queue.due(s.name, s.mounted.Add(script.start)) {
+		if script.start == never {
+			s.pulling = k.failPull(s.name, s.mounted)
+			return nil
+		}
+		if s.pulling = ""; !k.queue.due(s.name, s.mounted.Add(script.start)) {
 			return nil
 		}
 		k.addresses++

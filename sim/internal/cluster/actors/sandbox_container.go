@@ -14,9 +14,6 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/cri"
 )
 
-// healthyRun is how long a container must run for its back-off to be forgotten.
-const healthyRun = 2 * lastRestart
-
 // container is one container of a sandbox, through all of its restarts.
 type container struct {
 	sandbox       *sandbox

@@ -89,7 +89,7 @@ func (c *container) ready() bool {
 
 func (c *container) status(podEnded bool) corev1.ContainerStatus {
 	status := corev1.ContainerStatus{
-		Name: c.spec.Name, Image: cmp.Or(c.image, c.spec.Image), Ready: c.ready(),
+		Name: c.spec.Name, Image: cmp.Or(c.image, c.spec.Image), ImageID: imageID(c.image, c.starts > 0), Ready: c.ready(),
 		Started: new(c.process != nil && c.process.started), RestartCount: max(c.starts-1, 0),
 		LastTerminationState: corev1.ContainerState{Terminated: c.last},
 	}
@@ -104,6 +104,8 @@ func (c *container) status(podEnded bool) corev1.ContainerStatus {
 		}
 	case c.waiting != nil:
 		status.State.Waiting = c.waiting
+	case c.sandbox.pulling != "" && c == c.sandbox.containers[0]:
+		status.State.Waiting = &corev1.ContainerStateWaiting{Reason: c.sandbox.pulling}
 	case len(c.sandbox.pod.Spec.InitContainers) > 0:
 		status.State.Waiting = &corev1.ContainerStateWaiting{Reason: "PodInitializing"}
 	default:

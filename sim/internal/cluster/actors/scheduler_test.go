@@ -3,7 +3,6 @@ package actors_test
 import (
 	"strings"
 	"testing"
-	"time"
 )
 
 const required = "requiredDuringSchedulingIgnoredDuringExecution"
@@ -86,44 +85,5 @@ func TestAPodWaitsForItsCompany(t *testing.T) {
 		c.create("Pod leader", pod("labels: {app: web}", ""))
 		c.settle()
 		c.expect("Pod", nodeName, "a", "a")
-	})
-}
-
-func TestTaintsFollowANodesState(t *testing.T) {
-	simulate(t, nil, func(c *cluster) {
-		const taints = "{.spec.taints[*].key}"
-		c.create("Node a", "")
-		c.create("Pod p", pod("", ""))
-		c.settle()
-		c.expect("Node a", isReady+taints, "True")
-		c.patch("Node a", "spec: {unschedulable: true}")
-		c.settle()
-		c.expect("Node a", taints, "node.kubernetes.io/unschedulable")
-		c.patch("Node a", "spec: {unschedulable: false}")
-
-		c.setStatus("Node a", "conditions: [{type: Ready, status: Unknown}]")
-		c.wait(299 * time.Second)
-		c.expect("Node a", taints, "node.kubernetes.io/unreachable node.kubernetes.io/unreachable")
-		c.expect("Pod p", isReady+"{.metadata.deletionGracePeriodSeconds}", "False")
-		c.settle()
-		c.expect("Pod p", "{.metadata.deletionGracePeriodSeconds}", "30")
-
-		c.setStatus("Node a", "conditions: [{type: Ready, status: 'True'}]")
-		c.settle()
-		c.expect("Node a", taints, "")
-		c.expectNames("Pod")
-	})
-}
-
-func TestPodsGoWithTheirNode(t *testing.T) {
-	simulate(t, nil, func(c *cluster) {
-		c.create("Node a", "")
-		c.create("Deployment web", workload(""))
-		c.settle()
-		c.remove("Node a", "")
-		c.wait(39 * time.Second)
-		c.expect("Pod", nodeName, "a")
-		c.settle()
-		c.expect("Pod", nodeName+phase, "Pending")
 	})
 }

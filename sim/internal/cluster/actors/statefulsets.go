@@ -36,6 +36,16 @@ func startStatefulSets(a *actor) {
 	s.history = newHistory(a, all, func(set *appsv1.StatefulSet) *corev1.PodTemplateSpec { return &set.Spec.Template })
 	s.queue = newQueue(a, present(all, s.sync))
 	followOwners(s.queue, all, a.pods, func(set *appsv1.StatefulSet) *metav1.LabelSelector { return set.Spec.Selector })
+	a.claims.watch(func(old, c *corev1.PersistentVolumeClaim) {
+		if c != nil {
+			return
+		}
+		for _, pod := range a.pods.named(a.podsOfClaim[nameOf(old)]) {
+			if owner, controlled := controllerOf(pod, statefulSetKind); controlled {
+				s.queue.add(owner)
+			}
+		}
+	})
 }
 
 func (s *statefulSetController) sync(set *appsv1.StatefulSet) error {
@@ -95,16 +105,22 @@ func (s *statefulSetController) step(m members) error {
 			err = s.createPod(m, ordinal)
 		} else if pod != nil && ended(pod) {
 			err = s.removePods(pod)
+		} else if pod != nil && pod.Status.Phase == corev1.PodPending && err == nil {
+			err = s.createClaims(m, ordinal)
 		}
 		if err != nil || ordered && !healthy(pod) {
 			return err
 		}
 	}
-	for _, ordinal := range slices.Backward(slices.Sorted(maps.Keys(m.pods))) {
-		if ordinal < m.first || ordinal >= m.end {
-			if err := s.retire(m, ordinal); err != nil || ordered {
-				return err
-			}
+	surplus := filter(slices.Sorted(maps.Keys(m.pods)), func(ordinal int) bool { return ordinal < m.first || ordinal >= m.end })
+	unhealthy := func(ordinal int) bool { return !healthy(m.pods[ordinal]) }
+	for i, ordinal := range slices.Backward(surplus) {
+		// An unhealthy pod goes only if all below it are well.
+		if ordered && unhealthy(ordinal) && slices.ContainsFunc(surplus[:i], unhealthy) {
+			return nil
+		}
+		if err := s.retire(m, ordinal); err != nil || ordered {
+			return err
 		}
 	}
 	if m.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType {
@@ -136,6 +152,19 @@ func (s *statefulSetController) createPod(m members, ordinal int) error {
 	pod.Spec.Hostname, pod.Spec.Subdomain = pod.Name, m.Spec.ServiceName
 	pod.Labels[appsv1.StatefulSetPodNameLabel], pod.Labels[appsv1.PodIndexLabel] = pod.Name, strconv.Itoa(ordinal)
 	pod.Labels[appsv1.StatefulSetRevisionLabel] = revision
+	if err := s.createClaims(m, ordinal); err != nil {
+		return err
+	}
+	for _, t := range m.Spec.VolumeClaimTemplates {
+		source := &corev1.PersistentVolumeClaimVolumeSource{ClaimName: m.claimName(t.Name, ordinal).name}
+		pod.Spec.Volumes = append(slices.DeleteFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == t.Name }),
+			corev1.Volume{Name: t.Name, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: source}})
+	}
+	return s.create(podKind, pod)
+}
+
+// createClaims makes those of a pod's claims that are missing.
+func (s *statefulSetController) createClaims(m members, ordinal int) error {
 	for _, t := range m.Spec.VolumeClaimTemplates {
 		n := m.claimName(t.Name, ordinal)
 		if existing := s.claims.objects[n]; existing != nil && existing.DeletionTimestamp != nil {
@@ -146,10 +175,8 @@ func (s *statefulSetController) createPod(m members, ordinal int) error {
 				return err
 			}
 		}
-		pod.Spec.Volumes = append(slices.DeleteFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == t.Name }),
-			corev1.Volume{Name: t.Name, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: n.name}}})
 	}
-	return errors.Join(s.ownClaims(m, ordinal), s.create(podKind, pod))
+	return s.ownClaims(m, ordinal)
 }
 
 // ownClaims makes the set the owner of a pod's claims for as long as they are to be deleted with it.

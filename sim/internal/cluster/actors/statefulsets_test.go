@@ -99,3 +99,32 @@ func TestADaemonSetFollowsNodesAndRollsOneByOne(t *testing.T) {
 		c.expect("DaemonSet agent", "{.status['desiredNumberScheduled','updatedNumberScheduled','numberAvailable']}", "2 2 2")
 	})
 }
+
+func TestAPendingMemberGetsItsClaimAgain(t *testing.T) {
+	simulate(t, nil, func(c *cluster) {
+		c.create("Node cordoned", "spec: {unschedulable: true}")
+		c.create("StatefulSet db", workload(claimTemplate))
+		c.settle()
+		c.remove("PersistentVolumeClaim data-db-0", "")
+		c.settle()
+		c.create("Node a", "")
+		c.settle()
+		c.expect("Pod db-0", isReady, "True")
+	})
+}
+
+func TestAnOrderedSetDoesNotShrinkPastTwoUnreadyPods(t *testing.T) {
+	simulate(t, nil, func(c *cluster) {
+		const unready = "conditions: [{type: Ready, status: 'False'}]"
+		c.create("StatefulSet db", workload("replicas: 3"))
+		c.settle()
+		c.setStatus("Pod db-1", unready)
+		c.setStatus("Pod db-2", unready)
+		c.patch("StatefulSet db", "spec: {replicas: 1}")
+		c.settle()
+		c.expectNames("Pod", "db-0", "db-1", "db-2")
+		c.setStatus("Pod db-1", "conditions: [{type: Ready, status: 'True'}]")
+		c.settle()
+		c.expectNames("Pod", "db-0")
+	})
+}

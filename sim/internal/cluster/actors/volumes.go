@@ -59,7 +59,7 @@ func startVolumes(a *actor) {
 				podQueue.add(nameOf(pod))
 			}
 			b.claimQueue.add(claimsOf(pod)...)
-		} else if pod == nil || ended(pod) {
+		} else if pod == nil || shutDown(pod) {
 			b.claimQueue.add(claimsOf(old)...)
 		}
 	})
@@ -91,7 +91,7 @@ func (b *volumeController) claimEphemeral(pod *corev1.Pod) error {
 func (b *volumeController) syncClaim(c *corev1.PersistentVolumeClaim) error {
 	switch {
 	case c.DeletionTimestamp != nil:
-		if slices.ContainsFunc(b.pods.named(b.podsOfClaim[nameOf(c)]), func(pod *corev1.Pod) bool { return pod.Spec.NodeName != "" }) {
+		if slices.ContainsFunc(b.pods.named(b.podsOfClaim[nameOf(c)]), func(pod *corev1.Pod) bool { return holds(pod, c) }) {
 			return nil
 		}
 		return b.dropFinalizer(claimKind, c, builtin.ClaimProtection)
@@ -110,9 +110,16 @@ func (b *volumeController) syncClaim(c *corev1.PersistentVolumeClaim) error {
 	return b.markBound(c, pv)
 }
 
+// holds says whether a pod keeps a deleted claim, as one that has a node does in any phase.
+// Only its own ephemeral claims may go before it, since it may be waiting for them.
+func holds(pod *corev1.Pod, c *corev1.PersistentVolumeClaim) bool {
+	return pod.Spec.NodeName != "" && (!shutDown(pod) || !metav1.IsControlledBy(c, pod))
+}
+
 func (b *volumeController) bind(c *corev1.PersistentVolumeClaim) error {
 	class := b.classes.objects[name{name: ptr.Deref(c.Spec.StorageClassName, "")}]
-	if class != nil && *class.VolumeBindingMode == storagev1.VolumeBindingWaitForFirstConsumer && len(b.podsOfClaim[nameOf(c)]) == 0 && c.Spec.VolumeName == "" {
+	consumed := slices.ContainsFunc(b.pods.named(b.podsOfClaim[nameOf(c)]), func(pod *corev1.Pod) bool { return !ended(pod) })
+	if class != nil && *class.VolumeBindingMode == storagev1.VolumeBindingWaitForFirstConsumer && !consumed && c.Spec.VolumeName == "" {
 		return nil
 	}
 	pv, err := b.volumeFor(c, class)

@@ -52,3 +52,29 @@ func TestClassesDecideWhenAClaimIsBoundAndWhetherItGrows(t *testing.T) {
 		c.expect("PersistentVolumeClaim", phase+"{.status.capacity.storage}", "Bound3Gi", "Pending")
 	})
 }
+
+func TestAFinishedPodStillHoldsItsClaim(t *testing.T) {
+	simulate(t, nil, func(c *cluster) {
+		c.create("PersistentVolumeClaim data", "spec: {"+oneGi+"}")
+		c.create("Pod p", pod("", "restartPolicy: Never, "+mounting))
+		c.settle()
+		c.remove("PersistentVolumeClaim data", "")
+		c.settle()
+		c.expect("Pod p", phase, "Succeeded")
+		c.expectNames("PersistentVolumeClaim", "data")
+		c.remove("Pod p", "")
+		c.settle()
+		c.expectNames("PersistentVolumeClaim")
+	})
+}
+
+func TestAPodAndItsEphemeralClaimDoNotWaitForEachOther(t *testing.T) {
+	simulate(t, nil, func(c *cluster) {
+		c.create("Pod p", pod("", "volumes: [{name: v, ephemeral: {volumeClaimTemplate: {spec: {"+oneGi+"}}}}]"))
+		c.settle()
+		c.remove("Pod p", "propagationPolicy: Foreground")
+		c.settle()
+		c.expectNames("Pod")
+		c.expectNames("PersistentVolumeClaim")
+	})
+}
