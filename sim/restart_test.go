@@ -89,8 +89,8 @@ func TestACrashLoopFailsTheRun(t *testing.T) {
 	p := play(t, running(func(context.Context, work) error { return errors.New("no credentials") }), "duration: 5m")
 	p.wantFailed("manager-runs")
 	mustSay(t, p.finding("manager-exit").Message, "no credentials")
-	for i, at := range p.wantCount("manager-0 started", 5) {
-		if want := time.Duration(1<<i-1) * 10 * time.Second; at.Truncate(time.Second) != want {
+	for i, at := range p.wantCount("manager-0 started", 6) {
+		if want := time.Duration(1<<max(i-1, 0)-1) * 10 * time.Second; at.Truncate(time.Second) != want {
 			t.Errorf("start %d was at %s, want %s", i, at, want)
 		}
 	}

@@ -17,8 +17,8 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/stack"
 )
 
-// What a kubelet does with a container: it waits for it to stop, and restarts it
-// with a backoff that doubles, and that it forgets after a time without a crash.
+// What a kubelet does with a container: it waits for it to stop, and restarts it at
+// once, and then with a backoff that doubles, and that it forgets after a time without a crash.
 const (
 	terminationGrace = 30 * time.Second
 	firstBackoff     = 10 * time.Second

@@ -46,7 +46,7 @@ func TestTheLifeOfAProcess(t *testing.T) {
 		"one that waits":         {script: func(_ *kernel.Kernel, _ Launch, p *scripted) { p.awaits = "a Lease" }, events: "@0s", idle: "since 0s for a Lease"},
 		"a crash loop": {
 			script: func(k *kernel.Kernel, l Launch, p *scripted) { p.start = exitAfter(0, k, l, errors.New("no")) },
-			events: "@0s no@0s @10s no@10s @30s no@30s @1m10s no@1m10s @2m30s no@2m30s", idle: "has not recovered",
+			events: "@0s no@0s @0s no@0s @10s no@10s @30s no@30s @1m10s no@1m10s @2m30s no@2m30s", idle: "has not recovered",
 		},
 	} {
 		var events []string
