@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -92,7 +93,7 @@ func TestAKilledManagerDoesNothingMore(t *testing.T) {
 			response.Body.Close()
 		}
 	}
-	var shared client.Client
+	var shared atomic.Pointer[client.Client]
 	for name, act := range map[string]func(ctx context.Context, later func(func())){
 		"the default client": func(_ context.Context, later func(func())) { later(func() { fetch(http.DefaultClient) }) },
 		"a clone of the default transport": func(_ context.Context, later func(func())) {
@@ -110,13 +111,14 @@ func TestAKilledManagerDoesNothingMore(t *testing.T) {
 			})
 		},
 		"its successor's client": func(_ context.Context, later func(func())) {
-			later(func() { _ = shared.Create(context.Background(), secret("late")) })
+			later(func() { _ = (*shared.Load()).Create(context.Background(), secret("late")) })
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			lives := 0
 			system := running(func(ctx context.Context, w work) error {
-				if shared, lives = w.Client, lives+1; lives == 1 {
+				shared.Store(&w.Client)
+				if lives++; lives == 1 {
 					act(ctx, func(do func()) { time.Sleep(2 * time.Minute); do() })
 				}
 				return nil
