@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -166,7 +167,11 @@ timeline:
 func TestNothingOutlivesARun(t *testing.T) {
 	file := write(t, strings.Replace(copying("hot"), "10m", "10h", 1))
 	ctrlsim(t, 0, "validate "+file)
-	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGHUP, syscall.SIGTERM, syscall.SIGKILL} {
+	// Under nohup a child would inherit the ignoring of a hang-up, which a handler here prevents.
+	hangUps := make(chan os.Signal, 1)
+	signal.Notify(hangUps, syscall.SIGHUP)
+	defer signal.Stop(hangUps)
+	for _, sig := range []syscall.Signal{syscall.SIGINT, syscall.SIGHUP, syscall.SIGTERM, syscall.SIGKILL} {
 		scratch := t.TempDir()
 		cmd := command(t, []string{"TMPDIR=" + scratch}, "run", file)
 		if err := cmd.Start(); err != nil {
@@ -177,9 +182,10 @@ func TestNothingOutlivesARun(t *testing.T) {
 			processes = descendants(fmt.Sprint(cmd.Process.Pid))
 			return slices.ContainsFunc(processes, func(pid string) bool { return strings.Contains(executable(pid), "/ctrlsim/programs/") })
 		})
-		_ = cmd.Process.Signal(signal)
+		_ = cmd.Process.Signal(sig)
+		eventually(t, fmt.Sprint("the command ends on ", sig), func() bool { return executable(fmt.Sprint(cmd.Process.Pid)) == "" })
 		_ = cmd.Wait() // it was interrupted
-		eventually(t, fmt.Sprint("no process or folder is left after ", signal), func() bool {
+		eventually(t, fmt.Sprint("no process or folder is left after ", sig), func() bool {
 			left, _ := os.ReadDir(scratch)
 			return len(left) == 0 && !slices.ContainsFunc(processes, func(pid string) bool { return executable(pid) != "" })
 		})
