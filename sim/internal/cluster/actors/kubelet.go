@@ -107,7 +107,7 @@ func (k *kubeletController) sync(pod *corev1.Pod) error {
 			return err
 		}
 	}
-	if !stopped || *pod.DeletionGracePeriodSeconds == 0 {
+	if !stopped || shutDown(pod) {
 		return nil
 	}
 	return k.removeWith(podKind, pod, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))})
@@ -145,11 +145,11 @@ func (k *kubeletController) run(pod *corev1.Pod, l *podWorker, s script) {
 	}
 	if limit := pod.Spec.ActiveDeadlineSeconds; limit != nil && k.queue.due(n, pod.Status.StartTime.Add(seconds(*limit))) {
 		showEnded(pod, l, exitTerminated)
-		pod.Status.Reason, pod.Status.Message = "DeadlineExceeded", "Pod was active on the node longer than the specified deadline"
+		showOverdue(pod)
 		return
 	}
 	if l.running && imageChanged(pod) {
-		l.last, l.since, l.restarts = l.termination(0), time.Now(), l.restarts+1
+		l.last, l.since, l.restarts = termination(l.since, 0), time.Now(), l.restarts+1
 	}
 	if l.running && after(s.run) {
 		if policy := pod.Spec.RestartPolicy; policy == corev1.RestartPolicyNever || policy == corev1.RestartPolicyOnFailure && s.exitCode == 0 {
@@ -159,7 +159,7 @@ func (k *kubeletController) run(pod *corev1.Pod, l *podWorker, s script) {
 		if l.crashes++; time.Since(l.since) > healthyRun {
 			l.crashes = 1
 		}
-		l.last, l.since, l.running = l.termination(s.exitCode), time.Now(), false
+		l.last, l.since, l.running = termination(l.since, s.exitCode), time.Now(), false
 	}
 	switch {
 	case l.running:

@@ -6,14 +6,15 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// termination describes containers that end now.
-func (l *podWorker) termination(exitCode int32) *corev1.ContainerStateTerminated {
-	t := &corev1.ContainerStateTerminated{ExitCode: exitCode, Reason: "Completed", StartedAt: metav1.NewTime(l.since).Rfc3339Copy(), FinishedAt: now()}
+// termination describes a container that ends now.
+func termination(since time.Time, exitCode int32) *corev1.ContainerStateTerminated {
+	t := &corev1.ContainerStateTerminated{ExitCode: exitCode, Reason: "Completed", StartedAt: metav1.NewTime(since).Rfc3339Copy(), FinishedAt: now()}
 	if exitCode != 0 {
 		t.Reason = "Error"
 	}
@@ -34,7 +35,7 @@ func showEnded(pod *corev1.Pod, l *podWorker, exitCode int32) {
 	if pod.Status.Phase = corev1.PodSucceeded; exitCode != 0 {
 		pod.Status.Phase, reason = corev1.PodFailed, "PodFailed"
 	}
-	show(pod, l, corev1.ContainerState{Terminated: l.termination(exitCode)}, false, reason)
+	show(pod, l, corev1.ContainerState{Terminated: termination(l.since, exitCode)}, false, reason)
 }
 
 // show gives all containers one state, and the pod the conditions that follow.
@@ -62,11 +63,20 @@ func show(pod *corev1.Pod, l *podWorker, state corev1.ContainerState, isReady bo
 	setPodCondition(pod, corev1.PodScheduled, true, "", "")
 	setPodCondition(pod, corev1.PodReadyToStartContainers, begun && !ended(pod), "", "")
 	setPodCondition(pod, corev1.PodInitialized, begun || len(pod.Spec.InitContainers) == 0, "ContainersNotInitialized", "")
-	setPodCondition(pod, corev1.ContainersReady, isReady, whyNot, "")
+	showReadiness(pod, isReady, whyNot, "")
+}
+
+// showReadiness says whether the containers are ready, and so, given its gates, whether the pod is.
+func showReadiness(pod *corev1.Pod, isReady bool, whyNot, message string) {
+	setPodCondition(pod, corev1.ContainersReady, isReady, whyNot, message)
 	if isReady && gated(pod) {
-		isReady, whyNot = false, "ReadinessGatesNotReady"
+		isReady, whyNot, message = false, "ReadinessGatesNotReady", ""
 	}
-	setPodCondition(pod, corev1.PodReady, isReady, whyNot, "")
+	setPodCondition(pod, corev1.PodReady, isReady, whyNot, message)
+}
+
+func showOverdue(pod *corev1.Pod) {
+	pod.Status.Reason, pod.Status.Message = "DeadlineExceeded", "Pod was active on the node longer than the specified deadline"
 }
 
 // imageID is empty until an image has been pulled. One that is not pinned gets a digest of its name.

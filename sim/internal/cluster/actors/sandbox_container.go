@@ -8,7 +8,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/cri"
@@ -127,12 +126,9 @@ func (c *container) describe() (cri.Container, error) {
 func (c *container) ended(p *process, ending cri.Ending) {
 	s := c.sandbox
 	c.process, c.earlier = nil, c.last
-	c.last = &corev1.ContainerStateTerminated{ExitCode: ending.Code, Reason: "Completed", StartedAt: metav1.NewTime(p.since).Rfc3339Copy(), FinishedAt: now()}
-	if ending.Code != 0 {
-		c.last.Reason = "Error"
-		if c.spec.TerminationMessagePolicy == corev1.TerminationMessageFallbackToLogsOnError {
-			c.last.Message = ending.Message
-		}
+	c.last = termination(p.since, ending.Code)
+	if ending.Code != 0 && c.spec.TerminationMessagePolicy == corev1.TerminationMessageFallbackToLogsOnError {
+		c.last.Message = ending.Message
 	}
 	c.passed = c.passed || c.init && ending.Code == 0
 	if time.Since(p.since) > healthyRun {

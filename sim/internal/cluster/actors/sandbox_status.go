@@ -15,7 +15,7 @@ func (s *sandbox) show(pod *corev1.Pod) {
 	uninitialized := s.names(func(c *container) bool { return !c.main() && !c.passed })
 	status.Phase, status.ObservedGeneration = s.phase(), pod.Generation
 	if s.overdue && ended(pod) {
-		status.Reason, status.Message = "DeadlineExceeded", "Pod was active on the node longer than the specified deadline"
+		showOverdue(pod)
 	}
 	if s.address != 0 {
 		showAddress(pod, s.address)
@@ -41,11 +41,7 @@ func (s *sandbox) show(pod *corev1.Pod) {
 	setPodCondition(pod, corev1.PodScheduled, true, "", "")
 	setPodCondition(pod, corev1.PodReadyToStartContainers, s.address != 0 && !ended(pod), "", "")
 	setPodCondition(pod, corev1.PodInitialized, len(uninitialized) == 0, "ContainersNotInitialized", fmt.Sprint("containers with incomplete status: ", uninitialized))
-	setPodCondition(pod, corev1.ContainersReady, isReady, whyNot, message)
-	if isReady && gated(pod) {
-		isReady, whyNot, message = false, "ReadinessGatesNotReady", ""
-	}
-	setPodCondition(pod, corev1.PodReady, isReady, whyNot, message)
+	showReadiness(pod, isReady, whyNot, message)
 }
 
 func (s *sandbox) names(of func(*container) bool) (names []string) {
