@@ -102,6 +102,8 @@ func ProgramOf(actor string) string {
 
 // Ref names an object.
 type Ref struct {
+	// Cluster names one of a scenario's further `clusters`. It is empty for the main one.
+	Cluster   string `json:"cluster,omitempty"`
 	Group     string `json:"group,omitempty"`
 	Kind      string `json:"kind,omitempty"`
 	Namespace string `json:"namespace,omitempty"`
@@ -111,13 +113,21 @@ type Ref struct {
 // GroupKind returns the object's group and kind.
 func (r Ref) GroupKind() schema.GroupKind { return schema.GroupKind{Group: r.Group, Kind: r.Kind} }
 
-// String gives "Kind namespace/name", without the parts that are empty.
+// String gives "Kind namespace/name in cluster edge", without the parts that are empty.
 func (r Ref) String() string {
 	name := r.Name
 	if r.Namespace != "" {
 		name = r.Namespace + "/" + name
 	}
-	return strings.TrimSpace(r.Kind + " " + name)
+	return strings.TrimSpace(strings.TrimSpace(r.Kind+" "+name) + InCluster(r.Cluster))
+}
+
+// InCluster gives the words that follow something of a further cluster, and none for the main one.
+func InCluster(name string) string {
+	if name == "" {
+		return ""
+	}
+	return " in cluster " + name
 }
 
 // Run opens a trace and says which run it is of.

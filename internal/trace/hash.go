@@ -31,6 +31,9 @@ func (h *Hash) Add(e *Event) {
 	h.texts(string(e.Type), e.Actor, e.Controller, string(e.Cause), e.Message)
 	for _, ref := range [...]Ref{e.Object, e.Trigger} {
 		h.texts(ref.Group, ref.Kind, ref.Namespace, ref.Name)
+		if ref.Cluster != "" {
+			h.texts("cluster", ref.Cluster)
+		}
 	}
 	if c := e.Change; c != nil {
 		h.texts(c.Op, c.Subresource)
