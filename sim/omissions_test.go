@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	discoveryv1 "k8s.io/api/discovery/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -23,9 +22,6 @@ func TestReadingWhatNoActorMakesStopsTheRun(t *testing.T) {
 		list   client.ObjectList
 		supply string
 	}{
-		"EndpointSlices of the Service default/shop": {
-			&discoveryv1.EndpointSliceList{}, "{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, metadata: {name: a, labels: {kubernetes.io/service-name: shop}}, addressType: IPv4}",
-		},
 		"aggregated ClusterRole whole": {
 			&rbacv1.ClusterRoleList{}, "{" + aggregated + ", rules: [{verbs: [get], nonResourceURLs: [/a]}]}",
 		},

@@ -99,6 +99,9 @@ func Open(config Config) (*Cluster, error) {
 	}
 	c.Store = c.server
 	c.Actors = actors.New(&actorView{Store: c.server, cluster: c}, config.Kernel.Seed.With("actors"), settings)
+	for _, supplied := range config.Supplied {
+		c.Actors.Leave(actors.Supplied(supplied))
+	}
 	if config.Runtime != nil {
 		c.admitPrograms()
 	}

@@ -81,6 +81,7 @@ func (r *Reader) manifest(n *Node) Manifest {
 		r.Fail(kind, "%w", err)
 		return Manifest{}
 	}
+	r.noteSupplied(k, metadata)
 	object := r.Object(n, k)
 	given := func(name string) bool {
 		v := metadata.Get(name)

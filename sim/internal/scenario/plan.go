@@ -89,6 +89,8 @@ type Cluster struct {
 	EnforceOwnerReferences bool
 	// Actors holds what the scenario says of the cluster's own actors, by name.
 	Actors map[string]Actor
+	// Supplied is what the actors leave to the scenario.
+	Supplied []Supplied
 }
 
 // Deny is one entry of `cluster.rbac.deny`.

@@ -45,6 +45,7 @@ func New(c Cluster, key chance.Key, settings map[string]Settings) *Actors {
 		{budgets, startBudgets}, {volumes, startVolumes}, {nodes, startNodes}, {scheduler, startScheduler}, {kubelet, startKubelet},
 		{deployments, startDeployments}, {replicaSets, startReplicaSets}, {statefulSets, startStatefulSets},
 		{daemonSets, startDaemonSets}, {jobs, startJobs}, {cronJobs, startCronJobs}, {autoscalers, startAutoscalers},
+		{endpoints, startEndpoints},
 	} {
 		if !settings[model.name].Off {
 			maps.Copy(defaults[model.name], settings[model.name].Delays)

@@ -76,8 +76,9 @@ type informers struct {
 	// dumpedNodes holds the nodes that are known only from the DaemonSet pods which were applied on them.
 	dumpedNodes map[string]bool
 
-	// kubelet is nil if that actor is off.
-	kubelet *kubeletController
+	// kubelet and endpoints are nil if that actor is off.
+	kubelet   *kubeletController
+	endpoints *endpointsController
 
 	omissions  []*omission
 	omissionOf map[schema.GroupResource]*omission

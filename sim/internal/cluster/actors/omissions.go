@@ -41,15 +41,22 @@ func startOmissions(a *actor) {
 			}
 		})
 	}
-	endpoints := track("the Endpoints of the Service %s", endpointsKind.GroupResource())
+	legacy := track("the Endpoints of the Service %s", endpointsKind.GroupResource())
 	slices := track("the EndpointSlices of the Service %s", sliceKind.GroupResource())
 	events := track("the Events about pods, such as %s", eventKind.GroupResource(), schema.GroupResource{Group: "events.k8s.io", Resource: "events"})
 	onCreate(serviceKind, func(service *unstructured.Unstructured) {
-		if spec := decode[corev1.Service](service.Object).Spec; len(spec.Selector) > 0 && spec.Type != corev1.ServiceTypeExternalName {
-			endpoints.owed[nameOf(service)], slices.owed[nameOf(service)] = struct{}{}, struct{}{}
+		if a.endpoints == nil || podSelector(decode[corev1.Service](service.Object)) == nil {
+			return
+		}
+		// The actor leaves these to the scenario, which may never come to apply them.
+		if !a.endpoints.makes(endpointsKind, nameOf(service)) {
+			legacy.owed[nameOf(service)] = struct{}{}
+		}
+		if !a.endpoints.makes(sliceKind, nameOf(service)) {
+			slices.owed[nameOf(service)] = struct{}{}
 		}
 	})
-	onCreate(endpointsKind, func(e *unstructured.Unstructured) { endpoints.supplied[nameOf(e)] = struct{}{} })
+	onCreate(endpointsKind, func(e *unstructured.Unstructured) { legacy.supplied[nameOf(e)] = struct{}{} })
 	onCreate(sliceKind, func(slice *unstructured.Unstructured) {
 		slices.supplied[name{slice.GetNamespace(), slice.GetLabels()[discoveryv1.LabelServiceName]}] = struct{}{}
 	})

@@ -7,9 +7,11 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
+	"k8s.io/utils/ptr"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/chance"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
@@ -32,6 +34,7 @@ var apiService = &corev1.Service{
 // Services plays the cluster's DNS and kube-proxy. Neither lags behind the store.
 type Services struct {
 	pods      *store[*corev1.Pod]
+	slices    *store[*discoveryv1.EndpointSlice]
 	byName    map[name]*corev1.Service
 	byAddress map[string]*corev1.Service
 	runs      func(image string) bool
@@ -49,6 +52,11 @@ func newServices(a *Actors, key chance.Key, runs func(image string) bool) *Servi
 		pods: a.pods, byName: map[name]*corev1.Service{nameOf(apiService): apiService}, byAddress: map[string]*corev1.Service{},
 		runs: runs, used: map[string]bool{}, users: map[string]bool{}, key: key, picks: map[name]int64{},
 		hasNamespace: func(ns string) bool { return a.get(idOf(namespaceKind, name{name: ns})) != nil },
+	}
+	if a.endpoints != nil {
+		s.slices = a.endpoints.slices
+	} else {
+		s.slices = newStore[discoveryv1.EndpointSlice](a.informers, sliceKind)
 	}
 	a.on(serviceKind, func(change apiserver.Change) {
 		n := nameOf(changed(change))
@@ -135,23 +143,62 @@ func (s *Services) addresses(service *corev1.Service, hostname string) []netip.A
 		return []netip.Addr{address}
 	}
 	addresses := []netip.Addr{}
-	for _, pod := range s.endpoints(service, false) {
-		if hostname == "" || pod.Spec.Hostname == hostname && pod.Spec.Subdomain == service.Name {
-			addresses = append(addresses, netip.MustParseAddr(pod.Status.PodIP))
+	for _, t := range s.targets(service, nil, false) {
+		if (hostname == "" || t.hostname == hostname) && !slices.Contains(addresses, t.Addr()) {
+			addresses = append(addresses, t.Addr())
 		}
 	}
 	return addresses
 }
 
-// endpoints returns a Service's ready pods, with or without those that are being deleted.
-func (s *Services) endpoints(service *corev1.Service, terminating bool) []*corev1.Pod {
+// target is where a Service leads.
+type target struct {
+	netip.AddrPort
+	hostname string
+}
+
+// targets returns a Service's ready endpoints, with or without those that are being deleted. With no port, they have none.
+func (s *Services) targets(service *corev1.Service, port *corev1.ServicePort, terminating bool) (all []target) {
 	if len(service.Spec.Selector) == 0 {
-		return nil
+		return s.listed(service, port, terminating)
 	}
-	return filter(s.pods.selected(service.Namespace, &metav1.LabelSelector{MatchLabels: service.Spec.Selector}), func(pod *corev1.Pod) bool {
-		_, err := netip.ParseAddr(pod.Status.PodIP)
-		return err == nil && !ended(pod) && (service.Spec.PublishNotReadyAddresses || ready(pod) && (terminating || pod.DeletionTimestamp == nil))
-	})
+	for _, pod := range s.pods.selected(service.Namespace, podSelector(service)) {
+		address, err := netip.ParseAddr(pod.Status.PodIP)
+		if err != nil || ended(pod) || !service.Spec.PublishNotReadyAddresses && (!ready(pod) || !terminating && pod.DeletionTimestamp != nil) {
+			continue
+		}
+		t := target{AddrPort: netip.AddrPortFrom(address, 0)}
+		if pod.Spec.Subdomain == service.Name {
+			t.hostname = pod.Spec.Hostname
+		}
+		if port != nil {
+			t.AddrPort = netip.AddrPortFrom(address, uint16(targetPort(*port, pod)))
+		}
+		if port == nil || t.Port() != 0 {
+			all = append(all, t)
+		}
+	}
+	return all
+}
+
+// listed is targets for a Service that has no selector, and so follows its EndpointSlices.
+func (s *Services) listed(service *corev1.Service, port *corev1.ServicePort, terminating bool) (all []target) {
+	for _, slice := range s.slices.named(s.slices.byLabel[label{service.Namespace, discoveryv1.LabelServiceName, service.Name}]) {
+		var number int32
+		for _, p := range slice.Ports {
+			if port != nil && ptr.Deref(p.Name, "") == port.Name && ptr.Deref(p.Protocol, port.Protocol) == port.Protocol {
+				number = ptr.Deref(p.Port, 0)
+			}
+		}
+		for _, endpoint := range slice.Endpoints {
+			is := endpoint.Conditions
+			usable := ptr.Deref(is.Ready, true) || terminating && ptr.Deref(is.Serving, true) && ptr.Deref(is.Terminating, false)
+			if address, err := netip.ParseAddr(endpoint.Addresses[0]); err == nil && usable && (port == nil || number != 0) {
+				all = append(all, target{netip.AddrPortFrom(address, uint16(number)), ptr.Deref(endpoint.Hostname, "")})
+			}
+		}
+	}
+	return all
 }
 
 // NoProgram is the error of a connection to something that the run does not have, though a real cluster might.
@@ -166,14 +213,19 @@ func noProgram(to string, args ...any) error {
 // Route returns where a connection to an address ends, or the zero address if it is refused. The error is a NoProgram.
 func (s *Services) Route(to netip.AddrPort) (netip.AddrPort, error) {
 	to = netip.AddrPortFrom(to.Addr().Unmap(), to.Port())
-	ip := to.Addr().String()
-	if service := s.byAddress[ip]; service != nil {
+	if service := s.byAddress[to.Addr().String()]; service != nil {
 		target, err := s.pick(service, int32(to.Port()), false)
 		if err == nil && !target.IsValid() { // kube-proxy's last resort
 			target, err = s.pick(service, int32(to.Port()), true)
 		}
 		return target, err
 	}
+	return to, s.reachable(to)
+}
+
+// reachable refuses an address behind which the run has nothing that could answer.
+func (s *Services) reachable(to netip.AddrPort) error {
+	ip := to.Addr().String()
 	var owner *corev1.Pod
 	for _, pod := range s.pods.objects {
 		if pod.Status.PodIP == ip && (owner == nil || nameOf(pod).compare(nameOf(owner)) < 0) {
@@ -182,11 +234,11 @@ func (s *Services) Route(to netip.AddrPort) (netip.AddrPort, error) {
 	}
 	switch {
 	case owner != nil:
-		return to, s.served(owner, int32(to.Port()))
+		return s.served(owner, int32(to.Port()))
 	case s.used[ip] || to == APIAddress:
-		return to, nil
+		return nil
 	}
-	return to, noProgram("%s, which is the address of no Service and no pod; call it by a host name that a service model or canned replies answer to", to)
+	return noProgram("%s, which is the address of no Service and no pod; call it by a host name that a service model or canned replies answer to", to)
 }
 
 // Endpoint chooses one of a Service's pods, with the errors of an API server that looks for a webhook.
@@ -195,7 +247,7 @@ func (s *Services) Endpoint(namespace, serviceName string, port int32) (netip.Ad
 	switch {
 	case service == nil:
 		return netip.AddrPort{}, fmt.Errorf("service %q not found", serviceName)
-	case servicePort(service, port) == nil && len(service.Spec.Selector) > 0:
+	case servicePort(service, port) == nil && service.Spec.Type != corev1.ServiceTypeExternalName:
 		return netip.AddrPort{}, fmt.Errorf("no service port %d found for service %q", port, serviceName)
 	}
 	target, err := s.pick(service, port, false)
@@ -217,23 +269,22 @@ func servicePort(service *corev1.Service, port int32) *corev1.ServicePort {
 // pick gives the zero address if no pod is behind a port.
 func (s *Services) pick(service *corev1.Service, port int32, terminating bool) (netip.AddrPort, error) {
 	n, p := nameOf(service), servicePort(service, port)
-	if len(service.Spec.Selector) == 0 || service.Spec.Type == corev1.ServiceTypeExternalName {
-		return netip.AddrPort{}, noProgram("the Service %s, which selects no pods; give it a selector for the pods of a program", n)
+	if service.Spec.Type == corev1.ServiceTypeExternalName {
+		return netip.AddrPort{}, noProgram("the Service %s, which is an ExternalName; give it a selector for the pods of a program", n)
 	} else if p == nil {
 		return netip.AddrPort{}, nil
 	}
-	pods := filter(s.endpoints(service, terminating), func(pod *corev1.Pod) bool { return portNumber(p.TargetPort, containersOf(pod)...) != 0 })
-	if len(pods) == 0 {
+	all := s.targets(service, p, terminating)
+	if len(all) == 0 {
 		return netip.AddrPort{}, nil
 	}
 	s.picks[n]++
 	key := n.seed(s.key).Int(s.picks[n])
-	if service.Spec.SessionAffinity == corev1.ServiceAffinityClientIP && len(pods) > 1 {
+	if service.Spec.SessionAffinity == corev1.ServiceAffinityClientIP && len(all) > 1 {
 		return netip.AddrPort{}, noProgram("the Service %s, which has sessionAffinity and several pods; take the affinity out", n)
 	}
-	pod := pods[int(key.Float()*float64(len(pods)))]
-	number := portNumber(p.TargetPort, containersOf(pod)...)
-	return netip.AddrPortFrom(netip.MustParseAddr(pod.Status.PodIP), uint16(number)), s.served(pod, number)
+	to := all[int(key.Float()*float64(len(all)))].AddrPort
+	return to, s.reachable(to)
 }
 
 // served refuses a port of a pod behind which there is only a pretended container.

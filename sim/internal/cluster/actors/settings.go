@@ -23,6 +23,7 @@ const (
 	jobs             = "jobs"
 	cronJobs         = "cronJobs"
 	autoscalers      = "autoscalers"
+	endpoints        = "endpoints"
 )
 
 // CertManager is the actor in package certmanager.
@@ -52,7 +53,7 @@ func Defaults() map[string]map[string]chance.Delay {
 	all := map[string]map[string]chance.Delay{}
 	for _, name := range []string{
 		garbageCollector, serviceAccounts, budgets, volumes, nodes, scheduler, kubelet,
-		deployments, replicaSets, statefulSets, daemonSets, jobs, cronJobs, CertManager,
+		deployments, replicaSets, statefulSets, daemonSets, jobs, cronJobs, endpoints, CertManager,
 	} {
 		all[name] = map[string]chance.Delay{delayReact: {Median: 10 * time.Millisecond}}
 	}
