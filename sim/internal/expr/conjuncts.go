@@ -16,6 +16,8 @@ type Conjunct struct {
 	Names []string
 	// History names the history functions that it calls.
 	History []string
+	// Within says that it calls within.
+	Within bool
 }
 
 // Conjuncts parts a condition at its outermost &&.
@@ -63,6 +65,7 @@ func (c *Conjunct) note(e ast.Expr, params map[string]any) {
 	if e.Kind() != ast.CallKind {
 		return
 	}
+	c.Within = c.Within || isWithinCall(e)
 	call := e.AsCall()
 	if _, ok := historyFuncs[call.FunctionName()]; ok && !call.IsMemberFunction() && len(call.Args()) > 0 {
 		name, _ := measureNamed(call.Args()[0], params)

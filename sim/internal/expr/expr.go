@@ -29,6 +29,8 @@ type Scope struct {
 	// Final is for an expression that is judged once, at the end. It binds
 	// convergence, recovery and the history functions.
 	Final bool
+	// Within, if not nil, binds within. It is told of each call, which the State must then answer.
+	Within func(Within) error
 }
 
 // Measure describes a measure to the compiler.
@@ -57,6 +59,7 @@ type Program struct {
 	// names holds the variables in use, with the type of each.
 	names   map[string]*cel.Type
 	history []HistoryUse
+	withins []Within
 }
 
 // Compile checks an expression against its scope. Every error is bad input at pos.
@@ -64,6 +67,11 @@ func Compile(pos input.Pos, source string, scope Scope) (*Program, error) {
 	p := &Program{pos: pos, source: strings.TrimSpace(source), scope: scope, names: map[string]*cel.Type{}}
 	if err := p.compile(); err != nil {
 		return nil, p.Errorf("%w", err)
+	}
+	for _, w := range p.withins {
+		if err := scope.Within(w); err != nil {
+			return nil, err
+		}
 	}
 	return p, nil
 }
@@ -169,6 +177,7 @@ const (
 	classOld
 	classNow
 	classOutcome
+	classWithin
 	classMeasure
 	classParam
 )
@@ -185,6 +194,8 @@ func (s *Scope) class(name string) class {
 		return classNow
 	case (name == Convergence || name == Recovery) && s.Final:
 		return classOutcome
+	case isWithinName(name):
+		return classWithin
 	}
 	if _, ok := s.Measures[name]; ok {
 		return classMeasure
@@ -201,6 +212,8 @@ func (s *Scope) celType(name string) *cel.Type {
 		return types.IntType
 	case classNow, classOutcome:
 		return types.DurationType
+	case classWithin:
+		return types.BoolType
 	case classMeasure:
 		if s.Measures[name].Keyed {
 			return types.NewMapType(types.DynType, types.DynType)

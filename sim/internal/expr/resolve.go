@@ -117,6 +117,9 @@ func (r *resolver) call(e ast.Expr, bound locals) (*catalog.Field, error) {
 	if _, ok := historyFuncs[function]; ok && !call.IsMemberFunction() {
 		return nil, r.history(e, bound)
 	}
+	if isWithinCall(e) {
+		return nil, r.within(e, bound)
+	}
 	if call.IsMemberFunction() {
 		// The parser reads math.abs(x) as a method of something named math.
 		if qualified := path(call.Target()) + "." + function; r.env.HasFunction(qualified) {
@@ -143,7 +146,7 @@ func (r *resolver) call(e ast.Expr, bound locals) (*catalog.Field, error) {
 
 func (r *resolver) unknownFunction(call ast.CallExpr) error {
 	name := call.FunctionName()
-	known := append(slices.Collect(maps.Keys(historyFuncs)), "has", "all", "exists", "exists_one", "filter", "map", "math.greatest", "math.least")
+	known := append(slices.Collect(maps.Keys(historyFuncs)), withinFunc, "has", "all", "exists", "exists_one", "filter", "map", "math.greatest", "math.least")
 	for function := range r.env.Functions() {
 		if !strings.ContainsAny(function, "@_") {
 			known = append(known, function)

@@ -137,7 +137,11 @@ func (p present) Value(name string) (any, error) {
 	if name == expr.Now {
 		return expr.Growing(p.now), nil
 	}
-	return p.measures.Get(name).Value(p.now), nil
+	value := p.measures.Get(name).Value(p.now)
+	if absent, ok := value.(expr.Absent); ok {
+		return nil, absent
+	}
+	return value, nil
 }
 
 func (present) History(expr.HistoryUse, any) (any, error) {

@@ -52,6 +52,7 @@ type Judge struct {
 	converged  *converged
 	invariants []*Check
 	expect     []expectation
+	deadlines  deadlines
 	waiting    []*waitingStep
 	reactions  []*reaction
 	due        []scenario.Trigger
@@ -76,7 +77,8 @@ func New(plan *scenario.Plan, sources Sources) (*Judge, error) {
 	for _, m := range measures.All() {
 		scope.Measures[m.Name] = m.Measure
 	}
-	for _, add := range []func(expr.Scope) error{j.addConverged, j.addInvariants, j.addExpect, j.addTriggers} {
+	scope.Within = j.followWithin(scope)
+	for _, add := range []func(expr.Scope) error{j.addConverged, j.addInvariants, j.addExpect, j.addDeadlineChecks, j.addTriggers} {
 		if err := add(scope); err != nil {
 			return nil, err
 		}

@@ -26,6 +26,7 @@ type reaction struct {
 }
 
 func (j *Judge) addTriggers(scope expr.Scope) error {
+	scope.Within = nil
 	for i := range j.plan.Timeline {
 		step := &j.plan.Timeline[i]
 		if step.When.Source == "" {

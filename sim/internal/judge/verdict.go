@@ -89,6 +89,9 @@ func (j *Judge) Finish(now time.Duration, early bool) (*Verdict, error) {
 }
 
 func (j *Judge) judgeEnd(v *Verdict) error {
+	if err := j.closeDeadlines(v); err != nil {
+		return err
+	}
 	for _, x := range j.expect {
 		check, err := j.judgeExpectation(x, v)
 		if err != nil {

@@ -45,6 +45,9 @@ const (
 // fragility says why a controller that is only slower, or tries again, may
 // break a condition. It is empty for one about what exists or what happened.
 func (p *Plan) fragility(c expr.Conjunct) string {
+	if c.Within {
+		return "" // it states how much delay is too much
+	}
 	for _, function := range c.History {
 		if function != "peak" {
 			return function + "()" + DependsOnTiming

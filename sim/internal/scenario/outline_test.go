@@ -32,6 +32,7 @@ converged: pods == 1
 		{"minGap('made') > duration('1s')", "", "minGap() depends on timing"},
 		{"peak('placing') < duration('1s')", "", "placing depends on timing"},
 		{"peak(which) < 3", "", "tries counts tries"},
+		{"within('1m', tries > 0, now > duration('1m')) || errors == 0", "within('1m', tries > 0, now > duration('1m')) || errors == 0", ""},
 		{"errors == 0", "", "errors counts tries"},
 		{"counter == 1", "", "counter counts tries"},
 		{

@@ -29,6 +29,8 @@ type Measure struct {
 	history *history
 	// wait, if set, holds the value in place of total.
 	wait *wait
+	// outcome, if set, does too.
+	outcome *outcome
 }
 
 func (s *Set) add(name string, about expr.Measure) *Measure {
@@ -53,6 +55,8 @@ func (m *Measure) Recent() []*trace.Event { return m.recent.Events() }
 // Value returns the measure as an expr.State gives it.
 func (m *Measure) Value(now time.Duration) any {
 	switch {
+	case m.outcome != nil:
+		return m.outcome.value
 	case m.wait != nil:
 		return m.wait.value(now)
 	case m.table != nil:

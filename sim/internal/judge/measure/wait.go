@@ -136,8 +136,11 @@ func (m *Measure) GrowsFrom(now time.Duration) (time.Duration, bool) {
 	return w.open[0].from + w.record.length(now), true
 }
 
-// Detail names the object behind a `wait` measure's value, or returns "".
+// Detail names the object behind a `wait` measure's value, or says how an outcome came about, or returns "".
 func (m *Measure) Detail(now time.Duration) string {
+	if m.outcome != nil {
+		return m.outcome.detail
+	}
 	if m.wait == nil {
 		return ""
 	}
