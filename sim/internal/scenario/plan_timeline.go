@@ -21,6 +21,7 @@ type Step struct {
 	Count    int
 	Every    time.Duration
 	Optional bool
+	Retry    Retry
 	// Action gives the verb of the i-th repetition.
 	Action func(i int) (Action, error)
 }
@@ -33,6 +34,7 @@ type Reaction struct {
 	Verb     string
 	When     Objects
 	Optional bool
+	Retry    Retry
 	// After gives the delay, and Action the verb, for the object that came to match.
 	After  func(self map[string]any) (chance.Delay, error)
 	Action func(self map[string]any) (Action, error)

@@ -11,6 +11,7 @@ import (
 var reactionShape = StructOf(
 	Key{"when!", SomeObjectsWhere, "The objects to react to, each time that one comes to match."},
 	Key{"after", ADelay, "The time from the match to the verb."},
+	retryKey,
 	OptionalKey,
 )
 
@@ -39,7 +40,7 @@ func (r *stepReader) readReactions(list *Node) {
 		}
 		r.act(d, nil)
 		r.plan.Reactions = append(r.plan.Reactions, Reaction{
-			Pos: n.Pos, Name: fmt.Sprintf("reactions[%d]", i), Verb: v.Key.name, When: when, Optional: d.optional,
+			Pos: n.Pos, Name: fmt.Sprintf("reactions[%d]", i), Verb: v.Key.name, When: when, Optional: d.optional, Retry: r.retry(v, rest),
 			After: func(self map[string]any) (chance.Delay, error) {
 				run := r.later()
 				delay := run.after(wait, &expr.Vars{Self: self})

@@ -15,6 +15,7 @@ var stepShape = StructOf(
 		Key{"count!", IntegerIn(0, maxRepeat), "How many times."},
 		Key{"every", ASpan, "The time between repetitions."},
 	), "Runs the verb several times, with i bound, from 0."},
+	retryKey,
 	OptionalKey,
 )
 
@@ -50,7 +51,7 @@ func (r *stepReader) compileSteps(list *Node) []step {
 			Pos: n.Pos, Name: fmt.Sprintf("timeline[%d]", i), Verb: v.Key.name,
 			At: Span(rest.Get("at")), When: Source(rest.Get("when")),
 			Count: Integer(repeat.Get("count"), 1), Every: Span(repeat.Get("every")),
-			Optional: d.optional,
+			Optional: d.optional, Retry: r.retry(v, rest),
 		}
 		r.checkTiming(s, rest)
 		steps = append(steps, step{s, d, r.chargeStep(s, d)})

@@ -15,6 +15,8 @@ type Verb struct {
 	Read func(r *Reader, n *Node) Action
 	// PerObject says that the value is sent once for each object that it chooses.
 	PerObject bool
+	// Writes says that it sends requests to a cluster, which may refuse them.
+	Writes bool
 }
 
 // OptionalKey may stand beside a verb, and in a verb's own map.

@@ -4,26 +4,38 @@ import (
 	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster"
 	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
+	"github.com/ctrlsim/ctrlsim/sim/internal/timeline/kubectl"
 )
 
 var applyVerb = &verb{idempotent: true, Verb: scenario.Verb{
-	Key: scenario.NewKey("apply", scenario.SomeManifests, "Creates or updates objects: one, {file: path}, {kustomize: folder}, {helm: {chart, release, namespace, values}}, or a list of those."),
+	Key:    scenario.NewKey("apply", scenario.SomeManifests, "Creates or updates objects: one, {file: path}, {kustomize: folder}, {helm: {chart, release, namespace, values}}, or a list of those."),
+	Writes: true,
 	Read: func(r *scenario.Reader, n *scenario.Node) scenario.Action {
 		if n.Kind == yamldoc.Null {
 			r.Fail(n, "apply has no objects")
 		}
-		return &Apply{r.Manifests(n)}
+		return &Apply{Manifests: r.Manifests(n)}
 	},
 }}
 
 // Apply creates objects, or updates those that exist.
-type Apply struct{ Manifests []scenario.Manifest }
+type Apply struct {
+	Manifests []scenario.Manifest
+	// sync is set from the first try on, for a step with `retry`.
+	sync *kubectl.Sync
+}
 
-func (a *Apply) do(e *entry) error {
+func (a *Apply) do(e *attempt) error {
 	if len(a.Manifests) == 1 {
 		e.announce("apply %s", cluster.RefOf(a.Manifests[0].Kind, a.Manifests[0].Object))
 	} else {
 		e.announce("apply %d objects", len(a.Manifests))
 	}
-	return e.kubectl.Apply(a.Manifests)
+	if e.retry.For == 0 {
+		return e.kubectl.Apply(a.Manifests)
+	}
+	if a.sync == nil {
+		a.sync = e.kubectl.NewSync(a.Manifests)
+	}
+	return a.sync.Try()
 }

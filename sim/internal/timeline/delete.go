@@ -15,6 +15,7 @@ var deleteVerb = &verb{idempotent: true, Verb: scenario.Verb{
 			"What becomes of dependents. The default is Background."),
 		scenario.OptionalKey,
 	), "Deletes objects."),
+	Writes: true,
 	Read: func(r *scenario.Reader, n *scenario.Node) scenario.Action {
 		// The API spells these with a capital, and kubectl's --cascade without.
 		propagation := cmp.Or(scenario.Text(n.Get("propagation")), "Background")
@@ -28,7 +29,7 @@ type Delete struct {
 	Propagation string
 }
 
-func (d *Delete) do(e *entry) error {
+func (d *Delete) do(e *attempt) error {
 	e.announce("delete %s", kubectl.Describe(d.Target))
 	body := fmt.Appendf(nil, `{"apiVersion":"v1","kind":"DeleteOptions","propagationPolicy":%q}`, d.Propagation)
 	return e.kubectl.Each(e.pos, d.Target, "delete", "", body)

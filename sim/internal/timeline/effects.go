@@ -13,7 +13,7 @@ func (e *entry) hadEffect() bool {
 
 // Unfinished reports whether a step has yet to run, or a fault or a reaction to have its effect.
 func (t *Timeline) Unfinished() bool {
-	return t.scheduled > 0 ||
+	return t.scheduled > 0 || len(t.unfinished) > 0 ||
 		slices.ContainsFunc(t.Plan.Timeline, func(step scenario.Step) bool {
 			e := t.entries[step.Name]
 			return !step.Optional && step.Count > 0 && (!e.ran || len(e.faults) > 0 && !e.hadEffect())
@@ -23,6 +23,9 @@ func (t *Timeline) Unfinished() bool {
 
 // RequireEffects fails each step and reaction that never had an effect.
 func (t *Timeline) RequireEffects() {
+	for _, a := range t.unfinished {
+		a.giveUp()
+	}
 	for _, step := range t.Plan.Timeline {
 		if e := t.entries[step.Name]; !step.Optional && e.ran && !e.verb.idempotent {
 			e.requireEffect()

@@ -19,7 +19,7 @@ var faultVerb = &verb{
 // Fault arms a fault.
 type Fault struct{ *network.FaultSpec }
 
-func (f Fault) do(e *entry) error {
+func (f Fault) do(e *attempt) error {
 	armed := e.Network.Faults.Arm(f.FaultSpec, e.Kernel.Seed, e.Kernel.Now())
 	e.Emit(&trace.Event{Type: trace.TypeFault, Actor: trace.ScenarioActor, Name: e.name, Message: f.String(), Delay: f.For})
 	e.faults = append(e.faults, armed)

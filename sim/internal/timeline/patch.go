@@ -13,7 +13,7 @@ var patchVerb = &verb{Verb: scenario.Verb{
 		scenario.NewKey("subresource", scenario.OneOf("subresource", "status"), "Patches the status."),
 		scenario.OptionalKey,
 	), "Changes objects."),
-	Read: readPatch, PerObject: true,
+	Read: readPatch, PerObject: true, Writes: true,
 }}
 
 // Patch sends a JSON merge patch to each target.
@@ -45,7 +45,7 @@ func readPatch(r *scenario.Reader, n *scenario.Node) scenario.Action {
 	return p
 }
 
-func (p *Patch) do(e *entry) error {
+func (p *Patch) do(e *attempt) error {
 	body, err := json.Marshal(p.Merge)
 	if err != nil {
 		return e.pos.Errorf("%w", err)

@@ -35,7 +35,7 @@ type Restart struct {
 	Graceful bool
 }
 
-func (r *Restart) do(e *entry) error {
+func (r *Restart) do(e *attempt) error {
 	e.announce("%s", strings.TrimSpace("restart "+r.Program))
 	e.changed = e.Processes.Restart(r.Program, r.Down, r.Graceful) || e.changed
 	return nil

@@ -30,7 +30,7 @@ func (s *Set) check(all *services.Services) error {
 	return all.Get(s.Service).CheckSettings(s.Settings)
 }
 
-func (s *Set) do(e *entry) error {
+func (s *Set) do(e *attempt) error {
 	if err := e.Services.Get(s.Service).Configure(s.Settings); err != nil {
 		return err
 	}

@@ -9,7 +9,6 @@ package timeline
 
 import (
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
@@ -47,7 +46,9 @@ type Timeline struct {
 	reactions map[trace.Ref]int64
 	// scheduled counts the verbs that wait for their time.
 	scheduled int
-	ended     bool
+	// unfinished has the verbs that are under way, or wait for their next try.
+	unfinished []*attempt
+	ended      bool
 }
 
 // New returns a timeline that has done nothing yet.
@@ -57,10 +58,10 @@ func New(config Config) *Timeline {
 		entries: map[string]*entry{}, reactions: map[trace.Ref]int64{},
 	}
 	for _, step := range t.Plan.Timeline {
-		t.entries[step.Name] = &entry{Timeline: t, pos: step.Pos, name: step.Name, verb: verbNamed(step.Verb)}
+		t.entries[step.Name] = &entry{Timeline: t, pos: step.Pos, name: step.Name, verb: verbNamed(step.Verb), retry: step.Retry}
 	}
 	for _, reaction := range t.Plan.Reactions {
-		t.entries[reaction.Name] = &entry{Timeline: t, pos: reaction.Pos, name: reaction.Name, verb: verbNamed(reaction.Verb)}
+		t.entries[reaction.Name] = &entry{Timeline: t, pos: reaction.Pos, name: reaction.Name, verb: verbNamed(reaction.Verb), retry: reaction.Retry}
 	}
 	return t
 }
@@ -162,28 +163,9 @@ type entry struct {
 	pos            input.Pos
 	name           string
 	verb           *verb
+	retry          scenario.Retry
 	triggered, ran bool
 	// changed says that an object, a model or a process is not as it was.
 	changed bool
 	faults  []*network.Fault
-}
-
-func (e *entry) do(a scenario.Action, optional bool) error {
-	e.ran = true
-	changes := e.kubectl.Changes
-	err := a.(action).do(e)
-	e.changed = e.changed || e.kubectl.Changes > changes
-	missed, ok := errors.AsType[*kubectl.NoEffect](err)
-	if !ok {
-		return err
-	}
-	if !optional {
-		e.Fail(e.name, missed.Expected, missed.Seen)
-	}
-	return nil
-}
-
-// announce puts a verb into the trace, ahead of what it causes.
-func (e *entry) announce(format string, args ...any) {
-	e.Emit(&trace.Event{Type: trace.TypeStep, Actor: trace.ScenarioActor, Name: e.name, Message: fmt.Sprintf(format, args...)})
 }

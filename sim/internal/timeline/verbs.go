@@ -20,7 +20,7 @@ type verb struct {
 }
 
 // action is a verb with its value.
-type action interface{ do(e *entry) error }
+type action interface{ do(e *attempt) error }
 
 // checker is an action with mistakes that only a service's model can show.
 type checker interface {

@@ -1,19 +1,32 @@
 package kubectl
 
 import (
+	"maps"
 	"net/http"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/ctrlsim/ctrlsim/internal/trace"
+	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
 	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 	"github.com/ctrlsim/ctrlsim/sim/internal/wire"
 )
 
-// Apply creates objects, or updates those that exist.
+// Apply creates objects, or updates those that exist. It stops at the first that is refused.
 func (c *Client) Apply(manifests []scenario.Manifest) error {
+	c.applies++
+	return c.applyAll(manifests, c.applies, func(_ scenario.Manifest, err error) error { return err })
+}
+
+// applyAll does the apply of the given number. It asks failed about each object that does not go
+// in whole, and goes on with the rest if that gives nil.
+func (c *Client) applyAll(manifests []scenario.Manifest, number int, failed func(scenario.Manifest, error) error) error {
 	// The objects go in together, even where a webhook takes time over one.
 	defer c.cluster.Actors.Hold()()
 	given := map[trace.Ref]bool{}
@@ -24,16 +37,19 @@ func (c *Client) Apply(manifests []scenario.Manifest) error {
 	var again []scenario.Manifest
 	for _, manifest := range c.inCreationOrder(manifests) {
 		first, partial := c.withoutOwnersToCome(manifest, given)
-		if partial {
+		if err := c.apply(first, number, given); err != nil {
+			if err = failed(manifest, err); err != nil {
+				return err
+			}
+		} else if partial {
 			again = append(again, manifest)
-		}
-		if err := c.apply(first, given); err != nil {
-			return err
 		}
 	}
 	for _, manifest := range again {
-		if err := c.applyOwners(manifest, given); err != nil {
-			return err
+		if err := c.applyOwners(manifest, number, given); err != nil {
+			if err = failed(manifest, err); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -42,51 +58,76 @@ func (c *Client) Apply(manifests []scenario.Manifest) error {
 // apply does as kubectl apply does, but remembers what it last gave in memory
 // and not in an annotation: fields that it gave before and does not give now are
 // removed, and those that others have set are kept.
-func (c *Client) apply(manifest scenario.Manifest, given map[trace.Ref]bool) error {
+func (c *Client) apply(manifest scenario.Manifest, number int, given map[trace.Ref]bool) error {
 	kind, object := manifest.Kind, manifest.Object
 	ref := cluster.RefOf(kind, object)
+	if ref.Name != "" && c.lastApplied[ref].number > number {
+		return nil // while this one was being retried, a later step has had its say
+	}
 	if err := c.ensureNamespace(manifest, ref.Namespace); err != nil {
 		return err
 	}
 	c.fillUIDs(kind, object, given)
-	status := object["status"]
-	if kind.Status {
-		delete(object, "status")
-	}
-	body := wire.Marshal(object)
+	status, body := object["status"], bodyOf(manifest)
 
 	w := write{pos: manifest.Pos, kind: kind, ref: ref, verb: "create", body: body}
-	if ref.Name != "" && c.cluster.Get(kind.GroupResource(), ref.Namespace, ref.Name) != nil {
-		// Against an empty present state, the patch has all that is given and all that is to go.
+	if present := c.cluster.Get(kind.GroupResource(), ref.Namespace, ref.Name); ref.Name != "" && present != nil {
 		w.verb = "patch"
 		var err error
-		if w.body, err = jsonmergepatch.CreateThreeWayJSONMergePatch(c.lastApplied[ref], body, nil); err != nil {
-			return manifest.Pos.Errorf("%w", err)
+		if w.body, w.patchType, err = threeWayPatch(kind, c.lastApplied[ref].body, body, present); err != nil {
+			return manifest.Pos.Errorf("%s cannot be merged with what the cluster has: %w", ref, err)
 		}
 	}
 	stored, err := c.write(w)
 	if err != nil {
 		return err
 	}
-	c.lastApplied[ref] = body
+	c.lastApplied[ref] = applied{body, number}
 
 	if kind.Status && status != nil && stored != nil {
-		w.ref, w.verb, w.subresource = cluster.RefOf(kind, stored), "patch", "status"
+		w.ref, w.verb, w.subresource, w.patchType = cluster.RefOf(kind, stored), "patch", "status", ""
 		w.body = wire.Marshal(map[string]any{"status": status})
 		_, err = c.write(w)
 	}
 	return err
 }
 
-// applyOwners gives an object the owners that it was applied without.
-func (c *Client) applyOwners(manifest scenario.Manifest, given map[trace.Ref]bool) error {
-	kind, object := manifest.Kind, manifest.Object
-	ref := cluster.RefOf(kind, object)
-	c.fillUIDs(kind, object, given)
-	if kind.Status {
+// bodyOf encodes an object, without a status that takes a write of its own.
+func bodyOf(manifest scenario.Manifest) []byte {
+	object := manifest.Object
+	if manifest.Kind.Status {
+		object = maps.Clone(object)
 		delete(object, "status")
 	}
-	c.lastApplied[ref] = wire.Marshal(object)
+	return wire.Marshal(object)
+}
+
+// threeWayPatch merges as kubectl does: the lists of a built-in kind item by item, so that
+// what the server has added to a container stays, and those of any other kind as a whole.
+func threeWayPatch(kind *catalog.Kind, before, given []byte, present apiserver.Object) ([]byte, types.PatchType, error) {
+	typed, err := scheme.Scheme.New(kind.GroupVersionKind)
+	if err != nil || kind.CRD != nil || present["apiVersion"] != kind.GroupVersion().String() {
+		// Against an empty present state, the patch has all that is given and all that is to go.
+		patch, err := jsonmergepatch.CreateThreeWayJSONMergePatch(before, given, nil)
+		return patch, types.MergePatchType, err
+	}
+	keys, err := strategicpatch.NewPatchMetaFromStruct(typed)
+	if err != nil {
+		return nil, "", err
+	}
+	patch, err := strategicpatch.CreateThreeWayMergePatch(before, given, wire.Marshal(present), keys, true)
+	return patch, types.StrategicMergePatchType, err
+}
+
+// applyOwners gives an object the owners that it was applied without.
+func (c *Client) applyOwners(manifest scenario.Manifest, number int, given map[trace.Ref]bool) error {
+	kind, object := manifest.Kind, manifest.Object
+	ref := cluster.RefOf(kind, object)
+	if _, partial := c.withoutOwnersToCome(manifest, given); partial {
+		return &NoEffect{Expected: "the owners of " + ref.String() + " exist", Seen: "one of them was refused"}
+	}
+	c.fillUIDs(kind, object, given)
+	c.lastApplied[ref] = applied{bodyOf(manifest), number}
 	patch := map[string]any{"metadata": map[string]any{"ownerReferences": member(object, "metadata")["ownerReferences"]}}
 	_, err := c.write(write{pos: manifest.Pos, kind: kind, ref: ref, verb: "patch", body: wire.Marshal(patch)})
 	return err

@@ -3,6 +3,7 @@
 package kubectl
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -31,12 +32,20 @@ type Client struct {
 	cluster *cluster.Cluster
 	catalog *catalog.Catalog
 	// lastApplied has each applied object as it was last given.
-	lastApplied map[trace.Ref][]byte
+	lastApplied map[trace.Ref]applied
+	// applies numbers them in the order of their first tries.
+	applies int
+}
+
+// applied is an object, and the number of the apply that gave it.
+type applied struct {
+	body   []byte
+	number int
 }
 
 // New returns a client that knows the kinds of a catalog.
 func New(k *kernel.Kernel, c *cluster.Cluster, kinds *catalog.Catalog) *Client {
-	return &Client{kernel: k, cluster: c, catalog: kinds, lastApplied: map[trace.Ref][]byte{}}
+	return &Client{kernel: k, cluster: c, catalog: kinds, lastApplied: map[trace.Ref]applied{}}
 }
 
 // NoEffect is a write that the state of the cluster kept from doing what it was meant to.
@@ -51,6 +60,8 @@ type write struct {
 	ref               trace.Ref
 	verb, subresource string
 	body              []byte
+	// patchType is that of a JSON merge patch if it is empty.
+	patchType types.PatchType
 	// tolerate is a status that is no failure.
 	tolerate int
 }
@@ -65,7 +76,7 @@ func (c *Client) write(w write) (apiserver.Object, error) {
 	case "create":
 		request.Name = ""
 	case "patch":
-		request.Header.Set("Content-Type", string(types.MergePatchType))
+		request.Header.Set("Content-Type", string(cmp.Or(w.patchType, types.MergePatchType)))
 	}
 	request.Path = request.URLPath()
 	// Steps of one moment may be many, and take no turns of the kernel.
