@@ -130,6 +130,15 @@ func TestOneSeedGivesOneTrace(t *testing.T) {
 			}
 		}
 	}
+	untraced, err := sim.Run(t.Context(), busy(), scenario)
+	if err != nil || untraced.TraceHash != first.TraceHash {
+		t.Errorf("without a trace the run is another: %+v, %v", untraced, err)
+	}
+	for _, aside := range []string{`"type":"read"`, `"type":"watch"`} {
+		if !strings.Contains(strings.Join(want, "\n"), aside) {
+			t.Errorf("the trace has no event with %s", aside)
+		}
+	}
 	if other, _ := record(2); other.TraceHash == first.TraceHash || *other.ConvergenceSeconds == *first.ConvergenceSeconds {
 		t.Errorf("seeds 1 and 2 gave the same run: %+v", other)
 	}

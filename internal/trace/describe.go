@@ -1,8 +1,9 @@
 package trace
 
 import (
-	"encoding/json"
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -23,19 +24,26 @@ func Clock(d time.Duration) string {
 	return text
 }
 
-// Describe gives one line for people, beginning with the event's time.
-func (e *Event) Describe() string {
-	return Clock(e.At) + " " + strings.Join(strings.Fields(e.words()), " ")
+// Describe gives one line for people, beginning with the event's time. Of a change
+// it names the given fields first.
+func (e *Event) Describe(fields ...string) string { return Clock(e.At) + " " + e.Words(fields...) }
+
+// Words is Describe without the time.
+func (e *Event) Words(fields ...string) string {
+	return strings.Join(strings.Fields(e.words(fields)), " ")
 }
 
-func (e *Event) words() string {
+// Author names the controller that caused the event, or else the actor.
+func (e *Event) Author() string { return cmp.Or(e.Controller, e.Actor) }
+
+func (e *Event) words(fields []string) string {
 	switch e.Type {
 	case TypeManagerStart:
 		return e.Actor + " started"
 	case TypeManagerStop:
 		return e.Actor + " stopped: " + clip(e.Message)
 	case TypeChange:
-		return e.changeWords()
+		return e.changeWords(fields)
 	case TypeCall:
 		return e.callWords()
 	case TypeEnqueue:
@@ -47,7 +55,7 @@ func (e *Event) words() string {
 	case TypeReconcileStart:
 		return fmt.Sprintf("%s began to reconcile %s", e.Controller, e.Object)
 	case TypeReconcileEnd:
-		return fmt.Sprintf("%s reconciled %s: %s", e.Controller, e.Object, e.Outcome.words())
+		return fmt.Sprintf("%s reconciled %s: %s", e.Controller, e.Object, e.Outcome.Words())
 	case TypeSample, TypeCheck:
 		return fmt.Sprintf("%s %s = %v", e.Type, e.Name, e.Value)
 	default:
@@ -55,17 +63,19 @@ func (e *Event) words() string {
 	}
 }
 
-func (e *Event) changeWords() string {
-	who := e.Actor
-	if e.Controller != "" {
-		who = e.Controller
+func (e *Event) changeWords(fields []string) string {
+	text := fmt.Sprintf("%s %s %s", e.Author(), e.Change.Op, e.Object)
+	if e.Change.Op != "updated" && len(fields) == 0 {
+		return text
 	}
-	text := fmt.Sprintf("%s %s %s", who, e.Change.Op, e.Object)
-	if diff := e.diff(); e.Change.Op == "updated" && len(diff) > 0 {
-		encoded, _ := json.Marshal(diff) // it was decoded from JSON
-		text += ": " + clip(string(encoded))
+	edits := e.Edits()
+	if e.Change.Op != "updated" {
+		edits = slices.DeleteFunc(edits, func(edit Edit) bool { return !slices.ContainsFunc(fields, edit.Touches) })
 	}
-	return text
+	if len(edits) == 0 {
+		return text
+	}
+	return text + ": " + editWords(Telling(edits, fields...))
 }
 
 func (e *Event) callWords() string {
@@ -86,7 +96,8 @@ func (e *Event) callWords() string {
 	return text
 }
 
-func (o *Outcome) words() string {
+// Words says how a reconcile ended. A nil Outcome is a plain success.
+func (o *Outcome) Words() string {
 	switch {
 	case o == nil:
 		return "ok"
@@ -102,8 +113,9 @@ func (o *Outcome) words() string {
 }
 
 // clip keeps a line readable when a user's text is long.
-func clip(text string) string {
-	const longest = 200
+func clip(text string) string { return clipTo(text, 200) }
+
+func clipTo(text string, longest int) string {
 	if utf8.RuneCountInString(text) <= longest {
 		return text
 	}

@@ -26,7 +26,7 @@ func (e *Event) diff() map[string]any {
 			delete(diff, "metadata")
 		}
 	}
-	if e.Object.Group == "" && e.Object.Kind == "Secret" {
+	if e.Object.IsSecret() {
 		return HideSecret(diff)
 	}
 	return diff

@@ -28,6 +28,8 @@ const (
 	TypeLog            Type = "log"             // Message, Level; not part of the hash
 	TypeSample         Type = "sample"          // a measure took a new value: Name, Value; not part of the hash
 	TypeCheck          Type = "check"           // `converged` flipped or an invariant broke: Name, Value (1 holds, 0 not); not part of the hash
+	TypeRead           Type = "read"            // a System's reconcile read from its cache: Object, Read, Version; not part of the hash
+	TypeWatch          Type = "watch"           // a process's watch has caught up with a change: Actor, Object, Watch; not part of the hash
 )
 
 // Cause says why a request was put on a work queue.
@@ -63,10 +65,16 @@ type Event struct {
 	// Object is what the event is about. A work queue's request has no kind.
 	Object Ref `json:"object,omitzero"`
 
-	Run     *Run     `json:"run,omitempty"`
-	Change  *Change  `json:"change,omitempty"`
-	Call    *Call    `json:"call,omitempty"`
-	Outcome *Outcome `json:"outcome,omitempty"`
+	Run     *Run       `json:"run,omitempty"`
+	Change  *Change    `json:"change,omitempty"`
+	Call    *Call      `json:"call,omitempty"`
+	Outcome *Outcome   `json:"outcome,omitempty"`
+	Read    *CacheRead `json:"read,omitempty"`
+	Watch   *Watch     `json:"watch,omitempty"`
+
+	// Version is a resourceVersion: the one that a written change stored, that a read
+	// found, or that the Trigger had. It is not part of the hash.
+	Version string `json:"version,omitempty"`
 
 	Cause   Cause         `json:"cause,omitempty"`
 	Trigger Ref           `json:"trigger,omitzero"`
@@ -142,6 +150,8 @@ type Run struct {
 	Duration    time.Duration     `json:"durationNanos"`
 	// Partial says that --until stops the run at Duration.
 	Partial bool `json:"partial,omitempty"`
+	// Caches says that the trace has versions, and events of the types read and watch.
+	Caches bool `json:"caches,omitempty"`
 }
 
 // Change is one write that reached the store.
@@ -186,6 +196,31 @@ type Call struct {
 // Writes reports whether the call asks the API server to change something.
 func (c *Call) Writes() bool {
 	return c.Service == "" && !c.DryRun && c.Operation != "get" && c.Operation != "list" && c.Operation != "watch"
+}
+
+// CacheRead is a get or a list that a cache answered. A list's Object has no name.
+type CacheRead struct {
+	Selectors
+	// Found is the number of objects that it gave.
+	Found int `json:"found"`
+	// Error is set if it failed, for another reason than that there is no such object.
+	Error string `json:"error,omitempty"`
+}
+
+// Watch says how far a watch has come. The event's Object has the kind that is
+// watched, and its namespace and name if the watch is narrowed to them.
+type Watch struct {
+	Selectors
+	// Through is the Seq up to which the watch has brought its process every change.
+	Through int64 `json:"through,omitempty"`
+	// Closed says that the process has given the watch up.
+	Closed bool `json:"closed,omitempty"`
+}
+
+// Selectors narrow a list or a watch. They are written as in a request.
+type Selectors struct {
+	Labels string `json:"labels,omitempty"`
+	Fields string `json:"fields,omitempty"`
 }
 
 // Outcome is how a reconcile ended.

@@ -32,7 +32,10 @@ func (w *Writer) Write(e *Event) {
 	}
 	if e.Change != nil {
 		written, change := *e, *e.Change
-		change.Diff = e.diff()
+		if change.Diff = e.diff(); change.New != nil {
+			metadata, _ := change.New["metadata"].(map[string]any)
+			written.Version, _ = metadata["resourceVersion"].(string)
+		}
 		written.Change = &change
 		e = &written
 	}

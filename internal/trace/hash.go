@@ -12,7 +12,7 @@ import (
 // Hashed reports whether events of this type count towards a trace's hash.
 // The others describe a run, and recording them or not leaves it the same run.
 func (t Type) Hashed() bool {
-	return t != TypeRun && t != TypeLog && t != TypeSample && t != TypeCheck
+	return t != TypeRun && t != TypeLog && t != TypeSample && t != TypeCheck && t != TypeRead && t != TypeWatch
 }
 
 // Hash identifies a stream of events, with the content of each stored object.

@@ -41,7 +41,8 @@ func TestAWrittenChangeHasADiffAndNoSecret(t *testing.T) {
 		t.Fatal(w.Flush())
 	}
 	const want = `{"data":{"gone":null,"new":"(hidden)"},"metadata":{"annotations":{"` + lastApplied + `":"(hidden)"}}}`
-	if !strings.Contains(file.String(), `"diff":`+want) || !strings.HasSuffix(change.Describe(), want) {
+	const described = `data.gone: "(hidden)" -> absent, data.new: "(hidden)", metadata.annotations.` + lastApplied + `: "(hidden)"`
+	if !strings.Contains(file.String(), `"diff":`+want) || !strings.HasSuffix(change.Describe(), described) {
 		t.Errorf("written: %sdescribed: %s", &file, change.Describe())
 	}
 	if change.Change.New["data"].(map[string]any)["new"] != "dGhyZWU" || change.Change.Diff != nil {

@@ -162,7 +162,10 @@ func (t trigger) explain(e *wire.Event) {
 	type versioned interface{ GetResourceVersion() string }
 	e.Cause = "watch"
 	now, isVersioned := t.object.(versioned)
-	if old, isUpdate := t.old.(versioned); isVersioned && isUpdate && old.GetResourceVersion() == now.GetResourceVersion() {
+	if isVersioned {
+		e.TriggerVersion = now.GetResourceVersion()
+	}
+	if old, isUpdate := t.old.(versioned); isVersioned && isUpdate && old.GetResourceVersion() == e.TriggerVersion {
 		e.Cause = "resync"
 	}
 	e.TriggerKind, e.TriggerGroup = cmp.Or(t.kind, typeName(t.object)), t.group

@@ -82,7 +82,7 @@ func (c *coder) message(m *Message) {
 
 func (c *coder) event(e *Event) {
 	c.texts(&e.Type, &e.Controller, &e.Namespace, &e.Name, &e.Cause, &e.Error, &e.Panic,
-		&e.TriggerKind, &e.TriggerGroup, &e.TriggerNamespace, &e.TriggerName)
+		&e.TriggerKind, &e.TriggerGroup, &e.TriggerNamespace, &e.TriggerName, &e.TriggerVersion)
 	number(c, &e.Reconcile)
 	number(c, &e.Delay)
 	number(c, &e.RequeueAfter)

@@ -96,7 +96,7 @@ type Event struct {
 	Delay time.Duration
 	// The trigger is the object of the watch event behind an enqueue. If it has
 	// no TypeMeta, the kind is its Go type's name and the group may be empty.
-	TriggerKind, TriggerGroup, TriggerNamespace, TriggerName string
+	TriggerKind, TriggerGroup, TriggerNamespace, TriggerName, TriggerVersion string
 
 	// The rest say how a reconcile ended, as trace.Outcome does.
 	Error             string

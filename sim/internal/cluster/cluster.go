@@ -63,6 +63,8 @@ type Config struct {
 	Authority *pki.Authority
 	// ServesWebhook reports whether Webhook answers on a path. Where there are programs, other calls go over the network.
 	ServesWebhook func(path string) bool
+	// Traced is the run's stream if a trace is written, which then tells how far each watch has come.
+	Traced *kernel.Stream
 	// TraceCRDs says that the CRDs of the start are events too. They are large.
 	TraceCRDs bool
 	// CertManager turns on the stand-in for cert-manager, unless the scenario switches it off.

@@ -46,6 +46,7 @@ func (w *watch) open(call *network.Call, accepted *apiserver.Response) {
 	k := w.endpoint.config.Kernel
 	w.watched, w.key, w.stop, w.due = call.Event.Object, call.Key, accepted.Stop, call.Event.Call.Ends
 	w.endpoint.watches = append(slices.DeleteFunc(w.endpoint.watches, (*watch).gone), w)
+	w.traceOpening()
 	switch {
 	case call.Caller.Informer || accepted.Timeout > 0 && w.request.Query.Has("allowWatchBookmarks"):
 		// A reflector resumes a watch that times out, with nothing to show for it
@@ -65,6 +66,7 @@ func (w *watch) send(event apiserver.WatchEvent) {
 		return
 	}
 	if w.gone() {
+		w.traceClosing()
 		k.After(0, w.end) // the server cannot be called from here
 		return
 	}
@@ -75,8 +77,10 @@ func (w *watch) send(event apiserver.WatchEvent) {
 		lag += w.endpoint.config.Network.Faults.WatchLag(w.peer.Actor, func() trace.Ref { return w.objectOf(event.Frame) }, key, now)
 	}
 	w.due = max(w.due, now+lag)
+	change := w.changeIn(event)
 	k.At(w.due, func() {
 		if !w.ended {
+			w.traceDelivery(change)
 			w.deliver(event)
 		}
 	})

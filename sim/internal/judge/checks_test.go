@@ -75,7 +75,7 @@ expect:
 spread at 300: it broke: most = 1, perNode = {"n2": 2, 1 more}
 spaced at 3600: minGap('made') = 30s (from 2m to 2m30s)`)
 	a, b, c := "1m scenario created Pod shop/a", "2m scenario created Pod shop/b", "2m30s scenario created Pod shop/c"
-	for i, want := range [][]string{{a, b, c, `5m scenario updated Pod shop/c: {"spec":{"nodeName":"n2"}}`}, {b, c}} {
+	for i, want := range [][]string{{a, b, c, `5m scenario updated Pod shop/c: spec.nodeName: "n2"`}, {b, c}} {
 		if got := v.Checks[i].Events; !slices.Equal(got, want) {
 			t.Errorf("events of %s: got %q, want %q", v.Checks[i].Expected, got, want)
 		}

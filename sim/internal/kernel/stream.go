@@ -76,6 +76,26 @@ func (s *Stream) Record(e *trace.Event) {
 	}
 }
 
+// Traced returns the stream if it writes a trace, and else nil.
+func (s *Stream) Traced() *Stream {
+	if s.writer == nil {
+		return nil
+	}
+	return s
+}
+
+// Note adds an event that is not hashed to the trace alone, which must be one that is written.
+func (s *Stream) Note(e *trace.Event) {
+	if !s.ended {
+		s.writeLogs()
+		e.Seq, e.At = s.seq, s.kernel.Now()
+		s.writer.Write(e)
+	}
+}
+
+// Seq returns the number of the latest event.
+func (s *Stream) Seq() int64 { return s.seq }
+
 // End closes the trace, and returns its hash. Later events count only toward the limits.
 func (s *Stream) End() string {
 	s.Record(&trace.Event{Type: trace.TypeEnd, At: s.kernel.Now()})

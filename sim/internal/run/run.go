@@ -121,7 +121,7 @@ func (r *run) play(k *kernel.Kernel) (err error) {
 
 	r.stream.Emit(&trace.Event{Type: trace.TypeRun, Run: &trace.Run{
 		APIVersion: trace.APIVersion, Scenario: r.Plan.Name, Description: r.Plan.Description, Variant: r.Plan.Variant,
-		Seed: r.Options.Seed, Set: r.Options.Set, Start: r.Plan.Start, Duration: end, Partial: r.Options.Until != nil,
+		Seed: r.Options.Seed, Set: r.Options.Set, Start: r.Plan.Start, Duration: end, Partial: r.Options.Until != nil, Caches: true,
 	}})
 	k.At(0, func() { k.StopOn(r.begin()) })
 	if err := k.Run(end); err != nil {
@@ -137,7 +137,7 @@ func (r *run) play(k *kernel.Kernel) (err error) {
 func (r *run) begin() (err error) {
 	aboutCRDs := func(o scenario.Objects) bool { return o.Kind != nil && o.Kind.Group == apiextensionsv1.GroupName }
 	config := cluster.Config{
-		Cluster: r.Plan.Cluster, Kernel: r.kernel, Network: r.network, Emit: r.stream.Emit,
+		Cluster: r.Plan.Cluster, Kernel: r.kernel, Network: r.network, Emit: r.stream.Emit, Traced: r.stream.Traced(),
 		CRDs: slices.Concat(r.Files.CRDs, r.Plan.FallbackCRDs), Manager: r.system.processes.Peer.User.Name, Webhook: r.system.review, Real: r.real,
 		TraceCRDs: slices.ContainsFunc(r.Plan.Measures, func(m scenario.Measure) bool { return aboutCRDs(m.Objects) }) ||
 			slices.ContainsFunc(r.Plan.Reactions, func(reaction scenario.Reaction) bool { return aboutCRDs(reaction.When) }),

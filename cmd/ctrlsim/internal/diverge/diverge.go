@@ -63,7 +63,7 @@ func Find(first, second io.Reader) (*Fork, error) {
 func hashed(r io.Reader) iter.Seq2[*trace.Event, error] {
 	return func(yield func(*trace.Event, error) bool) {
 		for e, err := range trace.Read(r) {
-			aside := err == nil && (e.Type == trace.TypeLog || e.Type == trace.TypeSample || e.Type == trace.TypeCheck)
+			aside := err == nil && !e.Type.Hashed() && e.Type != trace.TypeRun
 			if !aside && !yield(e, err) {
 				return
 			}

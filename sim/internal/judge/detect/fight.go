@@ -81,16 +81,16 @@ func (f *fight) observe(e *trace.Event, r *request) {
 		return
 	}
 	for _, edit := range editsOf(e.Change) {
-		field := c.fields[edit.path]
+		field := c.fields[edit.Path]
 		if field == nil {
 			if c.fields == nil || len(c.fields) == maxContested {
 				c.fields = map[string]*contested{}
 			}
 			field = &contested{}
-			c.fields[edit.path] = field
+			c.fields[edit.Path] = field
 		}
-		if field.play(move{writer: by, value: edit.to, at: e.At, event: e}) {
-			f.report(edit.path, field)
+		if field.play(move{writer: by, value: edit.To, at: e.At, event: e}) {
+			f.report(edit.Path, field)
 		}
 	}
 }

@@ -50,7 +50,7 @@ func (r *reconciles) take(seen *lockstep.Event) {
 		})
 		return
 	case seen.Type == lockstep.EventEnqueue:
-		e.Type, e.Cause, e.Delay = trace.TypeEnqueue, trace.Cause(seen.Cause), seen.Delay
+		e.Type, e.Cause, e.Delay, e.Version = trace.TypeEnqueue, trace.Cause(seen.Cause), seen.Delay, seen.TriggerVersion
 		e.Trigger = trace.Ref{Group: seen.TriggerGroup, Kind: seen.TriggerKind, Namespace: seen.TriggerNamespace, Name: seen.TriggerName}
 		if e.Trigger.Group == "" && e.Trigger.Kind != "" {
 			e.Trigger.Group = h.Cluster.GroupOf(e.Trigger.Kind)

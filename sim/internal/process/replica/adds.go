@@ -24,12 +24,15 @@ type add struct {
 	options priorityqueue.AddOpts
 	cause   trace.Cause
 	trigger trace.Ref
+	// version is the trigger's resourceVersion.
+	version string
 }
 
 // sender is a goroutine that adds: a listener's, or that of some other source.
 type sender struct {
 	cause   trace.Cause
 	trigger trace.Ref
+	version string
 	group   *group
 }
 
@@ -51,7 +54,7 @@ func (h *Host) hold(a add) {
 		from.group = &group{goroutine: id}
 		h.groups = append(h.groups, from.group)
 	}
-	a.cause, a.trigger = from.cause, from.trigger
+	a.cause, a.trigger, a.version = from.cause, from.trigger, from.version
 	from.group.adds = append(from.group.adds, a)
 	if len(from.group.adds) == 2 {
 		from.group.unordered = stack.InOwnerHandler()
@@ -163,7 +166,7 @@ func (h *Host) traceAdds() {
 		}
 		c.replica.emit(&trace.Event{
 			Type: trace.TypeEnqueue, Controller: c.name, Object: requestRef(a.request),
-			Cause: a.cause, Trigger: a.trigger, Delay: delay,
+			Cause: a.cause, Trigger: a.trigger, Version: a.version, Delay: delay,
 		})
 	}
 }

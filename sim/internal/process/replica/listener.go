@@ -206,7 +206,7 @@ func (l *listener) run() {
 func (l *listener) pass(goroutine int64, n notification) {
 	from := sender{cause: trace.CauseWatch, trigger: trace.Ref{Group: l.informer.kind.Group, Kind: l.informer.kind.Kind}}
 	from.trigger.Namespace, from.trigger.Name = nameOf(n.object())
-	if n.old != nil && n.new != nil && version(n.old) == version(n.new) {
+	if from.version = version(n.object()); n.old != nil && n.new != nil && version(n.old) == from.version {
 		from.cause = trace.CauseResync
 	}
 	h := l.informer.replica.host

@@ -17,7 +17,8 @@ import (
 // verbosity keeps V(1), which is the debug level of kubebuilder's projects.
 const verbosity = 1
 
-// Logs collects the controller's log lines on virtual time. A nil *Logs drops them.
+// Logs collects the controller's log lines, and its reads from the cache, on virtual time.
+// A nil *Logs drops them.
 type Logs struct {
 	Now func() time.Duration
 
