@@ -24,7 +24,7 @@ func TestAStepIsTriedAgainWhileAWebhookIsDown(t *testing.T) {
 	p.wantFailed()
 	p.wantAt("created Secret default/late", 2*time.Minute+time.Second)
 	p.wantAt("created ConfigMap default/free-", time.Minute+time.Second)
-	p.wantAt(`updated ConfigMap default/child: {"metadata":{"ownerReferences"`, 2*time.Minute+time.Second)
+	p.wantAt(`updated ConfigMap default/child: metadata.ownerReferences`, 2*time.Minute+time.Second)
 	p.wantAt("updated Secret default/late", 2*time.Minute+2*time.Second)
 	p.wantCount("deleted ConfigMap", 0)
 }
