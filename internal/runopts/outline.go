@@ -15,6 +15,10 @@ type Outline struct {
 	// Steps has the `at` of each step of the timeline, and zero for one with `when`.
 	Steps  []time.Duration
 	Expect []Expectation
+	// Programs counts the programs.
+	Programs int
+	// Knows reports whether the scenario can name a kind, which is given with its group.
+	Knows func(kind string) bool
 }
 
 // Expectation is an entry of `expect`, parted at its outermost &&.

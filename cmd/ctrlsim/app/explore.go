@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"errors"
+	"math"
 	"os"
 	"time"
 
@@ -27,6 +28,9 @@ type exploration struct {
 	runs       int
 	time       time.Duration
 	heal       string
+	faults     []string
+	shard      string
+	from       int
 	noScripted bool
 	ignore     []string
 	parallel   int
@@ -51,8 +55,11 @@ func exploreCommand(c *cli) *cobra.Command {
 	flags.SortFlags = false
 	x.register(flags, "the variant of this `name`, in place of the default one")
 	flags.Int64Var(&x.seed, "seed", 1, "the first seed; without it, the scenario's own seed counts")
+	flags.StringSliceVar(&x.faults, "faults", nil, "try only these `kinds`: crash, lost-reply, stale, error, delay, order")
 	flags.IntVar(&x.runs, "runs", 0, "stop after this many runs")
 	flags.DurationVar(&x.time, "time", defaultExploreTime, "stop after this much wall time; no limit if only --runs is given")
+	flags.IntVar(&x.from, "from", 0, "go on from this `place`, at which an earlier search stopped")
+	flags.StringVar(&x.shard, "shard", "", "try only every n-th point, from point i on; write `i/n`")
 	flags.StringVar(&x.heal, "heal", "1h", "the virtual `time` after the scenario's end in which a run may still converge")
 	flags.BoolVar(&x.noScripted, "no-scripted-faults", false, "leave out the scenario's own faults and restarts")
 	flags.StringArrayVar(&x.ignore, "ignore", nil, "leave out the expectation of this `name` where faults are added; may be repeated")
@@ -114,9 +121,9 @@ func (x *exploration) run(ctx context.Context, args []string, given func(flag st
 		return err
 	}
 	if report.Find == nil {
-		return errors.Join(x.print("\nnothing found\n"), err)
+		return errors.Join(x.print(x.nothingText(t, report, given)), err)
 	}
-	return x.tellFind(t, report)
+	return x.tellFind(t, report, given)
 }
 
 func (x *exploration) search(given func(flag string) bool) (explore.Search, error) {
@@ -127,7 +134,18 @@ func (x *exploration) search(given func(flag string) bool) (explore.Search, erro
 	if given("runs") && !given("time") {
 		s.Time = 0
 	}
+	if s.From, s.Faults = x.from, explore.Families; x.from < 0 || x.from > math.MaxInt32 {
+		return s, input.Errorf("--from %d: give the place that an earlier search printed", x.from)
+	}
 	var err error
+	if given("faults") {
+		if s.Faults, err = explore.ParseFamilies(x.faults); err != nil {
+			return s, err
+		}
+	}
+	if s.Shard, err = parseShard(x.shard); err != nil {
+		return s, err
+	}
 	if s.Heal, err = duration.Parse(x.heal); err != nil {
 		return s, input.Errorf("--heal: %w", err)
 	}

@@ -18,39 +18,8 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 
-func coverageText(t task, r *explore.Report) string {
-	text := fmt.Sprintf("explored %s: %s on %s, %d with several faults\n", printable.Line(t.key().Case.String()),
-		results.Count(r.Runs, "run"), results.Count(r.Seeds, "seed"), r.Combinations)
-	rows := [][]string{{"", "fault", "points tried alone", "times fired"}}
-	for _, kind := range r.Kinds {
-		alone := "-"
-		if kind.Points > 0 {
-			alone = fmt.Sprintf("%d of %d", kind.Alone, kind.Points)
-		}
-		if kind.Points > 0 || kind.Fired > 0 {
-			rows = append(rows, []string{"", kind.Name, alone, fmt.Sprint(kind.Fired)})
-		}
-	}
-	if len(rows) > 1 && r.Runs > 1 {
-		text += printable.Columns(rows)
-	}
-	if len(r.Omitted) > 0 && r.Runs > 1 {
-		text += "left out where faults are added:\n"
-		for _, o := range r.Omitted {
-			if o.Part != "" {
-				o.Check += ", only its part `" + o.Part + "`"
-			}
-			text += "  " + printable.Line(o.Check+": "+o.Reason) + "\n"
-		}
-	}
-	for _, kind := range slices.Sorted(maps.Keys(r.Warnings)) {
-		text += fmt.Sprintf("warning: finding %s in %s; `findings: {%[1]s: fail}` makes it a find\n", kind, results.Count(r.Warnings[kind], "run"))
-	}
-	return text
-}
-
 // tellFind prints a find and writes --out. Its error gives the exit code.
-func (x *exploration) tellFind(t task, report *explore.Report) error {
+func (x *exploration) tellFind(t task, report *explore.Report, given func(flag string) bool) error {
 	find := report.Find
 	text := fmt.Sprintf("\nfound in run %d, with seed %d and ", report.Runs, find.Seed)
 	if find.Variant != t.Variant {
@@ -73,14 +42,7 @@ func (x *exploration) tellFind(t task, report *explore.Report) error {
 	}
 	errs := []error{x.print(text + "\n\n")}
 
-	words := append(t.arguments(), "--runs", fmt.Sprint(report.Runs), "--heal", x.heal)
-	if x.noScripted {
-		words = append(words, "--no-scripted-faults")
-	}
-	for _, name := range x.ignore {
-		words = append(words, "--ignore", name)
-	}
-	replay := commandLine("explore", append(words, "--out", "found.yaml")...)
+	replay := commandLine("explore", append(x.arguments(t, x.from, given), "--runs", fmt.Sprint(report.Runs), "--out", "found.yaml")...)
 	if x.out != "" {
 		if err := writeFind(x.out, t, find); err != nil {
 			errs = append(errs, err)

@@ -10,7 +10,11 @@ import (
 
 // Outline tells which expectations must hold whatever faults are added.
 func (p *Plan) Outline() (runopts.Outline, error) {
-	o := runopts.Outline{Duration: p.Duration, Params: p.Params, Document: p.document}
+	o := runopts.Outline{Duration: p.Duration, Params: p.Params, Document: p.document, Programs: len(p.Programs)}
+	o.Knows = func(kind string) bool {
+		_, err := p.Catalog.ByName(kind)
+		return err == nil
+	}
 	for _, s := range p.Timeline {
 		o.Steps = append(o.Steps, s.At)
 	}

@@ -21,6 +21,7 @@ type document struct {
 	variant       string
 	scripted      []scripted
 	duration      time.Duration
+	programs      int
 	// times has the `at` of each step, which the file may give as an expression.
 	times []time.Duration
 	// lasting has the expectations that added faults must not break.
@@ -72,7 +73,7 @@ func newDocument(job supervise.Job, outline runopts.Outline) (*document, error) 
 		}
 		root = with(root, "params", with(root.Get("params"), name, value))
 	}
-	d := &document{written: root, variant: job.Variant, duration: outline.Duration, times: outline.Steps}
+	d := &document{written: root, variant: job.Variant, duration: outline.Duration, times: outline.Steps, programs: outline.Programs}
 	root = inVariant(root, func(variant *yamldoc.Node) *yamldoc.Node { return without(variant, "fails") })
 	if root.Get("findings").Get(lostWakeup) == nil {
 		root = with(root, "findings", with(root.Get("findings"), lostWakeup, plain("fail")))
@@ -106,6 +107,12 @@ func inVariant(root *yamldoc.Node, change func(*yamldoc.Node) *yamldoc.Node) *ya
 		return with(root, "variants", list(change(variants[0])))
 	}
 	return root
+}
+
+// canState reports whether the scenario format has words for a fault. Beside several
+// programs, a restart cannot name the System.
+func (d *document) canState(f fault) bool {
+	return f.kind != restart || f.target.program != "" || d.programs < 2
 }
 
 func (d *document) checked() bool {

@@ -6,11 +6,14 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/ctrlsim/ctrlsim/internal/frontend/results"
 	"github.com/ctrlsim/ctrlsim/internal/frontend/supervise"
 	"github.com/ctrlsim/ctrlsim/internal/runopts"
 	"github.com/ctrlsim/ctrlsim/sim"
@@ -28,6 +31,11 @@ type Search struct {
 	Outline runopts.Outline
 	// Ignore names expectations that the runs with added faults leave out.
 	Ignore []string
+	// Faults has the families to try.
+	Faults []Family
+	// Shard takes every n-th place of the plan, and From is the first place that counts.
+	Shard results.Shard
+	From  int
 	// NoScripted leaves out the scenario's own faults and restarts.
 	NoScripted bool
 	// Heal is how long after the scenario's end a run still has to converge.
@@ -64,7 +72,7 @@ func Explore(ctx context.Context, s Search) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	x := &explorer{Search: s, doc: doc}
+	x := &explorer{Search: s, doc: doc, plain: candidate{seed: s.Job.Seed}, report: &Report{}}
 	if err := x.omitByText(); err != nil {
 		return nil, err
 	}
@@ -81,50 +89,14 @@ func Explore(ctx context.Context, s Search) (*Report, error) {
 	if find != nil {
 		return &Report{Coverage: Coverage{Runs: 1, Seeds: 1}, Checked: true, Find: find}, nil
 	}
-	plain := candidate{seed: s.Job.Seed}
-	if !s.NoScripted {
-		plain.scripted = doc.scripted
-	}
-	survey, err := x.survey(ctx, plain)
-	if err != nil {
+	first, survey, err := x.begin(ctx, written)
+	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
-	if !doc.asWritten(plain) {
-		for _, name := range x.brokenBy(survey.trial, written) {
-			x.omit(name, "it needs the scenario's own faults")
-		}
-	}
-	x.outgrown = sync.OnceValue(func() []string {
-		longer := plain
-		longer.heal = s.Heal
-		return x.brokenBy(x.run(ctx, longer, ""), written)
-	})
-	singles := survey.singles()
-	report := &Report{Coverage: newCoverage(singles), Checked: doc.checked()}
-
-	first := survey.trial
-	if !doc.asWritten(plain) && first.symptom != "" {
-		first = x.try(ctx, plain) // it may heal, or have failed what is now left out
-	}
-	if ctx.Err() != nil {
-		return nil, ctx.Err()
-	}
-	report.add(first)
-	found, excused := first, first.excused
-	if first.symptom == "" {
-		for t := range supervise.InOrder(budget, s.Parallel, candidates(plain, survey, singles, s.Runs), x.try) {
-			if t.cut {
-				break
-			}
-			report.add(t)
-			excused = append(excused, t.excused...)
-			s.Progress(fmt.Sprintf("explored %d runs", report.Runs))
-			if found = t; t.symptom != "" {
-				break
-			}
-		}
-	}
-	x.omitExcused(excused)
+	report := x.report
+	report.Checked = doc.checked()
+	found := x.search(budget, first, survey)
+	x.omitExcused(x.excused)
 	report.Omitted = grouped(x.omitted)
 	if found.symptom != "" {
 		report.Find = x.shrink(ctx, found)
@@ -142,10 +114,72 @@ func Explore(ctx context.Context, s Search) (*Report, error) {
 
 type explorer struct {
 	Search
-	doc     *document
+	doc    *document
+	report *Report
+	// plain is the candidate to which faults are added.
+	plain   candidate
 	omitted []Omission
+	excused []string
 	// outgrown names the expectations that the time to heal breaks by itself.
 	outgrown func() []string
+}
+
+// begin makes the run without added faults, which shows the places for them.
+func (x *explorer) begin(ctx context.Context, written *sim.Result) (trial, *survey, error) {
+	if !x.NoScripted {
+		x.plain.scripted = x.doc.scripted
+	}
+	first, survey, err := x.surveyed(ctx, x.plain)
+	if err != nil {
+		return first, nil, err
+	}
+	x.outgrown = sync.OnceValue(func() []string {
+		longer := x.plain
+		longer.heal = x.Heal
+		return x.brokenBy(x.run(ctx, longer, ""), written)
+	})
+	if !x.doc.asWritten(x.plain) && first.symptom != "" {
+		for _, name := range x.brokenBy(first, written) {
+			x.omit(name, "it needs the scenario's own faults")
+		}
+		first = x.try(ctx, x.plain) // it may heal, or have failed what is now left out
+	}
+	return first, survey, nil
+}
+
+// search goes through the plan. It gives the first trial that fails, or one with no symptom.
+func (x *explorer) search(budget context.Context, first trial, s *survey) trial {
+	p := x.newPlan(s)
+	x.report.expect(p)
+	if x.note(first); first.symptom != "" {
+		return first
+	}
+	batch := slices.Repeat([]candidate{x.plain}, bareSeeds)
+	for i := range batch {
+		batch[i].seed += int64(1 + i)
+	}
+	for ; ; batch = p.next(budget) {
+		if x.Runs > 0 {
+			batch = batch[:min(len(batch), x.Runs-x.report.Runs)]
+		}
+		for t := range supervise.InOrder(budget, x.Parallel, slices.Values(batch), x.try) {
+			if t.cut {
+				return trial{}
+			}
+			if x.note(t); t.symptom != "" {
+				return t
+			}
+		}
+		if budget.Err() != nil || x.report.Runs == x.Runs {
+			return trial{}
+		}
+	}
+}
+
+func (x *explorer) note(t trial) {
+	x.report.add(t)
+	x.excused = append(x.excused, t.excused...)
+	x.Progress(fmt.Sprintf("explored %d runs", x.report.Runs))
 }
 
 // Find is a failure, with the fewest faults that still show it.

@@ -1,7 +1,6 @@
 package explore
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -9,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -16,6 +16,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/ctrlsim/ctrlsim/internal/frontend/results"
 	"github.com/ctrlsim/ctrlsim/internal/frontend/supervise"
 	"github.com/ctrlsim/ctrlsim/internal/runopts"
 	"github.com/ctrlsim/ctrlsim/internal/trace"
@@ -40,7 +41,7 @@ expect: {one: pods == 1, quick: convergence < duration('1s')}
 
 // search explores a stand-in for the simulator, whose controller creates three
 // Pods, after one refusal, and calls a service. Fails names the checks that fail for a scenario's text.
-func search(t *testing.T, parallel, runs int, fails func(text string) []string) *Report {
+func search(t *testing.T, parallel, runs int, fails func(text string) []string, changes ...func(*Search)) *Report {
 	t.Helper()
 	run := func(_ context.Context, job supervise.Job) supervise.Outcome {
 		if _, err := job.Source.Load(nil); err != nil {
@@ -62,14 +63,19 @@ func search(t *testing.T, parallel, runs int, fails func(text string) []string) 
 		}
 		return supervise.Outcome{Result: result}
 	}
-	report, err := Explore(t.Context(), Search{
-		Job:  supervise.Job{Source: supervise.Source{Name: "s", File: "s.yaml", Data: []byte(scenario)}, Variant: "default", Seed: 1},
-		Seed: 1,
-		Outline: runopts.Outline{Duration: time.Minute, Steps: []time.Duration{time.Second, 2 * time.Second}, Expect: []runopts.Expectation{
+	s := Search{
+		Job:    supervise.Job{Source: supervise.Source{Name: "s", File: "s.yaml", Data: []byte(scenario)}, Variant: "default", Seed: 1},
+		Seed:   1,
+		Faults: Families, Shard: results.Shard{Count: 1},
+		Outline: runopts.Outline{Knows: func(string) bool { return true }, Duration: time.Minute, Steps: []time.Duration{time.Second, 2 * time.Second}, Expect: []runopts.Expectation{
 			{Name: "one", Lasting: "pods == 1"}, {Name: "quick", Fragile: []runopts.Fragile{{Reason: "a deadline"}}},
 		}},
 		Heal: time.Hour, Runs: runs, Parallel: parallel, Scratch: t.TempDir(), Run: run, Progress: func(string) {},
-	})
+	}
+	for _, change := range changes {
+		change(&s)
+	}
+	report, err := Explore(t.Context(), s)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -77,24 +83,15 @@ func search(t *testing.T, parallel, runs int, fails func(text string) []string) 
 }
 
 func writeSurvey(path string) error {
-	f, err := os.Create(path)
-	if err != nil {
-		return err
+	r := newRecording()
+	r.watch("Pod")
+	r.write(time.Second, 1, "create", "Event/a")
+	r.Write(&trace.Event{At: time.Second, Object: trace.Ref{Kind: "Pod"}, Call: &trace.Call{Operation: "create", Status: http.StatusConflict}})
+	for reconcile := range int64(3) {
+		r.write(time.Second, 1+reconcile, "create", "Pod/", "spec.nodeName")
 	}
-	w := trace.NewWriter(f)
-	w.Write(&trace.Event{Type: trace.TypeRun, Run: &trace.Run{APIVersion: trace.APIVersion, Duration: time.Minute}})
-	call := func(kind string, c trace.Call) {
-		c.Began, c.Status = time.Second, cmp.Or(c.Status, http.StatusOK)
-		w.Write(&trace.Event{Type: trace.TypeCall, Object: trace.Ref{Kind: kind}, Call: &c})
-	}
-	call("Pod", trace.Call{Operation: "watch"})
-	call("Event", trace.Call{Operation: "create"})
-	call("Pod", trace.Call{Operation: "create", Status: http.StatusConflict})
-	for range 3 {
-		call("Pod", trace.Call{Operation: "create"})
-	}
-	call("", trace.Call{Service: "dns", Operation: "Lookup"})
-	return errors.Join(w.Flush(), f.Close())
+	r.Write(&trace.Event{At: time.Second, Call: &trace.Call{Service: "dns", Operation: "Lookup", Status: http.StatusOK, Began: time.Second}})
+	return errors.Join(r.Flush(), os.WriteFile(path, r.text.Bytes(), 0o600))
 }
 
 func when(holds bool, checks ...string) []string {
@@ -104,17 +101,61 @@ func when(holds bool, checks ...string) []string {
 	return nil
 }
 
-func TestEveryPointIsTriedAlone(t *testing.T) {
-	report := search(t, 2, 60, func(text string) []string { return when(strings.Contains(text, "Event"), "converged") })
-	if report.Find != nil || report.Runs != 60 || report.Combinations == 0 || report.Seeds != 4+report.Combinations {
+func TestEveryPointIsTriedBeforeAnyPair(t *testing.T) {
+	none := func(text string) []string { return when(strings.Contains(text, "Event"), "converged") }
+	report, total := search(t, 2, 120, none), 0
+	if report.Find != nil || report.Runs != 120 || report.Combinations == 0 || report.RepeatsTried != report.Repeats || report.Repeats == 0 {
 		t.Errorf("got %+v", report)
 	}
-	if crashes := report.Kinds[0]; crashes.Points != 4 {
-		t.Errorf("got %+v, want the 3 creations and the service call", crashes)
+	if crashes := report.Points[0]; crashes.Total != 3 {
+		t.Errorf("got %+v, want one for the 3 creations, the service call and a quiet moment", crashes)
 	}
-	for _, kind := range report.Kinds {
-		if kind.Alone != kind.Points {
-			t.Errorf("got %+v", kind)
+	for _, p := range report.Points {
+		total += p.Total
+	}
+	report = search(t, 2, 1+bareSeeds+total, none)
+	if report.Combinations > 0 || report.Next != total || slices.ContainsFunc(report.Points, func(p PointCoverage) bool { return p.Left() > 0 }) {
+		t.Errorf("got %+v", report)
+	}
+}
+
+func TestShardsAndLaterSearchesShareThePointsOut(t *testing.T) {
+	tried := func(runs int, change func(*Search)) (texts []string, report *Report) {
+		report = search(t, 1, 1+bareSeeds+runs, func(text string) []string {
+			if strings.Contains(text, "optional") {
+				texts = append(texts, text)
+			}
+			return nil
+		}, change, func(s *Search) { s.Heal = 0 })
+		return texts, report
+	}
+	whole, _ := tried(12, func(*Search) {})
+	var shared []string
+	for i := range 3 {
+		shard := results.Shard{Index: i, Count: 3}
+		first, report := tried(1, func(s *Search) { s.Shard = shard })
+		rest, _ := tried(3, func(s *Search) { s.Shard, s.From = shard, report.Next })
+		shared = slices.Concat(shared, first, rest)
+	}
+	if len(whole) != 12 || !slices.Equal(slices.Sorted(slices.Values(whole)), slices.Sorted(slices.Values(shared))) {
+		t.Errorf("one search tried\n%s\nand the shards\n%s", whole, shared)
+	}
+}
+
+func TestOnlyTheChosenFaultsAreTried(t *testing.T) {
+	words := map[Family]string{Crash: "down: [125]0s|crash:", LostReply: "lostReply", Stale: "watchLag|dropWatch", Error: "error:", Delay: "latency"}
+	for chosen := range words {
+		seen := map[Family]bool{}
+		search(t, 1, 40, func(text string) []string {
+			for family, word := range words {
+				if regexp.MustCompile(word).MatchString(text) {
+					seen[family] = true
+				}
+			}
+			return nil
+		}, func(s *Search) { s.Faults = []Family{chosen} })
+		if len(seen) != 1 || !seen[chosen] {
+			t.Errorf("--faults %s tried %v", chosen, seen)
 		}
 	}
 }
@@ -124,7 +165,7 @@ func TestAFaultCountsOnlyTheCallsThatItCanStrike(t *testing.T) {
 		"crash: after, down: 10s, skip: 2,": true, "crash: after, down: 10s, skip: 3,": false,
 		"lostReply: true, skip: 3,": false, "error: 500, skip: 3,": true,
 	} {
-		find := search(t, 2, 40, func(text string) []string { return when(strings.Contains(text, fault), "safe") }).Find
+		find := search(t, 2, 70, func(text string) []string { return when(strings.Contains(text, fault), "safe") }).Find
 		if (find != nil) != want {
 			t.Errorf("%s: found %+v", fault, find)
 		}
@@ -209,22 +250,6 @@ func TestAScriptedFaultThatTheScenarioNeedsStays(t *testing.T) {
 	}).Find
 	if want := []string{"the scenario's own restart at s.yaml:7", "crash after call 1 of create Pod, down for 10s"}; !slices.Equal(find.Faults, want) {
 		t.Errorf("got %q", find.Faults)
-	}
-}
-
-func TestScatterKeepsEveryPoint(t *testing.T) {
-	for n := range 20 {
-		var points []point
-		for i := range n {
-			points = append(points, point{index: i})
-		}
-		got := slices.Clone(scatter(points))
-		if n > 2 && (got[1].index != n-1 || got[2].index != (n-1)/2) {
-			t.Errorf("%d points begin with %v", n, got[:3])
-		}
-		if slices.SortFunc(got, func(a, b point) int { return a.index - b.index }); !slices.Equal(got, points) {
-			t.Errorf("%d points became %v", n, got)
-		}
 	}
 }
 

@@ -15,20 +15,23 @@ import (
 type faultKind string
 
 const (
-	crashAfter   faultKind = "crash after a call"
-	crashBefore  faultKind = "crash before a call"
-	lostReply    faultKind = "lost reply"
-	serverError  faultKind = "error 500"
-	outage       faultKind = "outage"
-	conflict     faultKind = "conflict 409"
-	throttled    faultKind = "throttled 429"
-	slowCall     faultKind = "slow call"
-	staleCache   faultKind = "stale cache"
-	droppedWatch faultKind = "dropped watch"
-	restart      faultKind = "restart"
+	crashAfter    faultKind = "crash after a call"
+	crashBefore   faultKind = "crash before a call"
+	restart       faultKind = "restart"
+	lostReply     faultKind = "lost reply"
+	serverError   faultKind = "error 500"
+	outage        faultKind = "outage"
+	conflict      faultKind = "conflict 409"
+	throttled     faultKind = "throttled 429"
+	slowCall      faultKind = "slow call"
+	slowWrites    faultKind = "slow writes"
+	staleCache    faultKind = "stale cache"
+	droppedWatch  faultKind = "dropped watch"
+	heldCall      faultKind = "held call"
+	heldEvents    faultKind = "held watch events"
+	unevenCalls   faultKind = "uneven calls"
+	unevenWatches faultKind = "uneven watches"
 )
-
-var faultKinds = []faultKind{crashAfter, crashBefore, lostReply, serverError, outage, conflict, throttled, slowCall, staleCache, droppedWatch, restart}
 
 var statuses = map[faultKind]int{
 	serverError: http.StatusInternalServerError,
@@ -36,122 +39,103 @@ var statuses = map[faultKind]int{
 	throttled:   http.StatusTooManyRequests,
 }
 
-// target is a set of calls that a fault can choose, and count through.
-type target struct {
-	// service is empty for the API server, and operation is then the verb.
-	service, operation       string
-	group, kind, subresource string
-}
+// unevenness is how many times its median the slowest in a hundred of the uneven calls or events takes.
+const unevenness = 50
 
-func (t target) writes() bool {
-	return t.service != "" || t.operation != "get" && t.operation != "list" && t.operation != "watch"
-}
-
-// faultKinds gives what can happen to such a call, the likeliest to show a bug first.
-func (t target) faultKinds() []faultKind {
-	switch {
-	case !t.writes():
-		return []faultKind{serverError, slowCall}
-	case t.service == "" && (t.operation == "update" || t.operation == "patch"):
-		return []faultKind{crashAfter, serverError, lostReply, conflict, slowCall, throttled}
-	}
-	return []faultKind{crashAfter, lostReply, serverError, slowCall, throttled}
-}
-
-// qualifiedKind names the group too, as a bare kind may fit two.
-func (t target) qualifiedKind() string {
-	if t.group == "" {
-		return t.kind + ".core"
-	}
-	return t.kind + "." + t.group
-}
-
-func (t target) String() string {
-	if t.service != "" {
-		return strings.TrimSpace(t.service + " " + t.operation)
-	}
-	return t.operation + " " + strings.TrimSuffix(t.kind+"/"+t.subresource, "/")
-}
-
-// fault is one injected step. It leaves nothing to chance, so that taking
-// another away changes no more than it must.
+// fault is one injected step. Only the uneven ones leave anything to chance, so
+// that taking another away changes no more than it must.
 type fault struct {
 	kind   faultKind
 	target target
-	// A fault on calls spares skip of them, and hits the next times.
+	// A fault on single calls spares skip of them, and hits the next times.
 	skip, times int
-	// The others begin at a time; a stale cache and an outage last for span.
+	// at is when it strikes. The other faults begin then, and last for span.
 	at, span time.Duration
 	// delay is the time down, the latency or the lag.
 	delay time.Duration
+	// overtaken words the write that a slow one is meant to land after.
+	overtaken string
 }
 
 // step gives the fault as a timeline step. No call after end is hit.
 func (f fault) step(end time.Duration) *yamldoc.Node {
-	at, t := mapping("at", clock(f.at)), f.target
-	switch f.kind {
-	case restart:
-		return with(at, "restart", mapping("down", clock(f.delay)))
-	case droppedWatch:
-		return with(at, "fault", mapping("kind", t.qualifiedKind(), "dropWatch", "true", "times", "1"))
-	case staleCache:
-		return with(at, "fault", mapping("kind", t.qualifiedKind(), "watchLag", clock(f.delay), "for", clock(min(f.span, end-f.at))))
+	n, at := f.target.keys(), f.at
+	if f.kind == restart {
+		return with(mapping("at", clock(at)), "restart", with(n, "down", plain(clock(f.delay))))
 	}
-	n := with(mapping("verb", t.operation, "kind", t.qualifiedKind()), "subresource", text(t.subresource))
-	if t.service != "" {
-		if n = with(mapping(), "service", literal(t.service)); t.operation != "" {
-			n = with(n, "operation", literal(t.operation))
-		}
-	}
-	var effect *yamldoc.Node
-	switch f.kind {
-	case outage:
-		return with(at, "fault", with(with(n, "error", plain("500")), "for", plain(clock(min(f.span, end-f.at)))))
-	case crashAfter:
-		effect = mapping("crash", "after", "down", clock(f.delay))
-	case crashBefore:
-		effect = mapping("crash", "before", "down", clock(f.delay))
-	case lostReply:
-		effect = mapping("lostReply", "true")
-	case slowCall:
-		effect = mapping("latency", clock(f.delay))
-	default:
-		effect = mapping("error", strconv.Itoa(statuses[f.kind]))
-	}
-	n.Entries = append(n.Entries, effect.Entries...)
+	n.Entries = append(n.Entries, f.effect().Entries...)
 	if f.skip > 0 {
 		n = with(n, "skip", plain(strconv.Itoa(f.skip)))
 	}
-	return with(at, "fault", with(with(n, "times", plain(strconv.Itoa(f.times))), "for", plain(clock(end))))
+	if f.times > 0 {
+		n, at = with(with(n, "times", plain(strconv.Itoa(f.times))), "for", plain(clock(end))), 0
+	} else if f.span > 0 {
+		n = with(n, "for", plain(clock(min(f.span, end-at))))
+	}
+	return with(mapping("at", clock(at)), "fault", n)
+}
+
+func (f fault) effect() *yamldoc.Node {
+	uneven := mapping("median", clock(f.delay), "p99", clock(unevenness*f.delay))
+	switch f.kind {
+	case crashAfter:
+		return mapping("crash", "after", "down", clock(f.delay))
+	case crashBefore:
+		return mapping("crash", "before", "down", clock(f.delay))
+	case lostReply:
+		return mapping("lostReply", "true")
+	case slowCall, slowWrites, heldCall:
+		return mapping("latency", clock(f.delay))
+	case staleCache, heldEvents:
+		return mapping("watchLag", clock(f.delay))
+	case droppedWatch:
+		return mapping("dropWatch", "true", "times", "1")
+	case unevenCalls:
+		return with(nil, "latency", uneven)
+	case unevenWatches:
+		return with(nil, "watchLag", uneven)
+	case outage:
+		return mapping("error", "500")
+	default:
+		return mapping("error", strconv.Itoa(statuses[f.kind]))
+	}
 }
 
 func (f fault) String() string {
+	t, delay := f.target, trace.Clock(f.delay)
+	window := fmt.Sprintf("from %s for %s", trace.Clock(f.at), trace.Clock(f.span))
+	watched := target{program: t.program, cluster: t.cluster, kind: t.kind}
+	calls := fmt.Sprintf("call %d of %s", f.skip+1, t)
+	if f.times > 1 {
+		calls = fmt.Sprintf("calls %d to %d of %s", f.skip+1, f.skip+f.times, t)
+	}
 	switch f.kind {
 	case restart:
-		return fmt.Sprintf("crash at %s, down for %s", trace.Clock(f.at), trace.Clock(f.delay))
+		return fmt.Sprintf("%s at %s, down for %s", strings.TrimSuffix("crash of "+t.program, " of "), trace.Clock(f.at), delay)
 	case outage:
-		return fmt.Sprintf("error 500 on every call of %s, from %s for %s", f.target, trace.Clock(f.at), trace.Clock(f.span))
+		return fmt.Sprintf("error 500 on every call of %s, %s", t, window)
+	case slowWrites:
+		return fmt.Sprintf("a delay of %s on every %s, %s", delay, t, window)
 	case droppedWatch:
-		return fmt.Sprintf("the watch of %s drops at %s", f.target.kind, trace.Clock(f.at))
-	case staleCache:
-		return fmt.Sprintf("the cache of %s is %s behind, from %s for %s", f.target.kind, trace.Clock(f.delay), trace.Clock(f.at), trace.Clock(f.span))
-	}
-	calls := fmt.Sprintf("call %d of %s", f.skip+1, f.target)
-	if f.times > 1 {
-		calls = fmt.Sprintf("calls %d to %d of %s", f.skip+1, f.skip+f.times, f.target)
-	}
-	switch f.kind {
+		return fmt.Sprintf("the watch of %s drops at %s", watched, trace.Clock(f.at))
+	case staleCache, heldEvents:
+		return fmt.Sprintf("the cache of %s is %s behind, %s", watched, delay, window)
+	case unevenCalls:
+		return fmt.Sprintf("API calls take uneven times of about %s, %s", delay, window)
+	case unevenWatches:
+		return fmt.Sprintf("watch events come unevenly, about %s late, %s", delay, window)
 	case crashAfter, crashBefore:
-		return fmt.Sprintf("%s %s, down for %s", strings.TrimSuffix(string(f.kind), " a call"), calls, trace.Clock(f.delay))
-	case slowCall:
-		return fmt.Sprintf("a delay of %s on %s", trace.Clock(f.delay), calls)
+		return fmt.Sprintf("%s %s, down for %s", strings.TrimSuffix(string(f.kind), " a call"), calls, delay)
+	case slowCall, heldCall:
+		return strings.TrimSuffix(fmt.Sprintf("a delay of %s on %s, to land after %s", delay, calls, f.overtaken), ", to land after ")
+	default:
+		return fmt.Sprintf("%s on %s", f.kind, calls)
 	}
-	return fmt.Sprintf("%s on %s", f.kind, calls)
 }
 
 // clock writes a duration exactly, where trace.Clock rounds.
 func clock(d time.Duration) string {
-	s := d.String()
+	s := strings.Replace(d.String(), "µ", "u", 1)
 	if strings.HasSuffix(s, "m0s") {
 		s = strings.TrimSuffix(s, "0s")
 	}

@@ -104,3 +104,13 @@ func writable(n *yamldoc.Node) *yaml.Node {
 	}
 	return out
 }
+
+var identifier = regexp.MustCompile(`^[A-Za-z][\w./-]*$`)
+
+// scalarOf is text, with quotes only where it could be read as something else.
+func scalarOf(s string) *yamldoc.Node {
+	if _, isText := yamldoc.Resolve(s).(string); isText && identifier.MatchString(s) && !strings.EqualFold(s, "null") {
+		return plain(s)
+	}
+	return literal(s)
+}

@@ -24,7 +24,7 @@ func relocate(root *yamldoc.Node, folderOf func(*yamldoc.Node) string) *yamldoc.
 	}
 	step := func(n *yamldoc.Node) *yamldoc.Node { return edit(n, each(source), "apply") }
 	// A variant's program has the default folder only if the scenario does not have that program.
-	programs := func(inherited *yamldoc.Node) change {
+	programs := func(inherited *yamldoc.Node) editor {
 		return func(n *yamldoc.Node) *yamldoc.Node {
 			for _, e := range n.Entries {
 				base := inherited.Get(e.Key.Text)
@@ -43,10 +43,10 @@ func relocate(root *yamldoc.Node, folderOf func(*yamldoc.Node) string) *yamldoc.
 	return edit(edit(edit(edit(root, each(step), "timeline"), each(step), "reactions"), each(variant), "variants"), programs(nil), "programs")
 }
 
-type change = func(*yamldoc.Node) *yamldoc.Node
+type editor = func(*yamldoc.Node) *yamldoc.Node
 
 // edit changes the value under some keys, if there is one. The copy keeps its place in the file.
-func edit(n *yamldoc.Node, apply change, keys ...string) *yamldoc.Node {
+func edit(n *yamldoc.Node, apply editor, keys ...string) *yamldoc.Node {
 	if len(keys) == 0 {
 		return apply(n)
 	}
@@ -59,7 +59,7 @@ func edit(n *yamldoc.Node, apply change, keys ...string) *yamldoc.Node {
 }
 
 // each changes the items of a list, or the one value that stands for a list.
-func each(apply change) change {
+func each(apply editor) editor {
 	return func(n *yamldoc.Node) *yamldoc.Node {
 		if n.Kind != yamldoc.List {
 			return apply(n)

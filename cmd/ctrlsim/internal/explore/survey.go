@@ -2,229 +2,227 @@ package explore
 
 import (
 	"cmp"
-	"context"
 	"io"
-	"maps"
-	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/ctrlsim/ctrlsim/internal/trace"
 )
 
-// maxPointsPerSite bounds the memory that a controller in a hot loop costs. No
-// budget gets through this many.
-const maxPointsPerSite = 2000
+// maxSurveyed bounds the calls and changes of a survey, and so the memory that a hot loop costs.
+const maxSurveyed = 400_000
 
-// survey is what a run without added faults shows of the places to put them.
+// survey is what the trace of a run shows of the places for faults.
 type survey struct {
-	trial    trial
-	duration time.Duration
-	// points are the calls, in order.
-	points []point
-	// sites holds the same calls, apart by what they are for.
-	sites [][]point
-	// watched has a target for each kind that the controller watches.
-	watched []target
+	// duration is the length of the run, and reach how far the survey has followed it.
+	duration, reach time.Duration
+	// calls and changes are in the order of time. Sites holds the same calls, apart by what they are for.
+	calls   []*call
+	sites   [][]*call
+	changes []*change
+	// watched has the time from which each program watches each kind.
+	watched map[target]time.Duration
+	// wakings are the work queues' adds.
+	wakings []waking
+	// strangers are the kinds that the scenario cannot name, as a program has made their CRDs.
+	strangers []string
 }
 
-// point is one call.
-type point struct {
-	target target
-	// before counts the earlier calls of its target, and self this one.
-	before, self tally
-	at           time.Duration
-	// index is its place in survey.points.
-	index int
+// waking is a reason for a reconcile.
+type waking struct {
+	at      time.Duration
+	actor   string
+	trigger trace.Ref
 }
 
-// tally counts calls by how far they came. A fault strikes, and its `skip`
-// counts, only those on which it can have its effect.
-type tally struct{ sent, arrived, succeeded int }
+// surveyor reads a trace into a survey.
+type surveyor struct {
+	survey
+	// knows reports whether the scenario can name a kind, and known remembers its answers.
+	knows    func(kind string) bool
+	known    map[string]bool
+	step     string
+	requests map[int64]trace.Ref
+	last     map[int64]*call
+	// pending is each actor's latest change of an object, until its call is answered.
+	pending map[actorsObject]*change
+	// generated has the objects whose names the API server has drawn.
+	generated map[trace.Ref]bool
+	// working has the processes that have begun to reconcile.
+	working map[string]bool
+}
 
-func (t tally) and(c *trace.Call) tally {
-	t.sent++
-	if c.Status != 0 {
-		t.arrived++
+type actorsObject struct {
+	actor  string
+	object trace.Ref
+}
+
+func readSurvey(r io.Reader, knows func(kind string) bool) (*survey, error) {
+	s := &surveyor{
+		survey: survey{watched: map[target]time.Duration{}}, knows: knows, known: map[string]bool{},
+		requests: map[int64]trace.Ref{}, last: map[int64]*call{}, pending: map[actorsObject]*change{},
+		generated: map[trace.Ref]bool{}, working: map[string]bool{},
 	}
-	if c.Status != 0 && c.Status < http.StatusBadRequest {
-		t.succeeded++
-	}
-	return t
-}
-
-func (t tally) openTo(kind faultKind) int {
-	switch kind {
-	case slowCall:
-		return t.sent
-	case crashAfter, lostReply:
-		return t.succeeded
-	default:
-		return t.arrived
-	}
-}
-
-// faultKinds gives what can strike the call.
-func (p point) faultKinds() []faultKind {
-	return slices.DeleteFunc(p.target.faultKinds(), func(t faultKind) bool { return p.self.openTo(t) == 0 })
-}
-
-// strike gives the fault that hits this call and no other.
-func (p point) strike(t faultKind, delay time.Duration) fault {
-	return fault{kind: t, target: p.target, skip: p.before.openTo(t), times: 1, delay: delay}
-}
-
-// site stands for a place in the controller's code. Calls from one place are
-// much alike, so a search tries one from each before a second from any.
-type site struct {
-	controller       string
-	target, previous target
-	status           int
-	// changed names the fields that the reconcile last changed.
-	changed string
-}
-
-func (x *explorer) survey(ctx context.Context, plain candidate) (*survey, error) {
-	path := filepath.Join(x.Scratch, "survey.jsonl")
-	t := x.run(ctx, plain, path)
-	if t.Err != nil {
-		return nil, t.Err
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	s := &survey{trial: t}
-	return s, s.read(f)
-}
-
-func (s *survey) read(r io.Reader) error {
-	counts, sites := map[target]tally{}, map[site]int{}
-	previous, changed := map[int64]target{}, map[int64]string{}
 	for e, err := range trace.Read(r) {
-		switch {
-		case err != nil:
-			return err
-		case e.Run != nil:
-			s.duration = e.Run.Duration
-		case e.Type == trace.TypeReconcileEnd:
-			delete(previous, e.Reconcile)
-			delete(changed, e.Reconcile)
-		case e.Change != nil && e.Reconcile != 0:
-			changed[e.Reconcile] = shape(e.Change.Diff, 2)
-		case e.Call != nil && e.At < s.duration && disturbable(e):
-			t := target{e.Call.Service, e.Call.Operation, e.Object.Group, e.Object.Kind, e.Call.Subresource}
-			if t.service == "" && t.operation == "watch" {
-				if !slices.Contains(s.watched, t) {
-					s.watched = append(s.watched, t)
-				}
-				continue
-			}
-			key := site{e.Controller, t, previous[e.Reconcile], e.Call.Status, changed[e.Reconcile]}
-			i, ok := sites[key]
-			if !ok {
-				i, sites[key], s.sites = len(s.sites), len(s.sites), append(s.sites, nil)
-			}
-			if len(s.sites[i]) < maxPointsPerSite {
-				p := point{t, counts[t], tally{}.and(e.Call), e.Call.Began, len(s.points)}
-				s.sites[i], s.points = append(s.sites[i], p), append(s.points, p)
-			}
-			if counts[t] = counts[t].and(e.Call); e.Reconcile != 0 {
-				previous[e.Reconcile] = t
-			}
+		if err != nil {
+			return nil, err
 		}
+		if e.Run != nil {
+			s.duration, s.reach = e.Run.Duration, e.Run.Duration
+		}
+		if e.At >= s.duration || len(s.calls)+len(s.changes) >= maxSurveyed {
+			s.reach = min(e.At, s.duration)
+			break
+		}
+		s.observe(e)
 	}
-	return nil
+	s.count()
+	s.markSetUp()
+	s.sites = bySite(s.calls)
+	return &s.survey, nil
+}
+
+func (s *surveyor) observe(e *trace.Event) {
+	switch {
+	case e.Type == trace.TypeStep && !e.ByReaction():
+		s.step = e.Name
+	case e.Type == trace.TypeManagerStart:
+		s.working[e.Actor] = false
+	case e.Type == trace.TypeEnqueue && len(s.wakings) < maxSurveyed:
+		s.wakings = append(s.wakings, waking{e.At + e.Delay, e.Actor, e.Trigger})
+	case e.Type == trace.TypeReconcileStart:
+		s.requests[e.Reconcile], s.working[e.Actor] = e.Object, true
+	case e.Type == trace.TypeReconcileEnd:
+		delete(s.requests, e.Reconcile)
+		delete(s.last, e.Reconcile)
+	case e.Change != nil && s.disturbable(e.Object):
+		s.addChange(e)
+	case e.Call != nil && (e.Call.Service != "" || s.disturbable(e.Object)):
+		s.addCall(e)
+	}
 }
 
 // disturbable leaves out discovery, Events, which may be lost anyway, and
 // Leases, whose loss is a restart.
-func disturbable(e *trace.Event) bool {
-	if e.Call.Service != "" {
-		return true
+func (s *surveyor) disturbable(object trace.Ref) bool {
+	if object.Kind == "" || object.Bookkeeping() {
+		return false
 	}
-	return !e.Object.GroupKind().Empty() && !e.Object.Bookkeeping()
+	kind := qualifiedKind(object.Group, object.Kind)
+	if _, asked := s.known[kind]; !asked {
+		if s.known[kind] = s.knows(kind); !s.known[kind] {
+			s.strangers = append(s.strangers, kind)
+		}
+	}
+	return s.known[kind]
 }
 
-// shape names the fields of a merge patch down to a depth, and marks those that it removes.
-func shape(patch map[string]any, depth int) string {
-	var b strings.Builder
-	for _, name := range slices.Sorted(maps.Keys(patch)) {
-		b.WriteString(name)
-		if inner, ok := patch[name].(map[string]any); ok && depth > 1 && name != "data" {
-			b.WriteString("{" + shape(inner, depth-1) + "}")
-		} else if patch[name] == nil {
-			b.WriteString("-")
-		}
-		b.WriteString(",")
+func (s *surveyor) addChange(e *trace.Event) {
+	c := &change{object: e.Object, actor: e.Actor, op: e.Change.Op, at: e.At, fields: changedFields(e.Change.Diff)}
+	if s.changes = append(s.changes, c); e.ByManager() {
+		s.pending[actorsObject{e.Actor, e.Object}] = c
 	}
-	return b.String()
+	if slices.Contains(c.fields, "metadata.generateName") {
+		s.generated[e.Object] = true
+	}
 }
 
-// singles gives every fault that is worth trying alone, the most promising first.
-func (s *survey) singles() []fault {
-	type ranked struct {
-		fault
-		rank int
+func (s *surveyor) addCall(e *trace.Event) {
+	t := target{
+		program: e.Program(), cluster: e.Object.Cluster, service: e.Call.Service, operation: e.Call.Operation,
+		group: e.Object.Group, kind: e.Object.Kind, subresource: e.Call.Subresource,
 	}
-	var all []ranked
-	for _, t := range s.watched {
-		all = append(all, ranked{fault{kind: staleCache, target: t, span: s.duration, delay: 5 * time.Second}, 2})
-	}
-	for _, points := range s.sites {
-		for round, p := range scatter(points) {
-			for order, kind := range p.faultKinds() {
-				if !p.target.writes() {
-					order += 3
-				}
-				all = append(all, ranked{p.strike(kind, usualDelays[kind]), (round + 1) * (order + 1)})
-			}
+	if t.service == "" && t.operation == "watch" {
+		if _, known := s.watched[t]; !known {
+			s.watched[t] = e.At
 		}
-		if p := points[0]; p.target.writes() {
-			all = append(all, ranked{s.outage(p, 2*time.Minute), 4})
-			for _, t := range s.watched {
-				if t.group == p.target.group && t.kind == p.target.kind {
-					all = append(all, ranked{fault{kind: droppedWatch, target: t, at: p.at.Truncate(time.Millisecond)}, 5})
-				}
-			}
-		}
+		return
 	}
-	slices.SortStableFunc(all, func(a, b ranked) int { return cmp.Compare(a.rank, b.rank) })
-	var faults []fault
-	seen := map[fault]bool{}
-	for _, r := range all {
-		if !seen[r.fault] {
-			seen[r.fault], faults = true, append(faults, r.fault)
-		}
+	c := &call{
+		target: t, object: e.Object, request: s.requests[e.Reconcile], actor: e.Actor, controller: e.Controller, reconcile: e.Reconcile,
+		path: withoutNames(e.Call.Path, s.requests[e.Reconcile]), status: e.Call.Status, began: e.Call.Began, at: e.At, step: s.step, index: len(s.calls),
 	}
-	return faults
+	key := actorsObject{e.Actor, e.Object}
+	if made := s.pending[key]; made != nil && made.at == e.At && t.writes() {
+		c.change, made.by = made, c
+		delete(s.pending, key)
+	}
+	if !s.generated[e.Object] {
+		c.target.name = e.Object.Name
+	}
+	c.setUp = c.reconcile == 0 && t.service == "" && (!t.writes() || t.kind == "Secret" || !s.working[e.Actor])
+	s.calls = append(s.calls, c)
+	s.link(c)
 }
 
-// outage fails the calls of a point's target from that point on, for longer than quick retries last.
-func (s *survey) outage(p point, span time.Duration) fault {
-	at := p.at.Truncate(time.Millisecond)
-	return fault{kind: outage, target: p.target, at: at, span: min(span, s.duration-at)}
+// installGroups are those of the kinds that a process writes about itself.
+var installGroups = []string{
+	"admissionregistration.k8s.io", "apiextensions.k8s.io", "apiregistration.k8s.io", "authentication.k8s.io", "authorization.k8s.io",
 }
 
-// usualDelays are long enough for other things to happen meanwhile.
-var usualDelays = map[faultKind]time.Duration{crashAfter: 10 * time.Second, slowCall: 20 * time.Second}
-
-// scatter orders points so that any first few are spread over all of them:
-// the first, the last, the middle, the quarters, and so on.
-func scatter(points []point) []point {
-	if len(points) <= 2 {
-		return points
-	}
-	out := []point{points[0], points[len(points)-1]}
-	for gaps := [][2]int{{0, len(points) - 1}}; len(gaps) > 0; gaps = gaps[1:] {
-		if low, high := gaps[0][0], gaps[0][1]; high-low > 1 {
-			middle := (low + high) / 2
-			out, gaps = append(out, points[middle]), append(gaps, [2]int{low, middle}, [2]int{middle, high})
+// markSetUp adds the calls about the install, and all those of a controller that looks after
+// nothing else, as a rotator of webhook certificates does.
+func (s *surveyor) markSetUp() {
+	installs, works, reconciles := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	for _, c := range s.calls {
+		reconciles[c.actor] = reconciles[c.actor] || c.reconcile != 0
+		if c.hadEffect() && slices.Contains(installGroups, c.target.group) {
+			installs[c.controller] = true
+		} else if c.hadEffect() && c.target.kind != "Secret" {
+			works[c.controller] = true
 		}
 	}
-	return out
+	for _, c := range s.calls {
+		// Without reconciles, nothing tells a process's start from its work.
+		c.setUp = c.setUp && (reconciles[c.actor] || c.target.operation == "list") ||
+			slices.Contains(installGroups, c.target.group) || installs[c.controller] && !works[c.controller]
+	}
+}
+
+// link joins a call to the others of its reconcile.
+func (s *surveyor) link(c *call) {
+	if c.reconcile == 0 {
+		return
+	}
+	c.previous, s.last[c.reconcile] = s.last[c.reconcile], c
+	for earlier := c.previous; c.hadEffect() && earlier != nil && earlier.next == nil; earlier = earlier.previous {
+		earlier.next = c
+	}
+}
+
+// count gives each call its place among those that a fault would choose with it. A
+// delay counts calls as they leave, and the other faults as they arrive.
+func (s *surveyor) count() {
+	counts := map[target]tally{}
+	add := func(c *call, more tally) {
+		chosenBy := map[target]bool{}
+		for _, t := range []target{c.target, c.target.anyName()} {
+			chosenBy[t] = true
+			t.program = ""
+			chosenBy[t] = true
+		}
+		for t := range chosenBy {
+			n := counts[t]
+			counts[t] = tally{n.sent + more.sent, n.arrived + more.arrived, n.succeeded + more.succeeded}
+		}
+	}
+	for _, c := range s.calls {
+		c.before, c.ofKind = counts[c.target], counts[c.target.anyName()]
+		if c.succeeded() {
+			add(c, tally{arrived: 1, succeeded: 1})
+		} else if c.status != 0 {
+			add(c, tally{arrived: 1})
+		}
+	}
+	for _, c := range slices.SortedStableFunc(slices.Values(s.calls), func(a, b *call) int { return cmp.Compare(a.began, b.began) }) {
+		c.before.sent, c.ofKind.sent = counts[c.target].sent, counts[c.target.anyName()].sent
+		add(c, tally{sent: 1})
+	}
+	slices.SortStableFunc(s.wakings, func(a, b waking) int { return cmp.Compare(a.at, b.at) })
+}
+
+// window gives a fault that is in force from one time to another, within the run.
+func (s *survey) window(kind faultKind, t target, from, to, delay time.Duration) fault {
+	from = from.Truncate(time.Millisecond)
+	return fault{kind: kind, target: t, at: from, span: min(to.Truncate(time.Millisecond)+time.Millisecond, s.duration) - from, delay: delay}
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -20,13 +22,23 @@ type candidate struct {
 	// scripted holds those of the scenario's own faults that stay in.
 	scripted []scripted
 	faults   []fault
-	// single says that it is one of the survey's single faults.
-	single bool
+	// role and place say where it stands in the plan.
+	role  role
+	place int
 	// heal is the time that is added to the scenario's duration.
 	heal time.Duration
 	// putOff has steps of the timeline. Each comes later by heal, with all that follows it.
 	putOff []int
 }
+
+type role int
+
+const (
+	unplanned role = iota
+	atPoint
+	atRepeat
+	beyondPoints
+)
 
 // trial is a candidate that has been run.
 type trial struct {
@@ -70,6 +82,22 @@ func (x *explorer) run(ctx context.Context, c candidate, traceFile string) trial
 		t.judge(x.doc)
 	}
 	return t
+}
+
+// surveyed runs a candidate with a trace. The survey is nil if the run could not finish.
+func (x *explorer) surveyed(ctx context.Context, c candidate) (trial, *survey, error) {
+	path := filepath.Join(x.Scratch, "survey.jsonl")
+	t := x.run(ctx, c, path)
+	if t.Err != nil {
+		return t, nil, t.Err
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return t, nil, err
+	}
+	defer f.Close()
+	s, err := readSurvey(f, x.Outline.Knows)
+	return t, s, err
 }
 
 var digits = regexp.MustCompile(`\d+`)
