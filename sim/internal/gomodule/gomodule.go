@@ -36,7 +36,7 @@ func Dir(from, path string) (string, error) {
 		}
 		dir, err := ask(from, nil, "mod", "download", "-json", path)
 		if err != nil {
-			return "", fmt.Errorf("cannot find %s, which the go.mod above the scenario must require: %w", path, err)
+			return "", fmt.Errorf("cannot find %s, which the go.mod above the scenario, or that of the step's program, must require: %w", path, err)
 		}
 		return dir, nil
 	}))

@@ -25,6 +25,8 @@ var sourceShape = StructOf(
 	Key{"kustomize", AText, ""},
 	Key{"helm", StructOf(Key{"chart!", AText, ""}, Key{"release", AText, ""}, Key{"namespace", AText, ""}, Key{"values", AnyMap, ""}), ""},
 	Key{"module", AText, ""},
+	Key{"program", AText, ""},
+	Key{"namespace", AText, ""},
 )
 
 // isSource tells a sourceShape from an object.
@@ -57,12 +59,12 @@ func (f *File) newFileCache() *fileCache {
 }
 
 // load gives the objects of a source, or none while a part of it is pending. Cluster says what a chart is installed into.
-func (c *fileCache) load(source *Node, cluster func() render.Release) *loaded {
+func (c *fileCache) load(source *Node, programs []Program, cluster func() render.Release) *loaded {
 	if err := sourceShape.check(source, "apply, without an object,", final); err != nil || Pending(source) {
 		return &loaded{err: err}
 	}
 	module, helm := source.Get("module"), source.Get("helm")
-	switch ways := Without(source, "module").Entries; {
+	switch ways := Without(source, "module", "program", "namespace").Entries; {
 	case len(ways) == 0:
 		return &loaded{err: source.Pos.Errorf(`apply, without an object, needs the key "file", "kustomize" or "helm"`)}
 	case len(ways) > 1:
@@ -72,11 +74,11 @@ func (c *fileCache) load(source *Node, cluster func() render.Release) *loaded {
 	if c.read == nil {
 		return &loaded{err: n.Pos.Errorf("cannot read %q: the scenario is not in a folder", n.Text)}
 	}
-	at, err := c.locate(n, module)
+	at, err := c.locateSource(n, source, programs)
 	if err != nil {
 		return &loaded{err: err}
 	}
-	// The digest follows the order of the keys, so they hold no machine path.
+	// The digest follows the order of the keys, so a machine path may only end one.
 	key, read := at.path, func() ([]*Node, error) { return c.parse(n, at) }
 	if module != nil {
 		key = "\x00" + at.shown
@@ -91,7 +93,30 @@ func (c *fileCache) load(source *Node, cluster func() render.Release) *loaded {
 	} else if source.Get("kustomize") != nil {
 		key, read = key+"\x00kustomize", func() ([]*Node, error) { return render.Kustomize(c.source(at)) }
 	}
+	if namespace := source.Get("namespace"); namespace != nil {
+		if read, err = inNamespace(read, namespace, helm); err != nil {
+			return &loaded{err: err}
+		}
+		key += "\x00in " + namespace.Text
+	}
+	if program := source.Get("program"); program != nil {
+		key += "\x00" + program.Text + "\x00" + at.path // variants may build it from different versions
+	}
 	return c.once(key, n, read)
+}
+
+// inNamespace makes read give a source's namespace to the objects that name none.
+func inNamespace(read func() ([]*Node, error), namespace, helm *Node) (func() ([]*Node, error), error) {
+	if helm != nil {
+		return nil, namespace.Pos.Errorf("namespace: that of a chart goes inside helm, since its templates read it")
+	}
+	if len(validation.IsDNS1123Label(namespace.Text)) > 0 {
+		return nil, namespace.Pos.Errorf("namespace: %q cannot be the name of one", namespace.Text)
+	}
+	return func() ([]*Node, error) {
+		objects, err := read()
+		return render.InNamespace(manifest.Flatten(objects), namespace.Text), err
+	}, nil
 }
 
 func (c *fileCache) once(key string, n *Node, read func() ([]*Node, error)) *loaded {
@@ -153,7 +178,7 @@ func readRelease(helm *Node, release render.Release) (render.Release, error) {
 
 // load gives the objects of a source, for the cluster as the step being read finds it.
 func (r *Reader) load(source *Node) *loaded {
-	return r.files.load(source, func() render.Release {
+	return r.files.load(source, r.plan.Programs, func() render.Release {
 		kinds := cmp.Or(r.served, r.plan.Catalog, catalog.New(nil))
 		if len(r.plan.Programs) > 0 {
 			kinds = kinds.Or(r.in.FallbackCRDs...)

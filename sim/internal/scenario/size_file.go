@@ -81,10 +81,13 @@ func CheckSize(scenarios []*File) error {
 type variantSize struct{ read, played int }
 
 func (f *File) measure(variant *Node, files *fileCache) (variantSize, error) {
-	r, _, _, err := f.open(Input{measuring: true}, variant, files)
+	r, _, root, err := f.open(Input{measuring: true}, variant, files)
 	if err != nil {
 		return variantSize{}, err
 	}
+	// A step's files may lie in a program's module. Mistakes in the programs are left to Plan.
+	trial := r.Reader
+	sectionReader{&trial}.readPrograms(root.Get("programs"))
 	r.chargeChanges(r.compileSteps(f.root.Get("timeline")), f.root.Get("reactions"))
 	size := variantSize{read: r.params.spent, played: r.budget.values}
 	for _, values := range r.budget.files {
