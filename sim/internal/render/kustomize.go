@@ -23,18 +23,22 @@ func Kustomize(s Source) ([]*yamldoc.Node, error) {
 		if f := r.read(s.Path); !f.folder {
 			return nil, cmp.Or(f.err, errors.New("expected the folder of a kustomization, found a file"))
 		}
-		options := krusty.MakeDefaultOptions()
-		options.Reorder = krusty.ReorderOptionUnspecified // as the command has it
-		resources, err := krusty.MakeKustomizer(options).Run(tree{filesys.MakeEmptyDirInMemory(), r}, s.Path)
-		if err != nil {
-			return nil, errors.New(strings.ReplaceAll(err.Error(), filepath.Dir(s.Path), filepath.Dir(s.Name)))
-		}
-		data, err := resources.AsYaml()
+		data, err := r.stored(r.kustomize)
 		if err != nil {
 			return nil, err
 		}
 		return yamldoc.Parse(s.Name+" (rendered)", data)
 	})
+}
+
+func (r *rendering) kustomize() ([]byte, error) {
+	options := krusty.MakeDefaultOptions()
+	options.Reorder = krusty.ReorderOptionUnspecified // as the command has it
+	resources, err := krusty.MakeKustomizer(options).Run(tree{filesys.MakeEmptyDirInMemory(), r}, r.Path)
+	if err != nil {
+		return nil, errors.New(strings.ReplaceAll(err.Error(), filepath.Dir(r.Path), filepath.Dir(r.Name)))
+	}
+	return resources.AsYaml()
 }
 
 // tree shows a Source to kustomize, which only ever reads. The embedded file system is empty.

@@ -2,7 +2,8 @@
 // projects' own libraries.
 //
 // It reads only through the function that it is given, never from the network, and gives
-// the same objects for the same files. A process renders each input once.
+// the same objects for the same files. A process renders each input once, and the output of a
+// large kustomization is kept for later processes.
 package render
 
 import (
