@@ -9,7 +9,6 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	crdvalidation "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -42,7 +41,7 @@ func settleDefinition(p *pipeline, name string) error {
 	if crd.DeletionTimestamp != nil {
 		return cleanUpDefinition(p, gr, name)
 	}
-	if served := p.store.customs[gr]; served != nil && equality.Semantic.DeepEqual(served.crd.Spec, crd.Spec) {
+	if served := p.store.customs[gr]; served != nil && sameSpec(served.crd, crd) {
 		return nil
 	}
 	for _, other := range p.store.resourceTypes() {
@@ -50,7 +49,7 @@ func settleDefinition(p *pipeline, name string) error {
 			return unmodelled("the CRD %s, whose names are taken by %s", name, other.resource)
 		}
 	}
-	p.store.serveCustom(gr, customResourceType(string(toJSON(crd.Spec)), crd))
+	p.store.serveCustom(gr, customResourceType(string(encoded(&crd.Spec)), crd))
 	crd = crd.DeepCopy()
 	establish(crd)
 	return writeStatus(p, stored, crd)
@@ -123,13 +122,14 @@ func definitionRules() builtin.Rules {
 			return nil
 		},
 		Generation: func(obj, old runtime.Object) bool {
-			return !equality.Semantic.DeepEqual(obj.(*definition).Spec, old.(*definition).Spec)
+			return !sameSpec(obj.(*definition), old.(*definition))
 		},
 		Validate: func(obj, old runtime.Object) field.ErrorList {
 			if old == nil {
 				return crdvalidation.ValidateCustomResourceDefinition(context.Background(), internalDefinition(obj))
 			}
-			return crdvalidation.ValidateCustomResourceDefinitionUpdate(context.Background(), internalDefinition(obj), internalDefinition(old))
+			crd, was := withoutCheckedSchemas(obj.(*definition), old.(*definition))
+			return crdvalidation.ValidateCustomResourceDefinitionUpdate(context.Background(), internalDefinition(crd), internalDefinition(was))
 		},
 		ValidateStatus: func(obj, old runtime.Object) field.ErrorList {
 			return crdvalidation.ValidateUpdateCustomResourceDefinitionStatus(context.Background(), internalDefinition(obj), internalDefinition(old))

@@ -84,11 +84,17 @@ func withMetadata(obj object, metadata Object) Object {
 	return whole
 }
 
-// contentOf returns all but the type and the metadata. A custom resource's map is shared.
+// contentOf returns all but the type and the metadata. A custom resource's map is shared, and so are a CRD's schemas.
 func contentOf(obj object) Object {
 	if c, ok := obj.(*custom); ok {
 		return c.content
+	} else if crd, ok := obj.(*definition); ok {
+		return definitionContent(crd)
 	}
+	return convertContent(obj)
+}
+
+func convertContent(obj object) Object {
 	value := reflect.ValueOf(obj)
 	return toMap(reflect.NewAt(headless(value.Type().Elem()), value.UnsafePointer()).Interface())
 }
@@ -96,7 +102,7 @@ func contentOf(obj object) Object {
 var headlessTypes sync.Map
 
 // headless returns a struct type of the same layout, whose type and metadata are not part of its JSON.
-// contentOf casts an object to it, unsafely, to spare each write the conversion of its metadata.
+// convertContent casts an object to it, unsafely, to spare each write the conversion of its metadata.
 // TestEveryBuiltInKindHasTheConvertersMap fails on API types for which that goes wrong.
 func headless(t reflect.Type) reflect.Type {
 	if known, ok := headlessTypes.Load(t); ok {
