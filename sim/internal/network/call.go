@@ -114,7 +114,7 @@ func (c *Call) depart() {
 	}
 	latency := delay.Draw(c.Key) + slowed
 	e.Call.Began, e.Call.Ends = now, now+latency
-	n.kernel.After(latency/2, c.arrive)
+	n.kernel.After(latency/2, c.approach)
 }
 
 func (c *Call) arrive() {
@@ -141,6 +141,9 @@ func (c *Call) arrive() {
 	}
 	c.Event.Call.Ends += k.Now() - arrival // a webhook may have taken time
 	c.trace()
+	if fault.Error == 0 {
+		c.overtake()
+	}
 	if fault.Crash {
 		if c.CallerServes {
 			close(c.replied)

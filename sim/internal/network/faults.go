@@ -21,6 +21,8 @@ type Fault struct {
 	matched int
 	// held counts the calls that it has slowed, and has yet to decide.
 	held int
+	// missed counts the writes that it held up, and that nothing overtook.
+	missed int
 	// struck is the time of its last effect.
 	struck time.Duration
 }
@@ -92,7 +94,7 @@ func (s *Faults) current(now time.Duration) []*Fault {
 	return s.active
 }
 
-func (a *Fault) spent() bool { return a.Times > 0 && a.Fired >= a.Times }
+func (a *Fault) spent() bool { return a.Times > 0 && a.Fired+a.missed >= a.Times }
 
 // chooses reports whether the next matching call is one to strike.
 func (a *Fault) chooses(key chance.Key) bool {

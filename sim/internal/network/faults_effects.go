@@ -3,13 +3,14 @@ package network
 import (
 	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/chance"
 	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 )
 
 // effects is all that a fault can do, in the order in which it is worded.
-var effects = []*effect{errorEffect, latencyEffect, lostReplyEffect, crashEffect, watchLagEffect, dropWatchEffect}
+var effects = []*effect{errorEffect, latencyEffect, lostReplyEffect, crashEffect, overtakenEffect, watchLagEffect, dropWatchEffect}
 
 // effect is a key of a fault that says what the fault does.
 type effect struct {
@@ -29,6 +30,7 @@ type class int
 const (
 	endsCalls class = iota
 	slowsCalls
+	reordersWrites
 	onWatches
 )
 
@@ -36,6 +38,8 @@ const (
 type behaviour struct {
 	latency, watchLag *chance.Delay
 	ending            outcome
+	// patience is how long a write waits to be overtaken.
+	patience time.Duration
 	// follows says that the ending needs the call to take effect first.
 	follows bool
 	// onWrites narrows a fault that names no verb to writes, and cuts any to watches.

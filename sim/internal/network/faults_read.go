@@ -94,7 +94,7 @@ func (f *FaultSpec) readEffects(r *scenario.Reader, n *scenario.Node) {
 	calls, watches := scenario.FirstOf(n, slices.Concat(given[endsCalls], given[slowsCalls])...), scenario.FirstOf(n, given[onWatches]...)
 	onService := n.Get("service") != nil && scenario.Text(n.Get("service")) != scenario.APIService
 	switch {
-	case !pending && !f.decides() && (f.latency == nil || f.latency.Median == 0) && (f.watchLag == nil || f.watchLag.Median == 0):
+	case !pending && !f.decides() && f.patience == 0 && (f.latency == nil || f.latency.Median == 0) && (f.watchLag == nil || f.watchLag.Median == 0):
 		if f.Probability = 0; !r.Optional() || scenario.FirstOf(n, all...) == nil {
 			r.Fail(n, "the fault has no effect: give %s or %s", strings.Join(all[:len(all)-1], ", "), all[len(all)-1])
 		}
@@ -102,6 +102,8 @@ func (f *FaultSpec) readEffects(r *scenario.Reader, n *scenario.Node) {
 		r.Fail(n.Get(orphan.option.Name()), "%s", orphan.orphaned)
 	case n.Get("path") != nil && !onService:
 		r.Fail(n.Get("path"), "path chooses calls to a service, so it needs service")
+	case len(given[reordersWrites]) > 0:
+		f.checkOvertaken(r, n.Get(given[reordersWrites][0]), onService)
 	case watches == nil:
 	case onService:
 		r.Fail(watches, "%s is for the API server, so it cannot go with service", watches.Text)

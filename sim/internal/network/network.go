@@ -44,6 +44,8 @@ type Network struct {
 	// attempts counts the calls of each kind, so that each has its own draw.
 	attempts  map[chance.Key]int64
 	listeners map[netip.AddrPort]func(*Socket)
+	// heldWrites has those that wait to be overtaken. They outlast the faults that hold them.
+	heldWrites []*heldWrite
 	// sockets and reconciles count those that there have been.
 	sockets    int
 	reconciles int64

@@ -175,6 +175,10 @@ func TestRefusals(t *testing.T) {
 		{atZero("fault: {dropWatch: true, service: cloud}"), "for the API server"},
 		{atZero("fault: {dropWatch: true, error: 500}"), "write two faults"},
 		{atZero("fault: {watchLag: 1s, verb: get}"), "acts on watches"},
+		{atZero("fault: {overtaken: 1s, verb: [patch, get]}"), "acts on writes, so it cannot go with verb: get"},
+		{atZero("fault: {overtaken: 1s, latency: 1s}"), "goes with no other effect"},
+		{atZero("fault: {overtaken: 1s, service: cloud}"), "for the API server"},
+		{atZero("fault: {overtaken: 0}"), "has no effect"},
 
 		// Reactions.
 		{"reactions:\n  - {restart: {}}", `needs the key "when"`},
