@@ -31,6 +31,8 @@ type Container struct {
 	Env               []string
 	Dir, Hostname, IP string
 	Mounts            []Mount
+	// NodeDNS says that it asks its node's name server, which knows no name of the cluster.
+	NodeDNS bool
 	// ReadOnlyRoot says that it may write only in its mounts.
 	ReadOnlyRoot bool
 	// Task says that the container is meant to end: it is an init container, or its pod does not restart it.

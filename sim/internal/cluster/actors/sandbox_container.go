@@ -108,7 +108,7 @@ func (c *container) describe() (cri.Container, error) {
 	}
 	given := cri.Container{
 		ID: c.id(), Image: c.spec.Image, Command: env.expandAll(c.spec.Command), Args: env.expandAll(c.spec.Args),
-		Dir: c.spec.WorkingDir, Hostname: hostname, IP: podAddress(s.address).String(),
+		Dir: c.spec.WorkingDir, Hostname: hostname, IP: podAddress(s.address).String(), NodeDNS: s.pod.Spec.DNSPolicy == corev1.DNSDefault,
 		Task: c.init || c.main() && s.pod.Spec.RestartPolicy != corev1.RestartPolicyAlways,
 	}
 	if security := c.spec.SecurityContext; security != nil && security.ReadOnlyRootFilesystem != nil {

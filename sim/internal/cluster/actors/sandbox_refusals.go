@@ -26,7 +26,7 @@ func (s *sandbox) unsupported() error {
 		what = "hostAliases"
 	case spec.HostnameOverride != nil:
 		what = "hostnameOverride"
-	case spec.DNSPolicy == corev1.DNSNone || spec.DNSPolicy == corev1.DNSDefault:
+	case spec.DNSPolicy == corev1.DNSNone:
 		what = "dnsPolicy: " + string(spec.DNSPolicy)
 	case dns != nil && len(dns.Nameservers)+len(dns.Searches) > 0:
 		what = "the name servers and search domains of dnsConfig"

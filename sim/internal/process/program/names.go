@@ -55,9 +55,15 @@ func inCluster(name string) bool {
 	return !strings.Contains(name, ".") || strings.HasSuffix(name, ".svc") || strings.HasSuffix(name, ".cluster.local")
 }
 
+// nodeDNS reports whether the program's pod has `dnsPolicy: Default`.
+func (p *Program) nodeDNS() bool { return p.launch.Container != nil && p.launch.Container.NodeDNS }
+
 // resolve returns nil for a name that nothing has.
 func (h *Host) resolve(name string, from *Program) []netip.Addr {
-	name = strings.ToLower(cmp.Or(h.Cluster.ExternalName(name, from.namespace), name))
+	if !from.nodeDNS() {
+		name = cmp.Or(h.Cluster.ExternalName(name, from.namespace), name)
+	}
+	name = strings.ToLower(name)
 	bare := strings.TrimSuffix(name, ".")
 	if address, err := netip.ParseAddr(name); err == nil {
 		return []netip.Addr{address}
@@ -72,6 +78,8 @@ func (h *Host) resolve(name string, from *Program) []netip.Addr {
 		return []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1})}
 	case bare == from.spec.Hostname:
 		return []netip.Addr{from.address}
+	case from.nodeDNS() && (inCluster(bare) || !listed):
+		return nil
 	case listed:
 		address := h.names.assign(bare, hostsRange)
 		h.names.standsFor[address] = bare

@@ -51,6 +51,11 @@ func (r *requests) take(m lockstep.Message) {
 	if m.Header != nil {
 		request.Header = m.Header
 	}
+	if name := request.URL.Hostname(); p.nodeDNS() && p.host.resolve(name, p) == nil {
+		r.forget(m.ID)
+		p.send(lockstep.Message{Kind: lockstep.Response, ID: m.ID, Error: "dial tcp: lookup " + name + ": " + errNoSuchHost.Error()})
+		return
+	}
 	host := p.host.Network.Lookup(request.URL.Host)
 	if host == nil {
 		host = p.host.Network.Lookup(net.JoinHostPort(request.URL.Host, map[string]string{"http": "80", "https": "443"}[request.URL.Scheme]))
