@@ -96,6 +96,7 @@ func TestANodeTakesItsProcessesWithIt(t *testing.T) {
 		}
 		r.do("POST", "/api/v1/nodes", "{apiVersion: v1, kind: Node, metadata: {name: 'n'}}")
 		r.pod("web", "nodeName: 'n', "+oneProgram)
+		r.at(5, func() { setReady("False") })
 		r.at(10, func() { setReady("Unknown") })
 		r.at(15, r.noteStatus)
 		r.at(20, func() { setReady("True") })

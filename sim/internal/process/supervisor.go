@@ -17,14 +17,8 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/stack"
 )
 
-// What a kubelet does with a container: it waits for it to stop, and restarts it at
-// once, and then with a backoff that doubles, and that it forgets after a time without a crash.
-const (
-	terminationGrace = 30 * time.Second
-	firstBackoff     = 10 * time.Second
-	longestBackoff   = 5 * time.Minute
-	backoffForgotten = 10 * time.Minute
-)
+// terminationGrace is how long a kubelet waits for a container to stop.
+const terminationGrace = 30 * time.Second
 
 // lostElection is how controller-runtime and client-go's users word the exit of a
 // leader that could not renew its Lease. Its successor rightly waits as a standby.
@@ -267,7 +261,7 @@ func (sup *Supervisor) exited(s *slot, err error) {
 // failed counts an exit against a slot, and returns the back-off before its next start.
 func (sup *Supervisor) failed(s *slot, kind string, err error, frames []string) time.Duration {
 	now := sup.Kernel.Now()
-	if s.lastExit = err; now-s.began >= backoffForgotten {
+	if s.lastExit = err; now-s.began >= cri.HealthyRun {
 		s.exits = 0
 	}
 	if s.exits++; s.exits == 1 || frames != nil {
@@ -276,10 +270,7 @@ func (sup *Supervisor) failed(s *slot, kind string, err error, frames []string) 
 			Message: fmt.Sprintf("%s ended by itself, and was restarted as a kubelet would: %v", s.actor, s.lastExit),
 		})
 	}
-	if s.exits == 1 {
-		return 0
-	}
-	return min(firstBackoff<<min(s.exits-2, 10), longestBackoff)
+	return cri.Backoff(s.exits)
 }
 
 // idle says why no process is at work, or which one is in a crash loop, and is
@@ -289,7 +280,7 @@ func (sup *Supervisor) idle() string {
 	now, working := sup.Kernel.Now(), false
 	for _, s := range sup.slots {
 		switch {
-		case s.exits > 0 && (s.process == nil || now-s.began < backoffForgotten && s.exits > 1 ||
+		case s.exits > 0 && (s.process == nil || now-s.began < cri.HealthyRun && s.exits > 1 ||
 			!s.working() && !lostElection.MatchString(s.lastExit.Error())):
 			return fmt.Sprintf("%s has not recovered from ending by itself: %v", s.actor, s.lastExit)
 		case s.process == nil && s.downUntil < now:

@@ -2,7 +2,6 @@ package actors
 
 import (
 	"fmt"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -67,25 +66,23 @@ func mountedInputs(spec *corev1.PodSpec) []podInput {
 	return inputs
 }
 
-func variableInputs(spec *corev1.PodSpec) []podInput {
+func variableInputs(c *corev1.Container) []podInput {
 	var inputs []podInput
-	for _, c := range slices.Concat(spec.InitContainers, spec.Containers) {
-		for _, from := range c.EnvFrom {
-			if ref := from.ConfigMapRef; ref != nil {
-				inputs = append(inputs, podInput{configMapKind, ref.Name, "", ref.Optional})
-			} else if ref := from.SecretRef; ref != nil {
-				inputs = append(inputs, podInput{secretKind, ref.Name, "", ref.Optional})
-			}
+	for _, from := range c.EnvFrom {
+		if ref := from.ConfigMapRef; ref != nil {
+			inputs = append(inputs, podInput{configMapKind, ref.Name, "", ref.Optional})
+		} else if ref := from.SecretRef; ref != nil {
+			inputs = append(inputs, podInput{secretKind, ref.Name, "", ref.Optional})
 		}
-		for _, env := range c.Env {
-			if env.ValueFrom == nil {
-				continue
-			}
-			if ref := env.ValueFrom.ConfigMapKeyRef; ref != nil {
-				inputs = append(inputs, podInput{configMapKind, ref.Name, ref.Key, ref.Optional})
-			} else if ref := env.ValueFrom.SecretKeyRef; ref != nil {
-				inputs = append(inputs, podInput{secretKind, ref.Name, ref.Key, ref.Optional})
-			}
+	}
+	for _, env := range c.Env {
+		if env.ValueFrom == nil {
+			continue
+		}
+		if ref := env.ValueFrom.ConfigMapKeyRef; ref != nil {
+			inputs = append(inputs, podInput{configMapKind, ref.Name, ref.Key, ref.Optional})
+		} else if ref := env.ValueFrom.SecretKeyRef; ref != nil {
+			inputs = append(inputs, podInput{secretKind, ref.Name, ref.Key, ref.Optional})
 		}
 	}
 	return inputs

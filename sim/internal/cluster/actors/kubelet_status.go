@@ -21,51 +21,6 @@ func termination(since time.Time, exitCode int32) *corev1.ContainerStateTerminat
 	return t
 }
 
-func showWaiting(pod *corev1.Pod, l *podWorker, reason, message string) {
-	show(pod, l, corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason, Message: message}}, false, "ContainersNotReady")
-}
-
-func showRunning(pod *corev1.Pod, l *podWorker, isReady bool) {
-	pod.Status.Phase = corev1.PodRunning
-	show(pod, l, corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(l.since).Rfc3339Copy()}}, isReady, "ContainersNotReady")
-}
-
-func showEnded(pod *corev1.Pod, l *podWorker, exitCode int32) {
-	reason := "PodCompleted"
-	if pod.Status.Phase = corev1.PodSucceeded; exitCode != 0 {
-		pod.Status.Phase, reason = corev1.PodFailed, "PodFailed"
-	}
-	show(pod, l, corev1.ContainerState{Terminated: termination(l.since, exitCode)}, false, reason)
-}
-
-// show gives all containers one state, and the pod the conditions that follow.
-func show(pod *corev1.Pod, l *podWorker, state corev1.ContainerState, isReady bool, whyNot string) {
-	status := &pod.Status
-	begun := status.Phase != corev1.PodPending
-	statusOf := func(c corev1.Container) corev1.ContainerStatus {
-		return corev1.ContainerStatus{
-			Name: c.Name, Image: c.Image, ImageID: imageID(c.Image, l.running || l.last != nil), State: state, LastTerminationState: corev1.ContainerState{Terminated: l.last},
-			Ready: isReady, Started: new(state.Running != nil), RestartCount: l.restarts,
-		}
-	}
-	status.ObservedGeneration, status.ContainerStatuses, status.InitContainerStatuses = pod.Generation, nil, nil
-	for _, c := range pod.Spec.Containers {
-		status.ContainerStatuses = append(status.ContainerStatuses, statusOf(c))
-	}
-	for _, c := range pod.Spec.InitContainers {
-		s := statusOf(c)
-		if sidecar := c.RestartPolicy != nil; begun && !sidecar {
-			s = corev1.ContainerStatus{Name: c.Name, Image: c.Image, ImageID: imageID(c.Image, true), Ready: true, Started: new(false)}
-			s.State.Terminated = &corev1.ContainerStateTerminated{Reason: "Completed"}
-		}
-		status.InitContainerStatuses = append(status.InitContainerStatuses, s)
-	}
-	setPodCondition(pod, corev1.PodScheduled, true, "", "")
-	setPodCondition(pod, corev1.PodReadyToStartContainers, begun && !ended(pod), "", "")
-	setPodCondition(pod, corev1.PodInitialized, begun || len(pod.Spec.InitContainers) == 0, "ContainersNotInitialized", "")
-	showReadiness(pod, isReady, whyNot, "")
-}
-
 // showReadiness says whether the containers are ready, and so, given its gates, whether the pod is.
 func showReadiness(pod *corev1.Pod, isReady bool, whyNot, message string) {
 	setPodCondition(pod, corev1.ContainersReady, isReady, whyNot, message)
@@ -73,10 +28,6 @@ func showReadiness(pod *corev1.Pod, isReady bool, whyNot, message string) {
 		isReady, whyNot, message = false, "ReadinessGatesNotReady", ""
 	}
 	setPodCondition(pod, corev1.PodReady, isReady, whyNot, message)
-}
-
-func showOverdue(pod *corev1.Pod) {
-	pod.Status.Reason, pod.Status.Message = "DeadlineExceeded", "Pod was active on the node longer than the specified deadline"
 }
 
 // imageID is empty until an image has been pulled. One that is not pinned gets a digest of its name.

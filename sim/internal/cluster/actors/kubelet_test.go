@@ -125,3 +125,39 @@ func TestReadinessGates(t *testing.T) {
 		c.expect("Pod p", isReady, "True")
 	})
 }
+
+func TestEachContainerHasALifeOfItsOwn(t *testing.T) {
+	simulate(t, nil, func(c *cluster) {
+		const states = phase + " {.status.initContainerStatuses[*].ready} {.status.containerStatuses[*]['ready','restartCount']} {.status.containerStatuses[*].state.waiting.reason}"
+		c.create("Pod p", `spec: {automountServiceAccountToken: false, initContainers: [{name: i, image: v1}, {name: s, image: v1, restartPolicy: Always}],
+		  containers: [{name: a, image: v1}, {name: b, image: v1, envFrom: [{secretRef: {name: login}}]}]}`)
+		c.settle()
+		c.expect("Pod p", states, "Pending true true true false 0 0 CreateContainerConfigError")
+		c.create("Secret login", "")
+		c.patch("Pod p", "spec: {containers: [{name: a, image: v2, imagePullPolicy: Always}, {name: b, image: v1, imagePullPolicy: Always, envFrom: [{secretRef: {name: login}}]}]}")
+		c.settle()
+		c.expect("Pod p", states, "Running true true true true 1 0 ")
+	})
+}
+
+func TestWhatANodeThatIsNotReadyStillDoes(t *testing.T) {
+	for condition, want := range map[string][]string{
+		"status: Unknown": {"old Running", "new Pending"},
+		"status: 'False'": {"old Running", "new Pending"},
+		"status: 'False', message: 'container runtime network not ready: NetworkReady=false'": {"new Pending"},
+	} {
+		simulate(t, nil, func(c *cluster) {
+			c.create("Node a", "")
+			c.create("Pod old", pod("", "nodeName: a"))
+			c.settle()
+			c.setStatus("Node a", "conditions: [{type: Ready, "+condition+"}]")
+			c.create("Pod new", pod("", "nodeName: a"))
+			c.remove("Pod old", "")
+			c.wait(time.Minute)
+			c.expect("Pod", "{.metadata.name} "+phase, want...)
+			c.setStatus("Node a", "conditions: [{type: Ready, status: 'True'}]")
+			c.settle()
+			c.expect("Pod", "{.metadata.name} "+isReady, "new True")
+		})
+	}
+}

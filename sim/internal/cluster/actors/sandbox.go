@@ -2,186 +2,160 @@ package actors
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
-
-	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
-	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
-	"github.com/ctrlsim/ctrlsim/sim/internal/cri"
 )
-
-// podRunner is the part of the kubelet that has the pods with a program. Their containers each have a life of their own.
-type podRunner struct {
-	kubelet   *kubeletController
-	host      Host
-	sandboxes map[name]*sandbox
-	// readers holds the pods that have looked for a ConfigMap or a Secret since it last changed.
-	readers index[objectID, name]
-	// disks has the folder of each PersistentVolume.
-	disks map[types.UID]string
-}
 
 // sandbox is one pod on its node.
 type sandbox struct {
-	// pulling is why the first container waits, if its image cannot be pulled.
-	pulling string
-	*podRunner
-	name name
-	// pod is as the latest sync found it.
+	kubelet *kubeletController
+	name    name
+	// pod is the stored one.
 	pod        *corev1.Pod
 	containers []*container
-	volumes    podVolumes
+	// podRunner and volumes are nil unless the pod has a program.
+	*podRunner
+	volumes *podVolumes
 	// created is when the kubelet learned of the pod, and mounted when it had all volumes.
 	created, mounted time.Time
+	// stopping is when the pod began to stop, and stopBy the end of its grace period.
+	stopping, stopBy time.Time
 	address          uint32
 	// hadNode says that its node has been an object, and so can be deleted.
 	hadNode bool
-	// stopBy is the end of the grace period, once the pod is to stop, and overdue says that its active deadline is why.
-	stopBy  time.Time
+	// overdue says that its active deadline is why it stops.
 	overdue bool
 }
 
-func newPodRunner(k *kubeletController, host Host) *podRunner {
-	r := &podRunner{kubelet: k, host: host, sandboxes: map[name]*sandbox{}, readers: index[objectID, name]{}, disks: map[types.UID]string{}}
-	k.pods.watch(func(old, pod *corev1.Pod) {
-		if old == nil {
-			return
-		}
-		switch s := r.sandboxes[nameOf(old)]; {
-		case pod != nil && k.scripted[nameOf(pod)] && hasProgram(pod, host.Runtime.Runs):
-			k.cluster.Unmodelled("a status that is written for the pod " + nameOf(pod).String() + ", which runs a program and gets its status from that; restart the program, or delete the pod")
-		case s == nil:
-		case pod == nil:
-			delete(r.sandboxes, s.name)
-			host.After(0, s.release)
-		case !maps.Equal(old.Labels, pod.Labels) || !maps.Equal(old.Annotations, pod.Annotations) || old.Generation != pod.Generation:
-			s.volumes.refreshBy(time.Now())
-		}
-	})
-	k.nodes.watch(func(old, node *corev1.Node) {
-		if old == nil || node == nil {
-			k.queue.add(filter(k.podsOnNode[cmp.Or(old, node).Name].sorted(), func(n name) bool { return r.sandboxes[n] != nil })...)
-		}
-	})
-	for _, kind := range []*catalog.Kind{configMapKind, secretKind} {
-		k.on(kind, func(change apiserver.Change) {
-			for _, n := range r.readers.take(idOf(kind, nameOf(changed(change)))) {
-				if s := r.sandboxes[n]; s != nil {
-					s.volumes.refreshBy(time.Now().Add(k.delay(delayRefresh, n, s.volumes.writes)))
-					k.queue.add(n)
-				}
-			}
-		})
+func (k *kubeletController) sandboxOf(pod *corev1.Pod) *sandbox {
+	n := nameOf(pod)
+	if s := k.sandboxes[n]; s != nil {
+		return s
 	}
-	return r
+	s := &sandbox{kubelet: k, name: n, created: time.Now()}
+	if k.programs != nil && hasProgram(pod, k.programs.host.Runtime.Runs) {
+		s.podRunner, s.volumes = k.programs, &podVolumes{sandbox: s, byName: map[string]*podVolume{}, tokens: map[string]podToken{}}
+	}
+	for _, spec := range pod.Spec.InitContainers {
+		s.containers = append(s.containers, &container{sandbox: s, init: !isSidecar(spec), sidecar: isSidecar(spec)})
+	}
+	for range pod.Spec.Containers {
+		s.containers = append(s.containers, &container{sandbox: s})
+	}
+	s.follow(pod)
+	k.sandboxes[n] = s
+	return s
 }
 
-// take returns the sandbox of a pod that has a program and has not ended, or nil.
-func (r *podRunner) take(pod *corev1.Pod) *sandbox {
-	n := nameOf(pod)
-	s := r.sandboxes[n]
-	switch {
-	case s != nil && ended(pod):
-		delete(r.sandboxes, n)
-		s.release()
-		return nil
-	case s != nil:
-		s.pod = pod
-		return s
-	case ended(pod) || !hasProgram(pod, r.host.Runtime.Runs):
-		return nil
-	case r.kubelet.lives[n] != nil:
-		r.kubelet.cluster.Unmodelled("the pod " + n.String() + ", which began with no program and was given the image of one; replace the pod")
-		return nil
-	}
-	s = &sandbox{podRunner: r, name: n, pod: pod, created: time.Now()}
-	s.volumes = podVolumes{sandbox: s, byName: map[string]*podVolume{}, tokens: map[string]podToken{}}
-	for i, spec := range containersOf(pod) {
-		c := &container{sandbox: s, spec: spec}
-		if i < len(pod.Spec.InitContainers) {
-			c.sidecar = spec.RestartPolicy != nil && *spec.RestartPolicy == corev1.ContainerRestartPolicyAlways
-			c.init = !c.sidecar
+// follow takes each version of the pod, and keeps nothing of the one before.
+func (s *sandbox) follow(pod *corev1.Pod) {
+	s.pod = pod
+	for i, c := range s.containers {
+		if first := len(pod.Spec.InitContainers); i < first {
+			c.spec = &pod.Spec.InitContainers[i]
+		} else {
+			c.spec = &pod.Spec.Containers[i-first]
 		}
-		s.containers = append(s.containers, c)
 	}
-	r.sandboxes[n] = s
-	return s
+}
+
+// past says whether a time has gone by since a moment, and otherwise has the pod synced when it has.
+func (s *sandbox) past(since time.Time, d time.Duration) bool {
+	return d != never && s.kubelet.queue.due(s.name, since.Add(d))
 }
 
 func (s *sandbox) sync() error {
 	k := s.kubelet
-	for i, spec := range containersOf(s.pod) {
-		s.containers[i].spec = spec
-	}
 	script, err := k.scriptOf(s.pod, 0)
-	if err == nil {
+	if err == nil && s.podRunner != nil {
 		err = s.unsupported()
 	}
 	if err != nil {
 		k.cluster.Unmodelled(err.Error())
 		return nil
 	}
-	next, node := s.pod.DeepCopy(), k.nodeOf(s.pod)
-	if s.hadNode = s.hadNode || node != nil; down(node) || node == nil && s.hadNode {
+	next, node := *s.pod, k.nodeOf(s.pod)
+	next.Status.Conditions = slices.Clone(next.Status.Conditions)
+	s.hadNode = s.hadNode || node != nil
+	switch gone := !kubeletAlive(node) || node == nil && s.hadNode && s.podRunner != nil; {
+	case gone || healthOf(node) == noRuntime:
 		for _, c := range s.containers {
-			c.process.kill()
+			if gone && c.process != nil {
+				c.process.kill()
+			}
 		}
-		if ready(next) {
-			setPodCondition(next, corev1.PodReady, false, "", "")
+		if ready(&next) && !k.scripted[s.name] {
+			setPodCondition(&next, corev1.PodReady, false, "", "")
 		}
-	} else {
-		if next.Status.StartTime == nil {
-			next.Status.StartTime = new(now())
+	case k.scripted[s.name]:
+		if s.pod.DeletionTimestamp != nil && s.stopping.IsZero() {
+			s.adopt()
 		}
-		if s.mustStop(next.Status.StartTime.Time) {
-			s.stop()
-		} else {
+		if s.pod.DeletionTimestamp != nil && s.mustStop(s.created) && s.stop(script) {
+			s.show(&next, true)
+		}
+	default:
+		next.Status.StartTime = cmp.Or(next.Status.StartTime, new(now()))
+		if !s.mustStop(next.Status.StartTime.Time) {
 			err = s.run(script)
 		}
-		s.show(next)
+		s.show(&next, s.mustStop(next.Status.StartTime.Time) && s.stop(script))
 	}
-	if !same(next.Status, s.pod.Status) {
-		if err := k.update(podKind, next, "status"); err != nil {
+	if !same(&next.Status, &s.pod.Status) {
+		if err := k.update(podKind, &next, "status"); err != nil {
 			return err
 		}
-	}
-	if ended(next) {
-		k.queue.add(s.name)
 	}
 	return err
 }
 
 // run takes the pod as far as it can go now.
-func (s *sandbox) run(script script) error {
+func (s *sandbox) run(script script) (err error) {
 	k := s.kubelet
 	if s.mounted.IsZero() {
-		if complete, err := s.volumes.refresh(); !complete {
+		if err := s.mount(); s.mounted.IsZero() {
 			return err
 		}
-		s.mounted = time.Now()
 	}
 	if s.address == 0 {
-		if script.start == never {
-			s.pulling = k.failPull(s.name, s.mounted)
-			return nil
+		wait := script.start
+		if wait == never { // it is the pull that fails
+			wait = k.delay(delayStart, s.name, 0)
 		}
-		if s.pulling = ""; !k.queue.due(s.name, s.mounted.Add(script.start)) {
+		if !s.past(s.mounted, wait) || healthOf(k.nodeOf(s.pod)) == noNetwork && !s.pod.Spec.HostNetwork {
 			return nil
 		}
 		k.addresses++
 		s.address = k.addresses
 	}
-	err := s.volumes.refreshIfDue()
+	if s.volumes != nil {
+		err = s.volumes.refreshIfDue()
+	}
 	for _, c := range s.containers {
-		if c.advance(); !c.main() && !c.passed {
+		if c.advance(script); !c.main() && !c.passed {
 			break
 		}
 	}
 	return err
+}
+
+// mount sets mounted, once the pod has all its volumes.
+func (s *sandbox) mount() error {
+	if s.volumes != nil {
+		complete, err := s.volumes.refresh()
+		if complete {
+			s.mounted = time.Now()
+		}
+		return err
+	}
+	if missing, message := s.kubelet.missingInput(s.pod, mountedInputs(&s.pod.Spec)); message != "" {
+		s.kubelet.waiting.add(missing, s.name)
+	} else {
+		s.mounted = s.created // there are no files to write, so the wait counts towards the start
+	}
+	return nil
 }
 
 // mustStop says whether the pod is deleted, is past its deadline or has done its work, and sets stopBy.
@@ -198,6 +172,7 @@ func (s *sandbox) mustStop(started time.Time) bool {
 	default:
 		return false
 	}
+	s.stopping = cmp.Or(s.stopping, time.Now())
 	if by := time.Now().Add(gracePeriod(grace)); s.stopBy.IsZero() || by.Before(s.stopBy) {
 		s.stopBy = by
 	}
@@ -208,55 +183,42 @@ func gracePeriod(given *int64) time.Duration {
 	return seconds(*cmp.Or(given, new(int64(corev1.DefaultTerminationGracePeriodSeconds))))
 }
 
-// stop begins every preStop hook at once. A sidecar gets its signal only after the containers that follow it have ended.
-func (s *sandbox) stop() {
-	late, others := s.kubelet.queue.due(s.name, s.stopBy), false
+// stop begins every preStop hook at once, and reports whether the pod has stopped. A sidecar
+// gets its signal only after the containers that follow it have ended.
+func (s *sandbox) stop(script script) bool {
+	others := false
 	for _, c := range slices.Backward(s.containers) {
-		if c.process != nil {
-			c.process.stop(s.stopBy, "", c.sidecar && others && !late)
-			others = true
+		if p := c.process; p != nil {
+			p.stop(s.stopBy, "", c.sidecar && others && !s.past(s.stopBy, 0))
+			p.pretend(script, false)
+			others = others || c.process != nil
 		}
+	}
+	if others || s.podRunner != nil || s.pod.DeletionTimestamp == nil {
+		return !others
+	}
+	// A pretended pod takes its time to go, whether or not anything ran in it.
+	return s.past(s.stopping, min(script.stop, s.stopBy.Sub(s.stopping)))
+}
+
+// abandon is for a pod that is gone. It is called from Observe, and so only schedules.
+func (s *sandbox) abandon() {
+	if s.podRunner != nil {
+		s.host.After(0, s.release)
+	} else {
+		s.release()
 	}
 }
 
+// release ends whatever still runs. It may be called again.
 func (s *sandbox) release() {
 	for _, c := range s.containers {
 		if c.process != nil {
 			c.process.over = true
 		}
 		if c.hadProgram {
+			c.hadProgram = false
 			s.host.Runtime.Release(c.id())
 		}
 	}
-}
-
-// read returns the data of a ConfigMap or a Secret, and has the pod told of its next change.
-func (s *sandbox) read(kind *catalog.Kind, object string, binary bool) (data map[string][]byte, found bool) {
-	n := name{s.name.namespace, object}
-	s.readers.add(idOf(kind, n), s.name)
-	if kind == secretKind {
-		if secret := fetch[corev1.Secret](s.kubelet.informers, kind, n); secret != nil {
-			return secret.Data, true
-		}
-		return nil, false
-	}
-	configMap := fetch[corev1.ConfigMap](s.kubelet.informers, kind, n)
-	if configMap == nil {
-		if object == rootCA {
-			data = map[string][]byte{corev1.ServiceAccountRootCAKey: s.host.RootCA}
-		}
-		return data, data != nil
-	}
-	data = map[string][]byte{}
-	for key, value := range configMap.Data {
-		data[key] = []byte(value)
-	}
-	if binary {
-		maps.Copy(data, configMap.BinaryData)
-	}
-	return data, true
-}
-
-func (c *container) id() cri.ID {
-	return cri.ID{Namespace: c.sandbox.name.namespace, Pod: c.sandbox.name.name, Name: c.spec.Name}
 }

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/ptr"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/cri"
 )
@@ -16,7 +17,7 @@ import (
 // container is one container of a sandbox, through all of its restarts.
 type container struct {
 	sandbox       *sandbox
-	spec          corev1.Container
+	spec          *corev1.Container
 	init, sidecar bool
 	// passed says that the containers after it need not wait for it any more.
 	passed, hadProgram bool
@@ -25,19 +26,24 @@ type container struct {
 	process *process
 	image   string
 	starts  int32
+	// pulled is the latest image that has reached the node, and failed is nil unless a later one could not.
+	pulled string
+	failed *failedPull
 	// last and earlier are the two latest endings.
 	last, earlier *corev1.ContainerStateTerminated
 	waiting       *corev1.ContainerStateWaiting
 	// replace says that the kubelet stopped it in order to start it again.
 	replace bool
-	// restartAt is when it may start again, and backoff what the ending after that will cost.
+	// restartAt is when it may start again, and endings counts those since its last healthy run.
 	restartAt time.Time
-	backoff   time.Duration
+	endings   int
 }
 
 func (c *container) main() bool { return !c.init && !c.sidecar }
 
-func (c *container) program() bool { return c.sandbox.host.Runtime.Runs(c.spec.Image) }
+func (c *container) program() bool {
+	return c.sandbox.podRunner != nil && c.sandbox.host.Runtime.Runs(c.spec.Image)
+}
 
 // finished says that it has ended, and that its restart policy leaves it so.
 func (c *container) finished() bool {
@@ -48,29 +54,28 @@ func (c *container) finished() bool {
 	return policy == corev1.RestartPolicyNever || c.last.ExitCode == 0 && (c.init || policy == corev1.RestartPolicyOnFailure)
 }
 
-// advance starts the container if it is time to, or stops it if its image has changed.
-func (c *container) advance() {
-	s := c.sandbox
-	switch changed := c.image != c.spec.Image; {
-	case c.process != nil:
+// advance stops the container if its image has changed, and starts it if it is time to.
+func (c *container) advance(script script) {
+	s, changed := c.sandbox, c.image != c.spec.Image
+	if p := c.process; p != nil {
 		if changed && !c.init {
 			c.replace = true
-			c.process.stop(time.Now().Add(gracePeriod(s.pod.Spec.TerminationGracePeriodSeconds)), "", false)
+			p.stop(time.Now().Add(gracePeriod(s.pod.Spec.TerminationGracePeriodSeconds)), "", false)
 		}
-	case c.finished():
-	case changed:
-		c.start(true)
-	case s.kubelet.queue.due(s.name, c.restartAt):
-		c.start(false)
+		p.pretend(script, false)
+	}
+	if c.process != nil || c.finished() || !changed && !s.past(c.restartAt, 0) || !c.pull(script) {
+		return
+	}
+	if c.start(changed); c.process != nil {
+		c.process.pretend(script, true)
 	}
 }
 
 func (c *container) start(newImage bool) {
 	s := c.sandbox
-	p := &process{container: c, since: time.Now()}
 	given, err := c.describe()
-	var refusal notModelled
-	if errors.As(err, &refusal) {
+	if refusal, is := errors.AsType[notModelled](err); is {
 		s.kubelet.cluster.Unmodelled(fmt.Sprintf("%s, in the container %s of the pod %s", refusal, c.spec.Name, s.name))
 	}
 	if err != nil {
@@ -81,12 +86,13 @@ func (c *container) start(newImage bool) {
 		s.host.Runtime.Release(c.id())
 	}
 	if newImage && c.starts > 0 {
-		c.backoff = firstRestart
+		c.endings = 1
 	}
+	p := &process{container: c, since: time.Now()}
 	c.process, c.image, c.waiting, c.replace, c.hadProgram = p, c.spec.Image, nil, false, c.program()
 	c.starts++
 	if !c.hadProgram {
-		p.running = pretend(p)
+		p.setStarted()
 		return
 	}
 	given.Ended = p.end
@@ -97,8 +103,15 @@ func (c *container) start(newImage bool) {
 // describe returns what a process of the container is given, or why it cannot start.
 func (c *container) describe() (cri.Container, error) {
 	s := c.sandbox
+	if !c.program() {
+		if missing, message := s.kubelet.missingInput(s.pod, variableInputs(c.spec)); message != "" {
+			s.kubelet.waiting.add(missing, s.name)
+			return cri.Container{}, errors.New(message)
+		}
+		return cri.Container{}, nil
+	}
 	env, err := c.environment()
-	if err != nil || !c.program() {
+	if err != nil {
 		return cri.Container{}, err
 	}
 	hostname := cmp.Or(s.pod.Spec.Hostname, s.name.name)
@@ -131,55 +144,21 @@ func (c *container) ended(p *process, ending cri.Ending) {
 		c.last.Message = ending.Message
 	}
 	c.passed = c.passed || c.init && ending.Code == 0
-	if time.Since(p.since) > healthyRun {
-		c.backoff = 0
+	if time.Since(p.since) > cri.HealthyRun {
+		c.endings = 0
 	}
-	wait := c.backoff
-	if ending.Down != nil {
-		wait = *ending.Down
-	} else {
-		c.backoff = min(max(2*c.backoff, firstRestart), lastRestart)
+	if ending.Down == nil {
+		c.endings++
 	}
+	wait := ptr.Deref(ending.Down, cri.Backoff(c.endings))
 	if c.restartAt = time.Now().Add(wait); wait > 0 {
 		c.waiting = &corev1.ContainerStateWaiting{
 			Reason:  "CrashLoopBackOff",
 			Message: fmt.Sprintf("back-off %s restarting failed container=%s pod=%s_%s(%s)", wait, c.spec.Name, s.name.name, s.name.namespace, s.pod.UID),
 		}
 	}
-	s.volumes.refreshBy(time.Now()) // a real kubelet syncs the whole pod now
-	s.kubelet.queue.add(s.name)
-}
-
-// pretence stands for the process of a container that is no program, and follows the pod's script.
-type pretence struct {
-	process *process
-	script  script
-}
-
-func pretend(p *process) cri.Running {
-	c := p.container
-	script, _ := c.sandbox.kubelet.scriptOf(c.sandbox.pod, c.starts-1) // the sync has checked it
-	if c.init {
-		script.run, script.exitCode = 0, 0
-	} else if c.sidecar {
-		script.run = never
+	if p.running != nil { // a pretended process ends within a sync
+		s.volumes.refreshBy(time.Now()) // a real kubelet syncs the whole pod now
+		s.kubelet.queue.add(s.name)
 	}
-	p.setStarted()
-	p.after(script.ready, func() { p.setReady(true) })
-	p.after(script.run, func() { p.end(cri.Ending{Code: script.exitCode}) })
-	return &pretence{p, script}
 }
-
-func (f *pretence) Terminate(string) {
-	ending := cri.Ending{Code: exitTerminated}
-	if c := f.process.container; c.sidecar || c.sandbox.pod.Spec.RestartPolicy == corev1.RestartPolicyAlways {
-		ending.Code = 0
-	}
-	f.process.after(f.script.stop, func() { f.process.end(ending) })
-}
-
-func (f *pretence) Kill() {
-	f.process.after(0, func() { f.process.end(cri.Ending{Code: exitKilled}) })
-}
-
-func (*pretence) FilesChanged() {}

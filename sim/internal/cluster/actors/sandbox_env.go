@@ -128,7 +128,7 @@ func (c *container) valueFrom(from *corev1.EnvVarSource) (value string, set bool
 		value, err = s.field(from.FieldRef.FieldPath)
 	case from.ResourceFieldRef != nil:
 		value, err = s.resourceField(from.ResourceFieldRef, c.spec.Name)
-	case c.program():
+	default:
 		err = notModelled("a variable from a " + memberOf(from))
 	}
 	return value, true, err

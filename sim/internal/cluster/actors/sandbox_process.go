@@ -24,20 +24,21 @@ const (
 // process is one run of a container, with its probes and its stopping.
 type process struct {
 	container *container
-	running   cri.Running
-	since     time.Time
+	// running is nil for a process that is pretended.
+	running cri.Running
+	since   time.Time
 	// started says that its startup probe has passed, and over that it has ended.
 	started, ready, over bool
 
 	// stopBy is zero until it is to stop. It gets SIGTERM once its preStop hook is done and it is not held.
-	stopBy                    time.Time
-	failure                   string
-	hookDone, held, signalled bool
+	stopBy, signalled time.Time
+	failure           string
+	hookDone, held    bool
 }
 
-// after runs a task later, unless the process has ended by then.
+// after runs a task of a program's process later, unless that has ended by then.
 func (p *process) after(d time.Duration, task func()) {
-	if d == never {
+	if p.running == nil {
 		return
 	}
 	p.container.sandbox.host.After(d, func() {
@@ -54,9 +55,9 @@ func (p *process) end(ending cri.Ending) {
 	}
 }
 
-// kill may be called on nil.
+// kill leaves a pretended process alone.
 func (p *process) kill() {
-	if p != nil {
+	if p.running != nil {
 		p.running.Kill()
 	}
 }
@@ -78,7 +79,7 @@ func (p *process) stop(by time.Time, failure string, held bool) {
 	first := p.stopBy.IsZero()
 	if first || by.Before(p.stopBy) {
 		p.stopBy = by
-		if p.signalled {
+		if !p.signalled.IsZero() {
 			p.after(max(time.Until(by), leastGrace), p.kill)
 		} else {
 			p.after(time.Until(by), p.finishHook)
@@ -111,8 +112,10 @@ func (p *process) finishHook() {
 }
 
 func (p *process) signal() {
-	if p.hookDone && !p.held && !p.signalled {
-		p.signalled = true
+	if !p.hookDone || p.held || !p.signalled.IsZero() {
+		return
+	}
+	if p.signalled = time.Now(); p.running != nil {
 		p.running.Terminate(p.failure)
 		p.after(max(time.Until(p.stopBy), leastGrace), p.kill)
 	}
@@ -120,7 +123,7 @@ func (p *process) signal() {
 
 // ask sends one probe. It reports false if the port has a name that the container lacks.
 func (p *process) ask(how corev1.ProbeHandler, timeout time.Duration, done func(error)) bool {
-	s, port := p.container.sandbox, portNumber(probedPort(how), p.container.spec)
+	s, port := p.container.sandbox, portNumber(probedPort(how), *p.container.spec)
 	if port != 0 {
 		s.host.Probe(netip.AddrPortFrom(podAddress(s.address), uint16(port)), how, timeout, func(err error) {
 			if !p.over {

@@ -76,12 +76,12 @@ func (c *container) unsupported() string {
 			return "the exec " + which + " probe"
 		case probe.HTTPGet != nil && probe.HTTPGet.Host != "" || probe.TCPSocket != nil && probe.TCPSocket.Host != "":
 			return "the host in the " + which + " probe"
-		case c.sandbox.pretendsPort(portNumber(probedPort(probe.ProbeHandler), c.spec)):
+		case c.sandbox.pretendsPort(portNumber(probedPort(probe.ProbeHandler), *c.spec)):
 			return "a pretended container's port in the " + which + " probe"
 		}
 	}
 	for _, v := range c.sandbox.pod.Spec.Volumes {
-		if kind := unsupportedVolume(&v.VolumeSource); kind != "" && mountsVolume(c.spec, v.Name) {
+		if kind := unsupportedVolume(&v.VolumeSource); kind != "" && mountsVolume(*c.spec, v.Name) {
 			return "the " + kind + " volume " + v.Name
 		}
 	}
@@ -89,7 +89,7 @@ func (c *container) unsupported() string {
 }
 
 func (s *sandbox) pretendsPort(port int32) bool {
-	return slices.ContainsFunc(s.containers, func(c *container) bool { return !c.program() && declaresPort(c.spec, port) })
+	return slices.ContainsFunc(s.containers, func(c *container) bool { return !c.program() && declaresPort(*c.spec, port) })
 }
 
 func mountsVolume(c corev1.Container, volume string) bool {

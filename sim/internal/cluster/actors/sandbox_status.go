@@ -2,26 +2,30 @@ package actors
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // show writes where the sandbox stands into a pod's status.
-func (s *sandbox) show(pod *corev1.Pod) {
+func (s *sandbox) show(pod *corev1.Pod, stopped bool) {
 	status := &pod.Status
 	uninitialized := s.names(func(c *container) bool { return !c.main() && !c.passed })
-	status.Phase, status.ObservedGeneration = s.phase(), pod.Generation
+	// A deletion raises the generation, which alone is not worth a write.
+	if status.Phase = s.phase(stopped); pod.DeletionTimestamp == nil || stopped {
+		status.ObservedGeneration = pod.Generation
+	}
 	if s.overdue && ended(pod) {
-		showOverdue(pod)
+		status.Reason, status.Message = "DeadlineExceeded", "Pod was active on the node longer than the specified deadline"
 	}
 	if s.address != 0 {
 		showAddress(pod, s.address)
 	}
-	status.HostIP = s.hostIP()
-	status.HostIPs = []corev1.HostIP{{IP: status.HostIP}}
+	if ip := s.hostIP(); ip != "" {
+		status.HostIP, status.HostIPs = ip, []corev1.HostIP{{IP: ip}}
+	}
 	status.InitContainerStatuses, status.ContainerStatuses = nil, nil
 	for _, c := range s.containers {
 		if c.main() {
@@ -31,7 +35,7 @@ func (s *sandbox) show(pod *corev1.Pod) {
 		}
 	}
 	unready := s.names(func(c *container) bool { return !c.init && !c.ready() })
-	isReady, whyNot, message := len(unready) == 0, "ContainersNotReady", fmt.Sprint("containers with unready status: ", unready)
+	isReady, whyNot, message := len(unready) == 0, "ContainersNotReady", "containers with unready status: ["+strings.Join(unready, " ")+"]"
 	switch status.Phase {
 	case corev1.PodSucceeded:
 		whyNot, message = "PodCompleted", ""
@@ -40,7 +44,7 @@ func (s *sandbox) show(pod *corev1.Pod) {
 	}
 	setPodCondition(pod, corev1.PodScheduled, true, "", "")
 	setPodCondition(pod, corev1.PodReadyToStartContainers, s.address != 0 && !ended(pod), "", "")
-	setPodCondition(pod, corev1.PodInitialized, len(uninitialized) == 0, "ContainersNotInitialized", fmt.Sprint("containers with incomplete status: ", uninitialized))
+	setPodCondition(pod, corev1.PodInitialized, len(uninitialized) == 0, "ContainersNotInitialized", "containers with incomplete status: ["+strings.Join(uninitialized, " ")+"]")
 	showReadiness(pod, isReady, whyNot, message)
 }
 
@@ -51,10 +55,10 @@ func (s *sandbox) names(of func(*container) bool) (names []string) {
 	return names
 }
 
-func (s *sandbox) phase() corev1.PodPhase {
+func (s *sandbox) phase(stopped bool) corev1.PodPhase {
 	has := func(holds func(*container) bool) bool { return slices.ContainsFunc(s.containers, holds) }
 	switch {
-	case s.stopBy.IsZero() || has(func(c *container) bool { return c.process != nil }):
+	case !stopped:
 		if has(func(c *container) bool { return c.main() && c.starts == 0 }) {
 			return corev1.PodPending
 		}
@@ -65,6 +69,7 @@ func (s *sandbox) phase() corev1.PodPhase {
 	return corev1.PodSucceeded
 }
 
+// hostIP is empty for a pretended pod on a node that states none.
 func (s *sandbox) hostIP() string {
 	if node := s.kubelet.nodeOf(s.pod); node != nil {
 		for _, address := range node.Status.Addresses {
@@ -72,6 +77,9 @@ func (s *sandbox) hostIP() string {
 				return address.Address
 			}
 		}
+	}
+	if s.podRunner == nil {
+		return ""
 	}
 	return s.host.Address.String()
 }
@@ -99,9 +107,9 @@ func (c *container) status(podEnded bool) corev1.ContainerStatus {
 			ExitCode: exitKilled, Reason: "ContainerStatusUnknown", Message: "The container could not be located when the pod was terminated",
 		}
 	case c.waiting != nil:
-		status.State.Waiting = c.waiting
-	case c.sandbox.pulling != "" && c == c.sandbox.containers[0]:
-		status.State.Waiting = &corev1.ContainerStateWaiting{Reason: c.sandbox.pulling}
+		if status.State.Waiting = c.waiting; c.failed != nil {
+			status.Image, status.ImageID = c.spec.Image, ""
+		}
 	case len(c.sandbox.pod.Spec.InitContainers) > 0:
 		status.State.Waiting = &corev1.ContainerStateWaiting{Reason: "PodInitializing"}
 	default:

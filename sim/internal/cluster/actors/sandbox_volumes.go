@@ -89,7 +89,7 @@ func (v *podVolumes) refresh() (complete bool, failure error) {
 		s.kubelet.queue.due(s.name, v.refreshAt)
 	}
 	for _, c := range s.containers {
-		if c.process != nil && slices.ContainsFunc(changed, func(volume string) bool { return mountsVolume(c.spec, volume) }) {
+		if c.process != nil && slices.ContainsFunc(changed, func(volume string) bool { return mountsVolume(*c.spec, volume) }) {
 			c.process.running.FilesChanged()
 		}
 	}
@@ -98,7 +98,7 @@ func (v *podVolumes) refresh() (complete bool, failure error) {
 
 func (v *podVolumes) fill(spec *corev1.Volume) (wrote bool, err error) {
 	s := v.sandbox
-	if !slices.ContainsFunc(s.containers, func(c *container) bool { return mountsVolume(c.spec, spec.Name) }) {
+	if !slices.ContainsFunc(s.containers, func(c *container) bool { return mountsVolume(*c.spec, spec.Name) }) {
 		return false, nil
 	}
 	files, err := v.project(spec)
