@@ -2,7 +2,7 @@ package sim
 
 import "k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-// Measure is a number that follows the cluster's objects, for what a scenario's
+// Measure is a number that follows the main cluster's objects, for what a scenario's
 // own measures say badly.
 type Measure interface {
 	// Observe sees each change of each object, in order. Before is nil for a

@@ -6,6 +6,8 @@
 // Cluster is a host, and so meets latency and faults. Each change of the store goes into
 // the event stream, to the actors, and after a lag to each watch that wants it.
 //
+// A run has a main cluster, in which its processes live, and may have further ones: see [Set].
+//
 // The API server is the model in package apiserver or, under the envtest backend, a
 // real one behind package realcluster.
 package cluster
@@ -21,6 +23,7 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/internal/trace"
 	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
+	"github.com/ctrlsim/ctrlsim/sim/internal/chance"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/actors"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/certmanager"
@@ -51,6 +54,8 @@ type server interface {
 // Config is what a cluster is made of.
 type Config struct {
 	scenario.Cluster
+	// Further is the zero value for the main cluster.
+	Further Further
 	Kernel  *kernel.Kernel
 	Network *network.Network
 	Emit    func(*trace.Event)
@@ -73,7 +78,7 @@ type Config struct {
 	Real *realcluster.Cluster
 }
 
-// Cluster is the cluster of one run. Its methods are for tasks.
+// Cluster is one cluster of a run. Its methods are for tasks.
 type Cluster struct {
 	Store
 	Actors *actors.Actors
@@ -81,6 +86,7 @@ type Cluster struct {
 	config   Config
 	server   server
 	endpoint *endpoint
+	news     *watchNews
 	// groups remembers what GroupOf has found.
 	groups map[string]string
 	// services and outbound are nil unless there are programs.
@@ -100,7 +106,7 @@ func Open(config Config) (*Cluster, error) {
 		settings[name] = actors.Settings(actor)
 	}
 	c.Store = c.server
-	c.Actors = actors.New(&actorView{Store: c.server, cluster: c}, config.Kernel.Seed.With("actors"), settings)
+	c.Actors = actors.New(&actorView{Store: c.server, cluster: c}, c.Seed().With("actors"), settings)
 	for _, supplied := range config.Supplied {
 		c.Actors.Leave(actors.Supplied(supplied))
 	}
@@ -108,7 +114,7 @@ func Open(config Config) (*Cluster, error) {
 		c.admitPrograms()
 	}
 	if own := settings[actors.CertManager]; config.CertManager && !own.Off {
-		c.Actors.Join(certmanager.New(c.Actors.Gated(), config.Kernel.Seed.With(actors.CertManager), own).Observe)
+		c.Actors.Join(certmanager.New(c.Actors.Gated(), c.Seed().With(actors.CertManager), own).Observe)
 	}
 	// The store is not empty to begin with, and measures know only of what they are told.
 	for _, kind := range c.Kinds() {
@@ -121,8 +127,16 @@ func Open(config Config) (*Cluster, error) {
 	if config.Real != nil {
 		config.Real.Begin()
 	}
-	config.Network.Register(HostName, c.endpoint)
+	config.Network.Register(c.hostName(), c.endpoint)
 	return c, nil
+}
+
+// Seed returns the cluster's own chance, so that no two give out the same UIDs or names.
+func (c *Cluster) Seed() chance.Key {
+	if c.Name() == "" {
+		return c.config.Kernel.Seed
+	}
+	return c.config.Kernel.Seed.With("cluster", c.Name())
 }
 
 func (c *Cluster) openServer() error {
@@ -133,11 +147,14 @@ func (c *Cluster) openServer() error {
 		return nil
 	}
 	options := apiserver.Options{
-		Key: k.Seed.With("server"), CRDs: c.config.CRDs, OnChange: c.changed, Webhook: c.config.Webhook,
+		Key: c.Seed().With("server"), FirstRevision: c.config.Further.FirstRevision, CRDs: c.config.CRDs, OnChange: c.changed, Webhook: c.config.Webhook,
 		EnforceOwnerReferences: c.config.EnforceOwnerReferences,
 	}
 	if c.config.Runtime != nil {
 		options.Webhook = c.callWebhook
+	}
+	if c.Name() != "" {
+		options.Webhook = c.refuseWebhook
 	}
 	if len(c.config.Deny) > 0 {
 		options.Deny = c.denies
@@ -176,7 +193,7 @@ func (c *Cluster) Serve(w Writer, request *apiserver.Request) *apiserver.Respons
 	}
 	response := c.server.Serve(context.WithValue(context.Background(), writerKey{}, w), request)
 	if response.Unmodelled != "" {
-		_ = c.config.Kernel.Unmodelled(response.Unmodelled)
+		_ = c.unmodelled(response.Unmodelled)
 	}
 	return response
 }
@@ -200,7 +217,9 @@ func (c *Cluster) changed(ctx context.Context, change apiserver.Change) {
 	if w.Changes != nil {
 		*w.Changes++
 	}
+	e.Object.Cluster = c.Name()
 	c.config.Emit(e)
+	c.refuseProgram(change)
 	c.Actors.Observe(change)
 }
 
@@ -232,4 +251,4 @@ func (v *actorView) After(d time.Duration, fn func()) {
 	v.cluster.config.Kernel.After(d, func() { v.serial.Do(fn) })
 }
 
-func (v *actorView) Unmodelled(what string) { _ = v.cluster.config.Kernel.Unmodelled(what) }
+func (v *actorView) Unmodelled(what string) { _ = v.cluster.unmodelled(what) }

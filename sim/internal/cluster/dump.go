@@ -8,10 +8,16 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/ctrlsim/ctrlsim/internal/trace"
+	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 )
 
-// Dump writes the cluster's objects as kubectl shows them: without managedFields.
+// Dump writes the cluster's objects as kubectl shows them: without managedFields. Those of
+// a further cluster bear its name, in a comment for people and in an annotation for programs.
 func (c *Cluster) Dump(w io.Writer) error {
+	separator := "---"
+	if c.Name() != "" {
+		separator += " # cluster: " + c.Name()
+	}
 	for _, kind := range c.Kinds() {
 		if kind.Alias() || kind.Group == "apiextensions.k8s.io" {
 			continue // the first repeats the core Events, and the second the system's own files
@@ -24,11 +30,16 @@ func (c *Cluster) Dump(w io.Writer) error {
 			metadata, _ := object["metadata"].(map[string]any)
 			metadata = maps.Clone(metadata)
 			delete(metadata, "managedFields")
-			object["metadata"] = metadata
+			if object["metadata"] = metadata; c.Name() != "" {
+				own, _ := metadata["annotations"].(map[string]any)
+				annotations := map[string]any{}
+				maps.Copy(annotations, own)
+				metadata["annotations"], annotations[scenario.ClusterAnnotation] = annotations, c.Name()
+			}
 			c.config.Kernel.Progress.Add(1)
 			text, err := yaml.Marshal(object)
 			if err == nil {
-				_, err = fmt.Fprintf(w, "---\n%s", text)
+				_, err = fmt.Fprintf(w, "%s\n%s", separator, text)
 			}
 			if err != nil {
 				return fmt.Errorf("writing the dump: %w", err)

@@ -65,17 +65,31 @@ func (c *Cluster) RESTConfig(peer *network.Peer, userAgent string) *rest.Config 
 	return config
 }
 
+func (c *Cluster) hostName() string {
+	if c.Name() == "" {
+		return HostName
+	}
+	return c.config.Further.Host()
+}
+
 func (e *endpoint) RoundTrip(from *network.Peer, httpRequest *http.Request) (*http.Response, error) {
-	k, ctx := e.config.Kernel, httpRequest.Context()
-	if host := strings.ToLower(httpRequest.URL.Hostname()); host != HostName && (e.config.Runtime == nil || !slices.Contains(Aliases, host)) {
-		return nil, k.Unmodelled(fmt.Sprintf("a second cluster at %s; a scenario has one", httpRequest.URL.Host))
+	ctx := httpRequest.Context()
+	if host := strings.ToLower(httpRequest.URL.Hostname()); host != e.hostName() && (e.config.Runtime == nil || !slices.Contains(Aliases, host)) {
+		// A copy of the manager's configuration keeps its transport, whatever host it is given.
+		if other, ok := e.config.Network.Lookup(host).(*endpoint); ok && other != e {
+			return other.RoundTrip(from, httpRequest)
+		}
+		return nil, e.unmodelled(fmt.Sprintf("a second cluster at %s; list it under `clusters`, and reach it by ${clusters.NAME.kubeconfig}", httpRequest.URL.Host))
 	}
 	request, err := apiserver.Parse(httpRequest)
 	if err != nil {
-		return nil, k.Unmodelled(fmt.Sprintf("%s %s: %v", httpRequest.Method, httpRequest.URL.Path, err))
+		return nil, e.unmodelled(fmt.Sprintf("%s %s: %v", httpRequest.Method, httpRequest.URL.Path, err))
 	}
 	if request.User = apiserver.User(from.User); request.User.Name == "" && e.config.Runtime != nil {
 		request.User = apiserver.User{Name: user.Anonymous, Groups: []string{user.AllUnauthenticated}} // unless it bears a token
+	}
+	if e.Name() != "" {
+		e.config.Further.authenticate(request)
 	}
 	// The default names the binary, which would reach managedFields.
 	if strings.HasPrefix(request.Header.Get("User-Agent"), defaultUserAgent) {
@@ -83,14 +97,16 @@ func (e *endpoint) RoundTrip(from *network.Peer, httpRequest *http.Request) (*ht
 		request.Header.Set("User-Agent", UserAgent)
 	}
 	call := &apiCall{endpoint: e, request: request}
-	// Discovery is answered at once and meets no fault: the REST mapper holds a lock
+	// Discovery is answered at once and meets no fault but an outage: the REST mapper holds a lock
 	// meanwhile, and a goroutine that waited for that would freeze the clock.
 	if request.Resource.Empty() {
 		if from.Silenced() {
 			return nil, network.ErrKilled
 		}
-		if call.response = e.discover(ctx, request); call.response.Unmodelled != "" {
-			return nil, k.Unmodelled(call.response.Unmodelled)
+		if from.CutOff(e.Name()) {
+			call.response = apiserver.Failure(http.StatusServiceUnavailable, request)
+		} else if call.response = e.discover(ctx, request); call.response.Unmodelled != "" {
+			return nil, e.unmodelled(call.response.Unmodelled)
 		}
 		return call.httpResponse(httpRequest), nil
 	}
@@ -101,7 +117,7 @@ func (e *endpoint) RoundTrip(from *network.Peer, httpRequest *http.Request) (*ht
 		call.watch = &watch{endpoint: e, peer: from, ctx: ctx, request: request, readable: make(chan struct{}, 1)}
 	}
 	// Not the whole query: a watch's timeout is drawn from a generator that informers share.
-	what := strings.Join([]string{request.Verb, request.Path, request.Query.Get("labelSelector"), request.Query.Get("fieldSelector")}, " ")
+	what := strings.Join([]string{request.Verb, request.Path, request.Query.Get("labelSelector"), request.Query.Get("fieldSelector")}, " ") + trace.InCluster(e.Name())
 	if err := from.Send(ctx, &network.Call{Exchange: call, What: what, Body: request.Body}); err != nil {
 		return nil, err
 	}
@@ -112,7 +128,7 @@ func (c *apiCall) Describe(e *trace.Event) chance.Delay {
 	request := c.request
 	e.Call.Operation, e.Call.Resource, e.Call.Subresource = request.Verb, request.Resource.Resource, request.Subresource
 	e.Call.DryRun = isDryRun(request)
-	e.Object = trace.Ref{Group: request.Resource.Group, Namespace: request.Namespace, Name: request.Name}
+	e.Object = trace.Ref{Cluster: c.Name(), Group: request.Resource.Group, Namespace: request.Namespace, Name: request.Name}
 	if kind := c.Kind(request.Resource); kind != nil {
 		if e.Object.Kind = kind.Kind; !kind.Namespaced {
 			e.Object.Namespace = ""
@@ -132,6 +148,7 @@ func (c *apiCall) Serve(call *network.Call) {
 		c.request.Watcher = c.watch.send
 	}
 	c.answer(call, c.Cluster.Serve(Writer{Actor: call.Event.Actor, Reconcile: call.Caller.Reconcile}, c.request))
+	c.news.answered(call.Event)
 	if c.response.Stop != nil {
 		c.watch.open(call, c.response)
 	}

@@ -56,21 +56,21 @@ func (n *names) observe(e *trace.Event) {
 	case e.Type == trace.TypeCall && e.Call.Service != "":
 		n.see(scenario.Name{Of: scenario.OperationName, Service: e.Call.Service, Text: e.Call.Operation})
 	case e.Type == trace.TypeCall && e.Object.Namespace != "":
-		n.see(scenario.Name{Of: scenario.NamespaceName, Text: e.Object.Namespace})
+		n.see(scenario.Name{Of: scenario.NamespaceName, Cluster: e.Object.Cluster, Text: e.Object.Namespace})
 	case e.Type == trace.TypeChange && e.Change.New != nil:
 		if e.Object.Kind == "Namespace" && e.Object.Group == "" {
-			n.see(scenario.Name{Of: scenario.NamespaceName, Text: e.Object.Name})
+			n.see(scenario.Name{Of: scenario.NamespaceName, Cluster: e.Object.Cluster, Text: e.Object.Name})
 		}
 		labels := (&unstructured.Unstructured{Object: e.Change.New}).GetLabels()
 		for _, key := range slices.Sorted(maps.Keys(labels)) {
-			n.see(scenario.Name{Of: scenario.LabelKey, Text: key})
+			n.see(scenario.Name{Of: scenario.LabelKey, Cluster: e.Object.Cluster, Text: key})
 		}
 	}
 }
 
 func (n *names) see(name scenario.Name) {
 	delete(n.unmatched, name)
-	sort := scenario.Name{Of: name.Of, Service: name.Service}
+	sort := scenario.Name{Of: name.Of, Service: name.Service, Cluster: name.Cluster}
 	if n.seen[sort] == nil {
 		n.seen[sort] = map[string]bool{}
 	}
@@ -95,7 +95,7 @@ func (n *names) check(wouldPass bool) error {
 		if !n.unmatched[m.Name] {
 			continue
 		}
-		known := slices.Collect(maps.Keys(n.seen[scenario.Name{Of: m.Of, Service: m.Service}]))
+		known := slices.Collect(maps.Keys(n.seen[scenario.Name{Of: m.Of, Service: m.Service, Cluster: m.Cluster}]))
 		declared := stated[m.Name][scenario.ByService] && stated[m.Name][scenario.ByMeasure]
 		if !isSlip(m.Text, known) && (!wouldPass || m.By == scenario.ByStep || declared) {
 			continue
@@ -107,7 +107,7 @@ func (n *names) check(wouldPass bool) error {
 		if m.By != scenario.ByStep {
 			advice = "; if the name is right, add optional: true beside it"
 		}
-		return m.Pos.Errorf("%s: nothing in the run had it%s", what, advice)
+		return m.Pos.Errorf("%s: nothing in the run had it%s%s", what, trace.InCluster(m.Cluster), advice)
 	}
 	return nil
 }

@@ -104,6 +104,9 @@ func (c *Call) depart() {
 		name = e.Object.Name
 	}
 	kind := n.kernel.Seed.With(e.Actor, e.Call.Service, e.Call.Operation, e.Call.Resource, e.Call.Subresource, e.Call.Path, e.Object.Namespace, name)
+	if e.Object.Cluster != "" {
+		kind = kind.With(e.Object.Cluster)
+	}
 	n.attempts[kind]++
 	c.Key = kind.Int(n.attempts[kind])
 

@@ -62,7 +62,7 @@ func (s *Faults) WatchLag(actor string, object func() trace.Ref, key chance.Key,
 // Drops reports whether the fault cuts a watch that is open when it is armed.
 func (a *Fault) Drops(actor string, watched trace.Ref, key chance.Key, now time.Duration) bool {
 	watched.Namespace = cmp.Or(watched.Namespace, a.Namespace) // a watch of all namespaces carries this one
-	return a.cuts && !a.spent() && a.matchesObject(actor, watched) && a.fire(key, now)
+	return (a.cuts || a.outage && a.Service == "") && !a.spent() && a.matchesObject(actor, watched) && a.fire(key, now)
 }
 
 // Disturbed returns the last time, up to now, at which a fault was in force that
@@ -128,5 +128,5 @@ func (a *Fault) matches(e *trace.Event) bool {
 }
 
 func (a *Fault) matchesObject(actor string, object trace.Ref) bool {
-	return (a.Kind != nil || !object.Bookkeeping()) && a.MatchesActor(actor) && a.MatchesObject(object)
+	return (a.Kind != nil || a.outage || !object.Bookkeeping()) && a.MatchesActor(actor) && a.MatchesObject(object)
 }

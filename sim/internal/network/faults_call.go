@@ -41,7 +41,7 @@ type outcome struct {
 func (s *Faults) depart(e *trace.Event, key chance.Key, now time.Duration) (c *exposure, latency time.Duration) {
 	c = &exposure{set: s, event: e, key: key}
 	for _, a := range s.current(now) {
-		if a.latency == nil || a.For > 0 && now >= a.ends || a.Times > 0 && a.Fired+a.held >= a.Times || !a.matches(e) {
+		if a.latency == nil || a.over(now) || a.Times > 0 && a.Fired+a.held >= a.Times || !a.matches(e) {
 			continue
 		}
 		chosen := a.chooses(key)

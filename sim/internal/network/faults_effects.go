@@ -10,7 +10,7 @@ import (
 )
 
 // effects is all that a fault can do, in the order in which it is worded.
-var effects = []*effect{errorEffect, latencyEffect, lostReplyEffect, crashEffect, overtakenEffect, watchLagEffect, dropWatchEffect}
+var effects = []*effect{errorEffect, outageEffect, latencyEffect, lostReplyEffect, crashEffect, overtakenEffect, watchLagEffect, dropWatchEffect}
 
 // effect is a key of a fault that says what the fault does.
 type effect struct {
@@ -44,6 +44,8 @@ type behaviour struct {
 	follows bool
 	// onWrites narrows a fault that names no verb to writes, and cuts any to watches.
 	onWrites, cuts bool
+	// outage spares nothing, and cuts the watches that are open.
+	outage bool
 }
 
 var errorEffect = &effect{

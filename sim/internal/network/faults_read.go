@@ -119,7 +119,7 @@ func (f *FaultSpec) readEffects(r *scenario.Reader, n *scenario.Node) {
 // String words a fault: "error 503 on dns for 10m".
 func (f *FaultSpec) String() string {
 	words := []string{strings.Join(f.words, " and "), "on", cmp.Or(f.Service, "the API"), strings.Join(f.Operations, "/"), f.Path}
-	target := trace.Ref{Namespace: f.Namespace, Name: f.Name}
+	target := trace.Ref{Cluster: f.Cluster, Namespace: f.Namespace, Name: f.Name}
 	if f.Kind != nil {
 		target.Kind = f.Kind.Kind
 	}

@@ -39,8 +39,9 @@ type Network struct {
 	// Faults is for tasks.
 	Faults Faults
 
-	kernel *kernel.Kernel
-	emit   func(*trace.Event)
+	outages outages
+	kernel  *kernel.Kernel
+	emit    func(*trace.Event)
 	// attempts counts the calls of each kind, so that each has its own draw.
 	attempts  map[chance.Key]int64
 	listeners map[netip.AddrPort]func(*Socket)

@@ -61,10 +61,12 @@ func (r *run) build(ctx context.Context) error {
 // administrator's; a pod's requests count as its token says.
 func newPrograms(r *run) *program.Host {
 	config := program.Config{
-		Kernel: r.kernel, Network: r.network, Emit: r.stream.Emit, Report: r.judge.Report,
+		Kernel: r.kernel, Network: r.network, Emit: r.emitForProcess, Report: r.judge.Report,
 		Server: cluster.URL, Env: r.Plan.Env, Metrics: r.metrics.Names(), KeepLogs: r.Options.Trace != nil, CoverDir: r.Options.Cover, Scratch: r.scratch,
 	}
-	if len(r.Plan.Programs) > 0 {
+	if len(r.Plan.Clusters) > 0 {
+		config.Authority = scenario.ClustersAuthority()
+	} else if len(r.Plan.Programs) > 0 {
 		config.Authority = pki.NewAuthority(r.kernel.Seed.With("authority"))
 	}
 	host := program.NewHost(config)

@@ -53,6 +53,8 @@ func checkRealTime(spec *Spec) error {
 	switch {
 	case length > longestRealRun:
 		what = fmt.Sprintf("wait out a `duration` of %s: it runs in real time, for at most %s", trace.Clock(length), trace.Clock(longestRealRun))
+	case len(plan.Clusters) > 0:
+		what = "run further `clusters`: it starts one API server"
 	case len(plan.Cluster.Deny) > 0:
 		what = "honor `cluster.rbac.deny`: a real server's RBAC only grants"
 	case !plan.Start.Equal(time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)):

@@ -42,10 +42,12 @@ type run struct {
 	// scratch holds the programs' files.
 	scratch string
 
-	kernel    *kernel.Kernel
-	stream    *kernel.Stream
-	network   *network.Network
+	kernel  *kernel.Kernel
+	stream  *kernel.Stream
+	network *network.Network
+	// cluster is the main one of clusters.
 	cluster   *cluster.Cluster
+	clusters  cluster.Set
 	services  *services.Services
 	metrics   *replica.Metrics
 	system    *system
@@ -146,13 +148,14 @@ func (r *run) begin() (err error) {
 		config.Runtime, config.Authority, config.ServesWebhook = r.processes, r.programs.Authority, r.system.serves
 		config.CertManager = !slices.ContainsFunc(r.Plan.Programs, isCertManager)
 	}
-	if r.cluster, err = cluster.Open(config); err != nil {
+	if r.clusters, err = cluster.OpenSet(config, r.Plan.Clusters, r.Files.CRDs); err != nil {
 		return err
 	}
+	r.cluster = r.clusters[0]
 	r.programs.Cluster = r.cluster
 	r.services.Join(r.kernel, r.network)
 	r.timeline = timeline.New(timeline.Config{
-		Plan: r.Plan, Kernel: r.kernel, Network: r.network, Cluster: r.cluster, Services: r.services, Processes: r.processes,
+		Plan: r.Plan, Kernel: r.kernel, Network: r.network, Clusters: r.clusters, Services: r.services, Processes: r.processes,
 		Emit: r.stream.Emit, Fail: r.judge.Fail,
 	})
 	for _, step := range []func() error{r.system.install, r.timeline.Begin, r.judge.Begin} {
@@ -166,6 +169,12 @@ func (r *run) begin() (err error) {
 		r.test = drive(r)
 	}
 	return nil
+}
+
+// emitForProcess takes the events of controllers and their queues.
+func (r *run) emitForProcess(e *trace.Event) {
+	r.clusters.PlaceTrigger(e)
+	r.stream.Emit(e)
 }
 
 // settle runs between any two tasks. It hands the timeline what the judge has found due.
@@ -211,7 +220,7 @@ func (r *run) finish(now time.Duration, early bool) error {
 	}
 	blocked := process.BlockedAt(now, r.running())
 	if r.Options.Dump != nil {
-		if err := r.cluster.Dump(r.Options.Dump); err != nil {
+		if err := r.clusters.Dump(r.Options.Dump); err != nil {
 			return err
 		}
 	}
@@ -250,11 +259,11 @@ func (r *run) judgeEnd() error {
 	if err := cmp.Or(r.services.CheckNames(), r.system.finish(), r.metrics.CheckNames(r.programs.Described())); err != nil {
 		return err
 	}
-	if what := r.cluster.Actors.Omitted(); what != "" {
-		return r.kernel.Unmodelled(what)
+	if err := r.clusters.CheckOmissions(); err != nil {
+		return err
 	}
 	r.timeline.End()
-	if r.network.Faults = (network.Faults{}); r.test != nil {
+	if r.network.Disarm(); r.test != nil {
 		r.test.Kill()
 	}
 	probed := false

@@ -39,7 +39,7 @@ type system struct {
 }
 
 func newSystem(r *run) *system {
-	s := &system{run: r, host: replica.NewHost(r.kernel, r.box, r.stream.Emit, r.metrics, r.Options.Trace != nil)}
+	s := &system{run: r, host: replica.NewHost(r.kernel, r.box, r.emitForProcess, r.metrics, r.Options.Trace != nil)}
 	account := r.Files.ServiceAccount
 	groups := append(serviceaccount.MakeGroupNames(account.Namespace), user.AllAuthenticated)
 	if r.Files.Unrestricted {
@@ -107,6 +107,11 @@ func (s *system) route(ctx context.Context, protocol, address string) (http.Roun
 			"give the request a context that comes from the manager", address)
 	case stream && host != nil:
 		return peer.Transport(host), nil
+	case host == nil && strings.Contains(address, scenario.ClusterDomain) && stream:
+		what = fmt.Sprintf("a connection to %s, which is none of the scenario's `clusters`", address)
+	case protocol == "dns" && !patched.Enabled && strings.Contains(address, scenario.ClusterDomain):
+		what = fmt.Sprintf("a private HTTP transport to %s, as client-go makes when it is given a CA, a dialer or a proxy; "+
+			"leave those out, as the cluster's kubeconfig does, or use `ctrlsim go run`, `ctrlsim go build` or `ctrlsim go test`", address)
 	case stream:
 		what = fmt.Sprintf("a connection to %s; list the host under `services.<name>.hosts`, or give its client Env.HTTPClient", address)
 	case protocol == "dns" && !patched.Enabled:

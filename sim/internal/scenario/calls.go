@@ -16,6 +16,8 @@ const APIService = "api"
 // Calls chooses attempts. Empty parts match all.
 type Calls struct {
 	Program string
+	// Cluster is never a choice of all: empty, it is the main one.
+	Cluster string
 	// Service is empty for the API server, whose verbs are then the Operations.
 	Service     string
 	Operations  []string
@@ -41,13 +43,14 @@ func (c *Calls) MatchesActor(actor string) bool {
 
 // MatchesObject reports whether calls about an object are chosen.
 func (c *Calls) MatchesObject(object trace.Ref) bool {
-	return (c.Kind == nil || c.Kind.Covers(object.GroupKind())) &&
+	return c.Cluster == object.Cluster && (c.Kind == nil || c.Kind.Covers(object.GroupKind())) &&
 		(c.Namespace == "" || c.Namespace == object.Namespace) && (c.Name == "" || c.Name == object.Name)
 }
 
 // SomeCalls has the keys that choose calls, for a fault or a measure.
 var SomeCalls = StructOf([]Key{
 	{"program", AText, "Only the calls of this program."},
+	clusterKey,
 	{"service", AText, "The service that is called. Without it, or as api, the API server."},
 	{"operation", OneOrMore(AText), "Only these operations of the service."},
 	{"verb", OneOrMore(anAPIVerb), "Only these API verbs; write stands for all that change something."},
@@ -65,7 +68,7 @@ func (r *Reader) Calls(n *Node) Calls {
 		return Calls{}
 	}
 	if service != nil && service.Text != APIService {
-		if other := FirstOf(n, "verb", "kind", "namespace", "name", "subresource"); other != nil {
+		if other := FirstOf(n, "cluster", "verb", "kind", "namespace", "name", "subresource"); other != nil {
 			r.Fail(other, "%s chooses calls to the API server, so it cannot go with service: %s", other.Text, service.Text)
 		}
 		for _, item := range r.Choices(operation) {
@@ -83,7 +86,8 @@ func (r *Reader) Calls(n *Node) Calls {
 	}
 	c := Calls{Program: program, Operations: r.apiVerbs(verb), Kind: r.kind(n.Get("kind")), Namespace: r.filter(n, "namespace"), Name: r.filter(n, "name")}
 	c.Subresource = r.subresource(c.Kind, n.Get("subresource"))
-	r.checkScope(c.Kind, n)
+	c.Cluster = r.Cluster(n)
+	r.checkScope(c.Kind, c.Cluster, n)
 	return c
 }
 

@@ -36,7 +36,7 @@ func actorsShape(defaults map[string]map[string]chance.Delay) *Shape {
 	return all
 }
 
-func (r sectionReader) readCluster(n *Node) {
+func (r sectionReader) readCluster(n *Node) Cluster {
 	rbac := n.Get("rbac")
 	c := Cluster{
 		Latency:                *cmp.Or(r.Delay(n.Get("latency")), &chance.Delay{Median: 3 * time.Millisecond, P99: 15 * time.Millisecond}),
@@ -58,5 +58,5 @@ func (r sectionReader) readCluster(n *Node) {
 		}
 		c.Actors[e.Key.Text] = actor
 	}
-	r.plan.Cluster = c
+	return c
 }

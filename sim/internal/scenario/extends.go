@@ -52,7 +52,11 @@ func (x *extender) extend(root *Node) (*Node, error) {
 			if err := checkMergeable(under, e.Value); err != nil {
 				return nil, err
 			}
-			if e.Value, err = merge(under, e.Value); err != nil {
+			lay := merge
+			if e.Key.Text == "params" {
+				lay = mergeParams
+			}
+			if e.Value, err = lay(under, e.Value); err != nil {
 				return nil, err
 			}
 		}

@@ -16,15 +16,20 @@ import (
 type fieldReader struct {
 	*Reader
 	path []string
+	// patch says that a null removes its field. It is not so inside a list, which a merge patch replaces whole.
+	patch bool
 }
 
-// Object reads a whole object of kind k, or a patch for one. A nil k takes anything.
-func (r *Reader) Object(n *Node, k *catalog.Kind) map[string]any {
+// Patch reads AMergePatch for an object of kind k. A nil k takes anything.
+func (r *Reader) Patch(n *Node, k *catalog.Kind) map[string]any { return r.object(n, k, true) }
+
+// object reads a whole object, or a patch for one.
+func (r *Reader) object(n *Node, k *catalog.Kind, patch bool) map[string]any {
 	f, name := &catalog.Field{}, ""
 	if k != nil {
 		f, name = k.Fields(), k.Kind
 	}
-	object, _ := (&fieldReader{r, append(make([]string, 0, 8), name)}).value(n, f).(map[string]any)
+	object, _ := (&fieldReader{r, append(make([]string, 0, 8), name), patch}).value(n, f).(map[string]any)
 	return object
 }
 
@@ -35,9 +40,11 @@ func (r *fieldReader) value(n *Node, f *catalog.Field) any {
 	case n.Kind == yamldoc.Map && (f.Shape == catalog.Struct || f.Shape == catalog.Map):
 		return r.members(n, f)
 	case n.Kind == yamldoc.List && f.Shape == catalog.List:
-		list := make([]any, len(n.Items))
-		for i, item := range n.Items {
-			list[i] = r.value(item, f.Elem)
+		list, inside := make([]any, 0, len(n.Items)), fieldReader{r.Reader, r.path, false}
+		for _, item := range n.Items {
+			if !leftOut(item) {
+				list = append(list, inside.value(item, f.Elem))
+			}
 		}
 		return list
 	case n.Computed && n.Scalar() && f.Shape == catalog.String:
@@ -46,7 +53,7 @@ func (r *fieldReader) value(n *Node, f *catalog.Field) any {
 	case f.Shape == catalog.Open && Pending(n):
 		return nil
 	}
-	v, err := n.JSON()
+	v, err := pruned(n, r.patch).JSON()
 	if r.keep(err) && !holds(f.Shape, v) {
 		r.wrongType(n, f.Shape, v)
 	}
@@ -65,6 +72,9 @@ func (r *fieldReader) members(n *Node, f *catalog.Field) map[string]any {
 				r.unknownField(e.Key, f)
 				continue
 			}
+		}
+		if leftOut(e.Value) && !r.patch {
+			continue
 		}
 		if _, twice := object[name]; twice {
 			r.Fail(e.Key, "duplicate key: kubectl reads two keys here as %q; put them in quotes", name)

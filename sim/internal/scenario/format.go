@@ -41,12 +41,14 @@ func NewFormat(v Vocabulary) *Format {
 	}
 	f.measure = f.measure.With(betterKey)
 
+	cluster := clusterShape(v.Actors)
 	// A variant merges over these sections, and over params.
 	varied := []Key{
 		{"programs", MapOf(programShape), "Go programs that run as processes of their own, by name."},
 		{"config", AnyMap, "What the system reads through Env.Config."},
 		{"env", MapOf(AText), "Environment variables of the manager."},
-		{"cluster", clusterShape(v.Actors), "How the simulated cluster behaves."},
+		{"cluster", cluster, "How the simulated cluster behaves."},
+		{clustersName, MapOf(furtherClusterShape(cluster)), "Further clusters, by name. ${clusters.NAME.kubeconfig} leads to one."},
 		{"services", MapOf(serviceShape), "The world outside the cluster, by name."},
 		{"expect", MapOf(ACEL), "Named conditions that are judged at the end."},
 		{"findings", findingsShape, "What each kind of finding does to the run."},

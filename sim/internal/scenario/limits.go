@@ -28,6 +28,8 @@ const (
 	maxBases = 10
 	// maxReplicas is far above what a leader-elected Deployment has.
 	maxReplicas = 100
+	// maxClusters bounds `clusters`. Each has a store and actors of its own.
+	maxClusters = 100
 	// maxComputed bounds the values that params put into the file,
 	// since a param made of params can multiply like an alias.
 	maxComputed = 1_000_000

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -82,7 +83,7 @@ func (r *Reader) manifest(n *Node) Manifest {
 		return Manifest{}
 	}
 	r.noteSupplied(k, metadata)
-	object := r.Object(n, k)
+	object := r.object(n, k, false)
 	given := func(name string) bool {
 		v := metadata.Get(name)
 		return v != nil && (!Known(v) || v.Scalar() && v.Text != "")
@@ -99,6 +100,7 @@ func (r *Reader) manifest(n *Node) Manifest {
 	if r.err != nil || !ok {
 		return Manifest{}
 	}
+	r.checkDumpedFrom(metadata, meta)
 	for _, name := range serverSet {
 		delete(meta, name)
 	}
@@ -112,10 +114,10 @@ func (r *Reader) manifest(n *Node) Manifest {
 
 // checkRepeated refuses a repeat that would make one object, where many were meant.
 func (r *stepReader) checkRepeated(s step) {
-	if s.verb.Key.shape != SomeManifests || s.Count < 2 || s.Every > 0 || s.verb.body.fixed == nil {
+	if s.verb.Key.shape != SomeManifests || s.Count < 2 || s.Every > 0 || !s.verb.fixed() {
 		return
 	}
-	for _, m := range r.Manifests(s.verb.body.fixed) {
+	for _, m := range r.Manifests(r.fill(s.verb, nil)) {
 		if m.Object["metadata"].(map[string]any)["generateName"] != nil {
 			return
 		}
@@ -124,19 +126,24 @@ func (r *stepReader) checkRepeated(s step) {
 }
 
 // addAppliedKinds adds the kinds of the CRDs that the timeline applies, and
-// notes in each step those that the steps above it have added.
+// notes in each step those that its cluster has from the steps above it.
 func (r *stepReader) addAppliedKinds(steps []step) {
+	served := r.firstKinds()
 	for i, s := range steps {
 		if s.verb.Key.shape != SomeManifests || s.Count == 0 {
 			continue
 		}
-		steps[i].verb.served, r.served = r.plan.Catalog, r.plan.Catalog
+		steps[i].verb.served = maps.Clone(served)
 		for vars := range s.samples {
-			n, err := s.verb.body.fill(vars)
-			if !r.keep(err) || !r.keep(SomeManifests.check(n, s.Verb, final)) {
+			n := r.fill(s.verb, vars)
+			if n == nil {
 				return
 			}
-			before := r.plan.Catalog
+			before, cluster := r.plan.Catalog, r.Cluster(nil)
+			if r.err != nil {
+				return
+			}
+			r.served = steps[i].verb.served[cluster]
 			for _, object := range r.applied(n) {
 				if Text(object.Get("kind")) != "CustomResourceDefinition" {
 					continue
@@ -148,6 +155,11 @@ func (r *stepReader) addAppliedKinds(steps []step) {
 					return
 				}
 				r.plan.Catalog = r.plan.Catalog.With(crds...)
+				if len(r.plan.Clusters) == 0 {
+					served[cluster] = r.plan.Catalog
+				} else {
+					served[cluster] = served[cluster].With(crds...)
+				}
 			}
 			if r.plan.Catalog == before {
 				break

@@ -16,8 +16,8 @@ type Mention struct {
 // Name is the name of a namespace, a label key or a service's operation.
 type Name struct {
 	Of NameOf
-	// Service is for an operation.
-	Service, Text string
+	// Service is for an operation, and Cluster for the others.
+	Service, Cluster, Text string
 }
 
 // NameOf says what a Name names, in the words of an error.
@@ -45,7 +45,7 @@ var OptionalNames = Key{"optional", ABool, "Its names are right, even if nothing
 
 // mention notes a name, unless it has yet to be worked out.
 func (r *Reader) mention(n *Node, name Name) {
-	if !Known(n) || r.running || name.Text == "" {
+	if !Known(n) || r.running || name.Text == "" || name.Cluster == pendingCluster {
 		return
 	}
 	m := Mention{Name: name, Pos: n.Pos, By: r.by, Optional: r.by != ByStep && r.optional}

@@ -2,9 +2,11 @@ package scenario
 
 import (
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
@@ -17,7 +19,10 @@ var (
 		{"namespace", AText, "Only objects in this namespace."},
 		{"name", AText, "Only the object of this name."},
 		{"selector", either(AText, AnyMap), "Only objects with these labels: a selector as kubectl takes it, or a map."},
+		clusterKey,
 	}...)
+	// SomeTargets has the version in which a verb speaks of them too.
+	SomeTargets = SomeObjects.With(Key{"apiVersion", AText, "The version of the request. The default is the one in which the kind is stored."})
 	// SomeObjectsWhere has a condition too.
 	SomeObjectsWhere = SomeObjects.With(Key{"where", ACEL, "Only objects for which this holds, with self bound."})
 
@@ -32,25 +37,26 @@ var (
 )
 
 // objects reads SomeObjectsWhere.
-func (r *Reader) objects(n *Node) Objects {
+func (r *Reader) objects(n *Node, kind *catalog.Kind) Objects {
 	o := Objects{
-		Kind:      r.kind(n.Get("kind")),
+		Cluster:   r.Cluster(n),
+		Kind:      kind,
 		Namespace: r.filter(n, "namespace"),
 		Name:      r.filter(n, "name"),
 		Selector:  r.selector(n.Get("selector")),
 		Where:     Source(n.Get("where")),
 	}
-	r.checkScope(o.Kind, n)
+	r.checkScope(o.Kind, o.Cluster, n)
 	requirements, _ := o.Selector.Requirements()
 	for _, requirement := range requirements {
-		r.mention(n.Get("selector"), Name{Of: LabelKey, Text: requirement.Key()})
+		r.mention(n.Get("selector"), Name{Of: LabelKey, Cluster: o.Cluster, Text: requirement.Key()})
 	}
 	return o
 }
 
 // Followed reads the objects whose changes a measure or a reaction follows.
 func (r *Reader) Followed(n *Node) Objects {
-	o := r.objects(n)
+	o := r.objects(n, r.kind(n.Get("kind")))
 	switch {
 	case o.Kind == nil:
 	case o.Kind.CreateOnly:
@@ -61,9 +67,9 @@ func (r *Reader) Followed(n *Node) Objects {
 	return o
 }
 
-// Target reads the objects that a verb acts on.
-func (r *Reader) Target(n *Node) Objects {
-	o := r.objects(n)
+// Target reads SomeTargets. Fields is what the verb sends to each, or nil.
+func (r *Reader) Target(n, fields *Node) Objects {
+	o := r.objects(n, r.targetKind(n, fields))
 	if n.Get("name") != nil && n.Get("selector") != nil {
 		r.Fail(n.Get("selector"), "give name or selector, not both")
 	}
@@ -71,6 +77,48 @@ func (r *Reader) Target(n *Node) Objects {
 		o.Namespace = metav1.NamespaceDefault
 	}
 	return o
+}
+
+// targetKind gives the version that the verb names. Without one it gives the version that measures
+// read, unless that is not served, or lacks fields which the preferred version has.
+func (r *Reader) targetKind(n, fields *Node) *catalog.Kind {
+	name, version := n.Get("kind"), n.Get("apiVersion")
+	if version != nil {
+		return r.kindIn(version, name)
+	}
+	preferred := r.kind(name)
+	if preferred == nil || preferred.CRD == nil {
+		return preferred
+	}
+	stored, err := r.plan.Catalog.ByGVK(preferred.Stored().GroupVersionKind)
+	fits := func(k *catalog.Kind) bool {
+		trial := *r
+		trial.Patch(fields, k)
+		return trial.err == nil
+	}
+	if err != nil || fields != nil && stored != preferred && !fits(stored) && fits(preferred) {
+		return preferred
+	}
+	return stored
+}
+
+// kindIn gives nil while the version or the name is pending.
+func (r *Reader) kindIn(version, name *Node) *catalog.Kind {
+	if !Known(version) || !Known(name) {
+		return nil
+	}
+	bare, _, qualified := strings.Cut(name.Text, ".")
+	k, err := r.findKind(func(c *catalog.Catalog) (*catalog.Kind, error) {
+		return c.ByGVK(schema.FromAPIVersionAndKind(version.Text, bare))
+	})
+	if err != nil {
+		r.Fail(version, "%w", err)
+	} else if qualified {
+		if named := r.kind(name); named != nil && named.Group != k.Group {
+			r.Fail(version, "apiVersion %q is not of the group of %s", version.Text, name.Text)
+		}
+	}
+	return k
 }
 
 // filter reads a key that narrows a choice. Empty text would widen it to everything.
@@ -94,12 +142,12 @@ func (r *Reader) kind(n *Node) *catalog.Kind {
 	return k
 }
 
-func (r *Reader) checkScope(k *catalog.Kind, n *Node) {
+func (r *Reader) checkScope(k *catalog.Kind, cluster string, n *Node) {
 	namespace := n.Get("namespace")
 	if k != nil && !k.Namespaced && namespace != nil {
 		r.Fail(namespace, "a %s has no namespace", k.Kind)
 	}
-	r.mention(namespace, Name{Of: NamespaceName, Text: Text(namespace)})
+	r.mention(namespace, Name{Of: NamespaceName, Cluster: cluster, Text: Text(namespace)})
 }
 
 func (r *Reader) selector(n *Node) labels.Selector {

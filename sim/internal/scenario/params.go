@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -20,6 +19,8 @@ type params struct {
 	values  map[string]any
 	written map[string]*Node
 	spent   int
+	// access is the value of `clusters`, or nil.
+	access map[string]any
 	// measuring says that only sizes matter, so a value need not be copied to its line.
 	measuring bool
 }
@@ -52,10 +53,16 @@ type resolver struct {
 	open []string
 }
 
-func resolveParams(given *Node, set map[string]string) (*params, error) {
+func resolveParams(given *Node, set map[string]string, access map[string]any) (*params, error) {
 	r := resolver{params: &params{values: map[string]any{}, written: map[string]*Node{}}, given: map[string]*Node{}, set: set}
 	for _, e := range entries(given) {
 		r.given[e.Key.Text] = e.Value
+	}
+	if r.access = access; access != nil {
+		if name := FirstOf(given, clustersName); name != nil {
+			return nil, name.Pos.Errorf("param %q: in a scenario with further clusters, that name stands for them; choose another", name.Text)
+		}
+		r.values[clustersName] = access
 	}
 	for _, name := range slices.Sorted(maps.Keys(set)) {
 		if r.given[name] == nil {
@@ -130,7 +137,7 @@ func typed(n *Node) (any, *Node, error) {
 	out := &Node{Pos: n.Pos, Kind: n.Kind, Text: n.Text}
 	switch n.Kind {
 	case yamldoc.Null:
-		return nil, nil, errors.New("it has no value")
+		return nil, out, nil
 	case yamldoc.List:
 		list := []any{}
 		for _, item := range n.Items {
@@ -173,9 +180,13 @@ func typed(n *Node) (any, *Node, error) {
 	return n.Text, out, nil
 }
 
-// overridden reads the YAML of a --set as the type that the param has.
+// overridden reads the YAML of a --set as the type that the param has. Any param may
+// be set to null, and one that is null to anything.
 func overridden(old any, override string) (any, *Node, error) {
 	n := &Node{Kind: yamldoc.Text, Text: override}
+	if override == "null" {
+		return typed(&Node{})
+	}
 	docs, err := yamldoc.Parse("", []byte(override))
 	if _, isText := old.(string); isText {
 		if err == nil && len(docs) == 1 && docs[0].Kind == yamldoc.Text {
@@ -190,6 +201,7 @@ func overridden(old any, override string) (any, *Node, error) {
 		n = docs[0]
 	}
 	switch old.(type) {
+	case nil:
 	case time.Duration:
 		if !n.Scalar() {
 			return nil, nil, mismatch("a duration", n)

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"errors"
 	"path/filepath"
 	"slices"
@@ -124,7 +125,7 @@ func (f *Format) checkDocument(root *Node) error {
 	if err := checkVariants(root, f.variant); err != nil {
 		return err
 	}
-	return checkProgramNames(root)
+	return cmp.Or(checkProgramNames(root), checkClusterNames(root))
 }
 
 // claim takes a scenario's or a variant's name, which must be new and fit on a line.

@@ -27,7 +27,8 @@ type Plan struct {
 	Digest   string
 	Start    time.Time
 	Duration time.Duration
-	// Params holds string, bool, int64, float64, time.Duration, and lists and maps of them.
+	// Params holds string, bool, int64, float64, time.Duration, nil, and lists and maps of them.
+	// Where there are further clusters, it has `clusters` too.
 	Params map[string]any
 	// Catalog has the system's kinds and those of the CRDs that the timeline applies.
 	Catalog *catalog.Catalog
@@ -41,6 +42,8 @@ type Plan struct {
 	Config   Settings
 	Env      map[string]string
 	Cluster  Cluster
+	// Clusters are sorted by name.
+	Clusters []FurtherCluster
 	Services map[string]Service
 	// Undeclared has the services that steps or measures name, but that have
 	// neither a model nor an entry under `services`.
@@ -152,6 +155,8 @@ type Expr struct {
 
 // Objects chooses objects. Empty parts match all; Selector is never nil.
 type Objects struct {
+	// Cluster is never a choice of all: empty, it is the main one.
+	Cluster   string
 	Kind      *catalog.Kind
 	Namespace string
 	Name      string

@@ -1,7 +1,9 @@
 package scenario
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 	"github.com/ctrlsim/ctrlsim/sim/internal/chance"
@@ -11,6 +13,7 @@ import (
 var reactionShape = StructOf(
 	Key{"when!", SomeObjectsWhere, "The objects to react to, each time that one comes to match."},
 	Key{"after", ADelay, "The time from the match to the verb."},
+	clusterKey,
 	retryKey,
 	OptionalKey,
 )
@@ -18,8 +21,13 @@ var reactionShape = StructOf(
 func (r *stepReader) readReactions(list *Node) {
 	for i, n := range r.written(list, "reactions") {
 		v, body, rest := r.splitVerb(n, "a reaction")
-		if rest = r.settle(Without(rest, "after"), "reactions", r.format.reaction); rest == nil {
+		if rest = r.settle(Without(rest, "after", "cluster"), "reactions", r.format.reaction); rest == nil {
 			return
+		}
+		// The name beside the verb is also that of `when`, unless it follows from the object; and the other way round.
+		cluster := n.Get("cluster")
+		if r.cluster = nil; cluster != nil && !slices.Contains(uses(cluster), "self") {
+			r.fillCluster(r.compileCluster(cluster, expr.Scope{}), nil)
 		}
 		when := r.Followed(rest.Get("when"))
 		if r.err != nil {
@@ -27,6 +35,7 @@ func (r *stepReader) readReactions(list *Node) {
 		}
 		scope := expr.Scope{Self: when.Kind.Fields()}
 		d := r.compileVerb(v, body, rest, scope)
+		d.cluster, d.shared = r.compileCluster(cmp.Or(cluster, rest.Get("when").Get("cluster")), scope), true
 		after := n.Get("after")
 		if after == nil {
 			after = &Node{Pos: n.Pos, Kind: yamldoc.Plain, Text: "0s"}
@@ -57,7 +66,10 @@ func (r *stepReader) readReactions(list *Node) {
 
 func (r *stepReader) after(wait *template, vars *expr.Vars) chance.Delay {
 	n, err := wait.fill(vars)
-	if !r.keep(err) || !r.keep(ADelay.check(n, "after", final)) {
+	if !r.keep(err) || leftOut(n) {
+		return chance.Delay{}
+	}
+	if n = withoutLeftOut(n, ADelay); !r.keep(ADelay.check(n, "after", final)) {
 		return chance.Delay{}
 	}
 	return *r.Delay(n)

@@ -47,6 +47,9 @@ type Reader struct {
 	running bool
 	// optional says whether the step being read may have no effect.
 	optional bool
+	// cluster is the name beside that step's verb, or nil, and choseCluster says that the verb has a use for one.
+	cluster      *Node
+	choseCluster bool
 	// served is that step's compiledVerb.served.
 	served *catalog.Catalog
 	// by is the part being read, and mentioned what the plan's Mentions hold.
@@ -80,10 +83,10 @@ func (r *Reader) keep(err error) bool {
 // open gives a reader for one variant, with its params resolved. Given has
 // them as they were written, and root the sections that they settle.
 func (f *File) open(in Input, variant *Node, files *fileCache) (r *stepReader, given, root *Node, err error) {
-	if given, err = merge(f.root.Get("params"), variant.Get("params")); err != nil {
+	if given, err = mergeParams(f.root.Get("params"), variant.Get("params")); err != nil {
 		return nil, nil, nil, err
 	}
-	params, err := resolveParams(given, in.Set)
+	params, err := resolveParams(given, in.Set, accessOf(f.root, variant))
 	if err != nil {
 		return nil, nil, nil, err
 	}
@@ -125,12 +128,14 @@ func (f *File) Plan(in Input) (*Plan, error) {
 	p.Env = sections.env(root.Get("env"))
 	sections.readPrograms(root.Get("programs"))
 	sections.readServices(root.Get("services"))
+	sections.nameClusters(root.Get(clustersName))
 	steps := r.compileSteps(f.root.Get("timeline"))
 	r.chargeChanges(steps, f.root.Get("reactions"))
 	r.addAppliedKinds(steps)
-	sections.readCluster(root.Get("cluster"))
+	sections.readClusters(root)
 	r.readTimeline(steps)
 	r.readReactions(f.root.Get("reactions"))
+	r.cluster = nil
 	sections.readMeasures(root, given)
 	sections.readChecks(root)
 	sections.readFails(variant.Get("fails"))
@@ -161,5 +166,6 @@ func (f *File) settled(params *params, variant *Node) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	root = withoutLeftOut(root, f.format.scenario)
 	return root, f.format.scenario.check(root, "a scenario", final)
 }

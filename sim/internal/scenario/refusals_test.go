@@ -60,7 +60,6 @@ func TestRefusals(t *testing.T) {
 		{"params: {a: '${b}', b: '${a + 1}'}", "a uses b uses a"},
 		{"params: {a-b: 1}", "so that CEL can say it"},
 		{"params: {i: 1}", "means something else"},
-		{"params: {a: }", "no value"},
 		{"params: {a: 010}", "octal"},
 		{"params: {errors: 1}", "name of a measure"},
 		{"params: {spent: 1}", "name of a measure"},

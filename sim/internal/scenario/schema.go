@@ -20,8 +20,9 @@ type schemaWriter struct {
 func (f *Format) Schema() []byte {
 	w := schemaWriter{
 		names: map[*Shape]string{
-			AText: "text", ACEL: "cel", ABool: "boolean", ASpan: "duration", ADelay: "delay", AnyMap: "map", anAPIVerb: "apiVerb",
-			f.scenario.member("cluster"): "cluster", programShape: "program", serviceShape: "service", f.step: "step", f.reaction: "reaction",
+			AText: "text", ACEL: "cel", ABool: "boolean", ASpan: "duration", ADelay: "delay", AnyMap: "map", AMergePatch: "map", anAPIVerb: "apiVerb",
+			f.scenario.member("cluster"): "cluster", f.scenario.member(clustersName).elem: "furtherCluster", f.scenario.member("cluster").member("actors"): "actors",
+			programShape: "program", serviceShape: "service", f.step: "step", f.reaction: "reaction",
 			f.measure: "measure", f.variant: "variant", findingsShape: "findings",
 		},
 		variant:     f.variant,
@@ -44,7 +45,7 @@ func ref(name string) object { return object{"$ref": "#/definitions/" + name} }
 
 // value describes a place where s, or a ${...}, may stand. In an overlay, keys may be missing or null.
 func (w *schemaWriter) value(s *Shape, overlay bool) object {
-	overlay = overlay && s.typ >= structType && s.typ != listType && s != AnyMap || s == w.variant
+	overlay = overlay && s.typ >= structType && s.typ != listType && s != AnyMap && s != AMergePatch || s == w.variant
 	name, named := w.names[s]
 	if overlay && s != w.variant {
 		name += "Overlay"

@@ -44,6 +44,8 @@ type Shape struct {
 	// enum lists the values of text, or the keys of a map; noun says what they are.
 	enum []string
 	noun string
+	// refused has keys that a struct lacks for a reason, with that reason.
+	refused map[string]string
 	// min and max bound a number.
 	min, max float64
 }

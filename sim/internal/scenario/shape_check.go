@@ -81,6 +81,9 @@ func (s *Shape) checkEntries(n *Node, name string, at stage) error {
 
 // unknown words a key that s does not have. One that is only a level too high is told so.
 func (s *Shape) unknown(name string) string {
+	if why := s.refused[name]; why != "" {
+		return why
+	}
 	var homes []string
 	for _, k := range s.keys {
 		if slices.Contains(k.shape.names(), name) {

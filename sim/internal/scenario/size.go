@@ -94,7 +94,7 @@ func (r *stepReader) sample(d compiledVerb, vars *expr.Vars) extent {
 	computed := 0
 	n, err := d.body.fillCounting(vars, &computed)
 	if err == nil {
-		size := r.extent(d, n)
+		size := r.extent(d, withoutLeftOut(n, d.Key.shape))
 		size.computed = computed
 		return size
 	}

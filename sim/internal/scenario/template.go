@@ -128,6 +128,10 @@ func (c *compiler) expression(n *Node, source string) (part, error) {
 	// A param on its own keeps its spelling: 500m of CPU must not become 8h20m0s.
 	value := c.params.written[source]
 	if value == nil {
+		source, err := spellAccess(source, c.params.access)
+		if err != nil {
+			return part{}, n.Pos.Errorf("%w", err)
+		}
 		program, err := expr.Compile(n.Pos, source, c.scope)
 		if err != nil || !program.Constant() {
 			return part{program: program}, err
@@ -139,7 +143,7 @@ func (c *compiler) expression(n *Node, source string) (part, error) {
 	if err := c.params.spend(value, n); err != nil {
 		return part{}, err
 	}
-	if !c.params.measuring {
+	if !c.params.measuring || value.Kind == yamldoc.Null {
 		value = placed(value, n)
 	}
 	return part{value: value}, nil

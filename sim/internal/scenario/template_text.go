@@ -83,8 +83,8 @@ func (q *quoting) read(b byte) bool {
 	return true
 }
 
-// names lists the words of CEL source that may be variables.
-func names(source string) []string {
+// withoutStrings blanks the strings of CEL source, and leaves the rest where it is.
+func withoutStrings(source string) string {
 	var quote quoting
 	code := []byte(source)
 	for i, b := range code {
@@ -92,10 +92,15 @@ func names(source string) []string {
 			code[i] = ' '
 		}
 	}
+	return string(code)
+}
+
+// names lists the words of CEL source that may be variables.
+func names(source string) []string {
 	var found []string
-	for _, m := range word.FindAllSubmatch(code, -1) {
+	for _, m := range word.FindAllStringSubmatch(withoutStrings(source), -1) {
 		if len(m[1]) == 0 && len(m[3]) == 0 {
-			found = append(found, string(m[2]))
+			found = append(found, m[2])
 		}
 	}
 	return found

@@ -15,6 +15,7 @@ var stepShape = StructOf(
 		Key{"count!", IntegerIn(0, maxRepeat), "How many times."},
 		Key{"every", ASpan, "The time between repetitions."},
 	), "Runs the verb several times, with i bound, from 0."},
+	clusterKey,
 	retryKey,
 	OptionalKey,
 )
@@ -42,11 +43,13 @@ func (r *stepReader) compileSteps(list *Node) []step {
 	var steps []step
 	for i, n := range r.written(list, "timeline") {
 		v, body, rest := r.splitVerb(n, "a step")
-		if rest = r.settle(rest, "timeline", r.format.step); rest == nil {
+		if rest = r.settle(Without(rest, "cluster"), "timeline", r.format.step); rest == nil {
 			return nil
 		}
 		repeat := rest.Get("repeat")
-		d := r.compileVerb(v, body, rest, expr.Scope{Index: repeat != nil})
+		scope := expr.Scope{Index: repeat != nil}
+		d := r.compileVerb(v, body, rest, scope)
+		d.cluster = r.compileCluster(n.Get("cluster"), scope)
 		s := Step{
 			Pos: n.Pos, Name: fmt.Sprintf("timeline[%d]", i), Verb: v.Key.name,
 			At: Span(rest.Get("at")), When: Source(rest.Get("when")),
@@ -83,7 +86,7 @@ func (r *stepReader) checkTiming(s Step, n *Node) {
 
 // samples yields the repetitions that are tried before the run, and nil if there are none.
 func (s step) samples(yield func(*expr.Vars) bool) {
-	if s.Count == 0 || s.verb.body.fixed != nil {
+	if s.Count == 0 || s.verb.fixed() {
 		yield(nil)
 		return
 	}

@@ -78,6 +78,8 @@ func merge(base, over *Node) (*Node, error) {
 	for _, e := range over.Entries {
 		i, there := index[e.Key.Text]
 		switch {
+		case leftOut(e.Value) && !there:
+			continue
 		case e.Value.Kind == yamldoc.Null && !there:
 			return nil, e.Key.Pos.Errorf("null removes a key, but the base has none of this name: %s", input.Unknown("key", e.Key.Text, keysOf(base)))
 		case e.Value.Kind == yamldoc.Null:

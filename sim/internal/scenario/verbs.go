@@ -25,10 +25,18 @@ var OptionalKey = Key{"optional", ABool, "It may have no effect without failing 
 // compiledVerb is the verb of one step or reaction.
 type compiledVerb struct {
 	Verb
-	body     *template
+	body *template
+	// cluster is the name beside the verb, or nil. In a reaction it is shared with `when`.
+	cluster  *template
+	shared   bool
 	optional bool
-	// served is the kinds that a chart finds, or nil for all of the plan's.
-	served *catalog.Catalog
+	// served is the kinds that a chart finds, by cluster. Without an entry it finds all of the plan's.
+	served map[string]*catalog.Catalog
+}
+
+// fixed reports whether the verb is the same for every `i` and `self`.
+func (d compiledVerb) fixed() bool {
+	return d.body.fixed != nil && (d.cluster == nil || d.cluster.fixed != nil)
 }
 
 // splitVerb parts a step or a reaction into its verb, that verb's value, and the other keys.
@@ -60,7 +68,10 @@ func (r *Reader) settle(n *Node, name string, s *Shape) *Node {
 		return nil
 	}
 	n, err := r.params.expand(n, s)
-	if !r.keep(err) || !r.keep(s.check(n, name, final)) {
+	if !r.keep(err) {
+		return nil
+	}
+	if n = withoutLeftOut(n, s); !r.keep(s.check(n, name, final)) {
 		return nil
 	}
 	return n
@@ -81,16 +92,34 @@ func (r *stepReader) compileVerb(v Verb, body, rest *Node, scope expr.Scope) com
 
 // act gives the verb for vars. With nil it checks what does not need them.
 func (r *stepReader) act(d compiledVerb, vars *expr.Vars) Action {
-	n, err := d.body.fill(vars)
-	if !r.keep(err) || !r.keep(d.Key.shape.check(n, d.Key.name, final)) || !Known(n) {
+	n := r.fill(d, vars)
+	if !Known(n) {
 		return nil
 	}
-	r.served = d.served
+	r.served = d.served[r.Cluster(nil)]
+	r.choseCluster = false
 	if r.running && !r.keep(r.budget.play(n.Pos, r.extent(d, n).values)) {
 		return nil
 	}
 	r.optional = d.optional
-	return d.Read(&r.Reader, n)
+	action := d.Read(&r.Reader, n)
+	if r.cluster != nil && !r.choseCluster && !d.shared && !Pending(n) {
+		r.Fail(r.cluster, "this %s is not about a cluster, so it takes no `cluster`", d.Key.name)
+	}
+	return action
+}
+
+// fill gives the verb's checked value for vars, or nil after an error.
+func (r *stepReader) fill(d compiledVerb, vars *expr.Vars) *Node {
+	r.fillCluster(d.cluster, vars)
+	n, err := d.body.fill(vars)
+	if !r.keep(err) {
+		return nil
+	}
+	if n = withoutLeftOut(n, d.Key.shape); !r.keep(d.Key.shape.check(n, d.Key.name, final)) {
+		return nil
+	}
+	return n
 }
 
 // later gives a reader for one use during the run.

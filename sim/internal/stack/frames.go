@@ -19,6 +19,8 @@ const (
 	controllerFrame = "controller.(*Controller[...]).Start ("
 	// ownerHandlerFrame ranges over a map of an object's owners.
 	ownerHandlerFrame = "enqueueRequestForOwner"
+	// informerFrame hands a list to a handler in the order of a map.
+	informerFrame = "cache.(*processorListener).run"
 )
 
 // Panic is a panic of the controller's own code.
@@ -82,3 +84,6 @@ func InOwnerHandler() bool {
 	}
 	return false
 }
+
+// InInformer reports whether the caller is the handler of one of client-go's informers.
+func InInformer() bool { return Goroutine{Frames: Here()}.has(informerFrame) }

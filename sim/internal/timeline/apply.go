@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"github.com/ctrlsim/ctrlsim/internal/trace"
 	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster"
 	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
@@ -14,12 +15,13 @@ var applyVerb = &verb{idempotent: true, Verb: scenario.Verb{
 		if n.Kind == yamldoc.Null {
 			r.Fail(n, "apply has no objects")
 		}
-		return &Apply{Manifests: r.Manifests(n)}
+		return &Apply{Cluster: r.Cluster(nil), Manifests: r.Manifests(n)}
 	},
 }}
 
 // Apply creates objects, or updates those that exist.
 type Apply struct {
+	Cluster   string
 	Manifests []scenario.Manifest
 	// sync is set from the first try on, for a step with `retry`.
 	sync *kubectl.Sync
@@ -27,15 +29,15 @@ type Apply struct {
 
 func (a *Apply) do(e *attempt) error {
 	if len(a.Manifests) == 1 {
-		e.announce("apply %s", cluster.RefOf(a.Manifests[0].Kind, a.Manifests[0].Object))
+		e.announce("apply %s", e.Clusters.Get(a.Cluster).Ref(cluster.RefOf(a.Manifests[0].Kind, a.Manifests[0].Object)))
 	} else {
-		e.announce("apply %d objects", len(a.Manifests))
+		e.announce("apply %d objects%s", len(a.Manifests), trace.InCluster(a.Cluster))
 	}
 	if e.retry.For == 0 {
-		return e.kubectl.Apply(a.Manifests)
+		return e.kubectl[a.Cluster].Apply(a.Manifests)
 	}
 	if a.sync == nil {
-		a.sync = e.kubectl.NewSync(a.Manifests)
+		a.sync = e.kubectl[a.Cluster].NewSync(a.Manifests)
 	}
 	return a.sync.Try()
 }

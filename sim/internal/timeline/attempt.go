@@ -32,9 +32,9 @@ func (e *entry) do(a scenario.Action, optional bool) error {
 
 func (a *attempt) try() error {
 	a.tries++
-	changes := a.kubectl.Changes
+	changes := a.changes
 	err := a.action.do(a)
-	a.changed = a.changed || a.kubectl.Changes > changes
+	a.changed = a.changed || a.changes > changes
 	refusal, refused := errors.AsType[*kubectl.NoEffect](err)
 	if refused {
 		now, last := a.Kernel.Now(), a.began+a.retry.For

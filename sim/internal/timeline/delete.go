@@ -10,7 +10,7 @@ import (
 )
 
 var deleteVerb = &verb{idempotent: true, Verb: scenario.Verb{
-	Key: scenario.NewKey("delete", scenario.SomeObjects.With(
+	Key: scenario.NewKey("delete", scenario.SomeTargets.With(
 		scenario.NewKey("propagation", scenario.OneOf("propagation", "Background", "Foreground", "Orphan", "background", "foreground", "orphan"),
 			"What becomes of dependents. The default is Background."),
 		scenario.OptionalKey,
@@ -19,7 +19,7 @@ var deleteVerb = &verb{idempotent: true, Verb: scenario.Verb{
 	Read: func(r *scenario.Reader, n *scenario.Node) scenario.Action {
 		// The API spells these with a capital, and kubectl's --cascade without.
 		propagation := cmp.Or(scenario.Text(n.Get("propagation")), "Background")
-		return &Delete{Target: r.Target(n), Propagation: strings.ToUpper(propagation[:1]) + propagation[1:]}
+		return &Delete{Target: r.Target(n, nil), Propagation: strings.ToUpper(propagation[:1]) + propagation[1:]}
 	},
 }}
 
@@ -32,5 +32,5 @@ type Delete struct {
 func (d *Delete) do(e *attempt) error {
 	e.announce("delete %s", kubectl.Describe(d.Target))
 	body := fmt.Appendf(nil, `{"apiVersion":"v1","kind":"DeleteOptions","propagationPolicy":%q}`, d.Propagation)
-	return e.kubectl.Each(e.pos, d.Target, "delete", "", body)
+	return e.kubectl[d.Target.Cluster].Each(e.pos, d.Target, "delete", "", body)
 }

@@ -20,9 +20,9 @@ var faultVerb = &verb{
 type Fault struct{ *network.FaultSpec }
 
 func (f Fault) do(e *attempt) error {
-	armed := e.Network.Faults.Arm(f.FaultSpec, e.Kernel.Seed, e.Kernel.Now())
+	armed := e.Network.Arm(f.FaultSpec)
 	e.Emit(&trace.Event{Type: trace.TypeFault, Actor: trace.ScenarioActor, Name: e.name, Message: f.String(), Delay: f.For})
 	e.faults = append(e.faults, armed)
-	e.Cluster.DropWatches(armed)
+	e.Clusters.Get(f.Cluster).DropWatches(armed)
 	return nil
 }

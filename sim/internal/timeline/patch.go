@@ -8,8 +8,8 @@ import (
 )
 
 var patchVerb = &verb{Verb: scenario.Verb{
-	Key: scenario.NewKey("patch", scenario.SomeObjects.With(
-		scenario.NewKey("merge!", scenario.AnyMap, "A JSON merge patch: maps merge, lists are replaced, null removes."),
+	Key: scenario.NewKey("patch", scenario.SomeTargets.With(
+		scenario.NewKey("merge!", scenario.AMergePatch, "A JSON merge patch: maps merge, lists are replaced, null removes."),
 		scenario.NewKey("subresource", scenario.OneOf("subresource", "status"), "Patches the status."),
 		scenario.OptionalKey,
 	), "Changes objects."),
@@ -24,9 +24,9 @@ type Patch struct {
 }
 
 func readPatch(r *scenario.Reader, n *scenario.Node) scenario.Action {
-	p := &Patch{Target: r.Target(n), Subresource: scenario.Text(n.Get("subresource"))}
+	p := &Patch{Target: r.Target(n, n.Get("merge")), Subresource: scenario.Text(n.Get("subresource"))}
 	merge, subresource, k := n.Get("merge"), n.Get("subresource"), p.Target.Kind
-	p.Merge = r.Object(merge, k)
+	p.Merge = r.Patch(merge, k)
 	if scenario.Known(merge) && len(merge.Entries) == 0 {
 		r.Fail(merge, "merge is empty, so the patch would change nothing")
 	}
@@ -51,5 +51,5 @@ func (p *Patch) do(e *attempt) error {
 		return e.pos.Errorf("%w", err)
 	}
 	e.announce("patch %s", kubectl.Describe(p.Target))
-	return e.kubectl.Each(e.pos, p.Target, "patch", p.Subresource, body)
+	return e.kubectl[p.Target.Cluster].Each(e.pos, p.Target, "patch", p.Subresource, body)
 }

@@ -27,7 +27,7 @@ type Config struct {
 	Plan      *scenario.Plan
 	Kernel    *kernel.Kernel
 	Network   *network.Network
-	Cluster   *cluster.Cluster
+	Clusters  cluster.Set
 	Services  *services.Services
 	Processes *process.Supervisors
 	Emit      func(*trace.Event)
@@ -38,8 +38,11 @@ type Config struct {
 // Timeline plays the steps and reactions of one run. Its methods are for tasks.
 type Timeline struct {
 	Config
-	kubectl *kubectl.Client
+	// kubectl has a client for each cluster, by its name.
+	kubectl map[string]*kubectl.Client
 	serial  kernel.Serial
+	// changes counts those that the clients have made.
+	changes int
 	// entries has each step and reaction, by its name.
 	entries map[string]*entry
 	// reactions counts those to each object, so that each has its own draw.
@@ -54,8 +57,11 @@ type Timeline struct {
 // New returns a timeline that has done nothing yet.
 func New(config Config) *Timeline {
 	t := &Timeline{
-		Config: config, kubectl: kubectl.New(config.Kernel, config.Cluster, config.Plan.Catalog),
+		Config: config, kubectl: map[string]*kubectl.Client{},
 		entries: map[string]*entry{}, reactions: map[trace.Ref]int64{},
+	}
+	for _, c := range t.Clusters {
+		t.kubectl[c.Name()] = kubectl.New(t.Kernel, c, t.Plan.Catalog, &t.changes)
 	}
 	for _, step := range t.Plan.Timeline {
 		t.entries[step.Name] = &entry{Timeline: t, pos: step.Pos, name: step.Name, verb: verbNamed(step.Verb), retry: step.Retry}
@@ -69,7 +75,7 @@ func New(config Config) *Timeline {
 // Install stores objects that belong to the system, and not to the scenario.
 func (t *Timeline) Install(manifests []scenario.Manifest) error {
 	for _, manifest := range manifests {
-		if err := t.kubectl.Apply([]scenario.Manifest{manifest}); errors.As(err, new(*kubectl.NoEffect)) {
+		if err := t.kubectl[""].Apply([]scenario.Manifest{manifest}); errors.As(err, new(*kubectl.NoEffect)) {
 			return manifest.Pos.Errorf("%w", err)
 		} else if err != nil {
 			return err
@@ -114,17 +120,18 @@ func (t *Timeline) Trigger(trigger scenario.Trigger) error {
 	if err != nil {
 		return err
 	}
-	e, ref := t.entries[reaction.Name], cluster.RefOf(reaction.When.Kind, self)
+	home := t.Clusters.Get(reaction.When.Cluster)
+	e, ref := t.entries[reaction.Name], home.Ref(cluster.RefOf(reaction.When.Kind, self))
 	e.triggered = true
 	t.reactions[ref]++
-	key := t.Kernel.Seed.With("reaction", ref.Kind, ref.Namespace, ref.Name).Int(t.reactions[ref])
+	key := home.Seed().With("reaction", ref.Kind, ref.Namespace, ref.Name).Int(t.reactions[ref])
 	t.schedule(t.Kernel.Now()+delay.Draw(key), func() error {
 		action, err := reaction.Action(self)
 		if err != nil {
 			return err
 		}
 		// The world does not mind that an object went away while it was reacting to it.
-		return e.do(action, reaction.Optional || t.Cluster.Get(reaction.When.Kind.GroupResource(), ref.Namespace, ref.Name) == nil)
+		return e.do(action, reaction.Optional || home.Get(reaction.When.Kind.GroupResource(), ref.Namespace, ref.Name) == nil)
 	})
 	return nil
 }

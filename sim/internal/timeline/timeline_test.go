@@ -42,7 +42,7 @@ reactions:
 			return
 		}
 		line := New(Config{
-			Plan: plan, Kernel: k, Cluster: c,
+			Plan: plan, Kernel: k, Clusters: cluster.Set{c},
 			Emit: func(e *trace.Event) { got = append(got, fmt.Sprint(k.Now(), " ", e.Message)) },
 			Fail: func(name, expected, _ string) { got = append(got, name+": "+expected) },
 		})

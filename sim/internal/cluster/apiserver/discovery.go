@@ -45,6 +45,9 @@ func discover(r *Request, s *store) (*Response, error) {
 	parts := strings.Split(strings.Trim(r.Path, "/"), "/")
 	switch {
 	case r.Verb != "get":
+	case r.Path == "/":
+		// Cluster API probes a cluster's health here.
+		return jsonResponse(http.StatusOK, &metav1.RootPaths{Paths: []string{"/api", "/apis", "/healthz", "/livez", "/readyz", "/version"}}), nil
 	case parts[0] == "version":
 		return jsonResponse(http.StatusOK, Version), nil
 	case len(parts) == 1 && (parts[0] == "healthz" || parts[0] == "livez" || parts[0] == "readyz"):

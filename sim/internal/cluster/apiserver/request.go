@@ -104,6 +104,8 @@ type WebhookCall struct {
 type Options struct {
 	// Key seeds UIDs and generated names.
 	Key chance.Key
+	// FirstRevision is the resourceVersion of the empty store.
+	FirstRevision int64
 	// CRDs are served from the start. They must not be modified afterwards.
 	CRDs []*apiextensionsv1.CustomResourceDefinition
 	// OnChange sees each change in order, with the context of its request,

@@ -39,7 +39,7 @@ type Server struct {
 func New(options Options) (*Server, error) {
 	s := &Server{options: options}
 	s.store = store{
-		key: options.Key, cache: objectCache{size: cacheSize}, counters: map[chance.Key]int64{},
+		key: options.Key, revision: options.FirstRevision, cache: objectCache{size: cacheSize}, counters: map[chance.Key]int64{},
 		collections: map[schema.GroupResource]*collection{}, customs: map[schema.GroupResource]*resourceType{},
 	}
 	s.authorizer = authorizer{roles: rbac.New(), deny: options.Deny}

@@ -20,7 +20,7 @@ const forbiddenKind = "forbidden"
 type forbidden struct {
 	findings *findings
 	rules    []*missingRule
-	byName   map[[2]string]*missingRule
+	byName   map[[3]string]*missingRule
 	// indirect has the refusals that are about a right other than the call's own, by cause.
 	indirect []*indirectRefusal
 }
@@ -32,8 +32,8 @@ type indirectRefusal struct {
 }
 
 type missingRule struct {
-	group, resource string
-	verbs           []string
+	cluster, group, resource string
+	verbs                    []string
 	// first holds the first refusal of each verb.
 	first []*trace.Event
 	calls int
@@ -49,7 +49,7 @@ var indirect = []string{
 }
 
 func newForbidden(f *findings) *forbidden {
-	return &forbidden{findings: f, byName: map[[2]string]*missingRule{}}
+	return &forbidden{findings: f, byName: map[[3]string]*missingRule{}}
 }
 
 // refusedByRBAC reports whether an event is a call that a missing rule explains.
@@ -70,7 +70,7 @@ func indirectCause(call *trace.Call) string {
 
 func (f *forbidden) observe(e *trace.Event, _ *request) {
 	if e.Type == trace.TypeChange && e.Object.Group == rbacv1.GroupName && e.Change.New != nil {
-		f.granted(e.Change.New)
+		f.granted(e.Object.Cluster, e.Change.New)
 	}
 	if !refusedByRBAC(e) {
 		return
@@ -85,16 +85,19 @@ func (f *forbidden) observe(e *trace.Event, _ *request) {
 
 // granted takes a new or changed role or binding for the lifting of the refusals
 // that it may concern. A call that is refused again takes that back.
-func (f *forbidden) granted(object map[string]any) {
+func (f *forbidden) granted(cluster string, object map[string]any) {
 	var role rbacv1.ClusterRole
 	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(object, &role) // the server has validated it
 	for _, rule := range f.rules {
+		if rule.cluster != cluster {
+			continue
+		}
 		rule.lifted = rule.lifted || object["roleRef"] != nil || slices.ContainsFunc(role.Rules, func(granted rbacv1.PolicyRule) bool {
 			return slices.Contains(granted.Resources, rule.resource) || slices.Contains(granted.Resources, rbacv1.ResourceAll)
 		})
 	}
 	for _, refusal := range f.indirect {
-		refusal.lifted = true
+		refusal.lifted = refusal.lifted || refusal.first.Object.Cluster == cluster
 	}
 }
 
@@ -105,10 +108,10 @@ func (f *forbidden) refused(e *trace.Event, about string) {
 	if _, err := fmt.Sscanf(about, "%s resource %q in API group %q", &verb, &resource, &group); err != nil {
 		return
 	}
-	rule := f.byName[[2]string{group, resource}]
+	rule := f.byName[[3]string{e.Object.Cluster, group, resource}]
 	if rule == nil {
-		rule = &missingRule{group: group, resource: resource}
-		f.byName[[2]string{group, resource}] = rule
+		rule = &missingRule{cluster: e.Object.Cluster, group: group, resource: resource}
+		f.byName[[3]string{e.Object.Cluster, group, resource}] = rule
 		f.rules = append(f.rules, rule)
 	}
 	rule.calls++
@@ -120,7 +123,7 @@ func (f *forbidden) refused(e *trace.Event, about string) {
 
 func (f *forbidden) refusedIndirectly(e *trace.Event, words string) {
 	for _, refusal := range f.indirect {
-		if refusal.words == words && refusal.first.Object.GroupKind() == e.Object.GroupKind() {
+		if refusal.words == words && refusal.first.Object.Cluster == e.Object.Cluster && refusal.first.Object.GroupKind() == e.Object.GroupKind() {
 			refusal.lifted = false
 			return
 		}
@@ -131,7 +134,7 @@ func (f *forbidden) refusedIndirectly(e *trace.Event, words string) {
 func (f *forbidden) finish(time.Duration) {
 	for _, refusal := range f.indirect {
 		e := refusal.first
-		f.findings.add(forbiddenKind, e.Object.GroupKind().String()+refusal.words, e.Object.String(), func() Finding {
+		f.findings.add(forbiddenKind, e.Object.GroupKind().String()+refusal.words+e.Object.Cluster, e.Object.String(), func() Finding {
 			advice := map[string]string{
 				indirect[0]: "add update on the finalizers subresource of the owner's kind",
 				indirect[1]: "add delete on " + e.Call.Resource,
@@ -145,7 +148,7 @@ func (f *forbidden) finish(time.Duration) {
 	}
 	for _, rule := range f.rules {
 		e := rule.first[0]
-		f.findings.add(forbiddenKind, rule.group+" "+rule.resource, e.Object.String(), func() Finding {
+		f.findings.add(forbiddenKind, rule.group+" "+rule.resource+" "+rule.cluster, e.Object.String(), func() Finding {
 			verbs := slices.Sorted(slices.Values(rule.verbs))
 			calls := fmt.Sprintf("%d calls", rule.calls)
 			if rule.calls == 1 {
@@ -154,7 +157,7 @@ func (f *forbidden) finish(time.Duration) {
 			return Finding{
 				Broken: !rule.lifted, Controller: e.Controller, AtSeconds: e.At.Seconds(), Evidence: describe(rule.first...),
 				Message: fmt.Sprintf("RBAC does not let the manager %s %s, and refused %s; add the rule {apiGroups: [%q], resources: [%s], verbs: [%s]}",
-					strings.Join(verbs, " or "), rule.resource, calls, rule.group, rule.resource, strings.Join(verbs, ", ")),
+					strings.Join(verbs, " or "), rule.resource+trace.InCluster(rule.cluster), calls, rule.group, rule.resource, strings.Join(verbs, ", ")),
 			}
 		})
 	}

@@ -41,8 +41,8 @@ type replacementLoop struct {
 
 // lineage is what an object and its successor share: a name, a name's prefix, or an owner.
 type lineage struct {
-	kind                   schema.GroupKind
-	namespace, name, owner string
+	kind                            schema.GroupKind
+	cluster, namespace, name, owner string
 }
 
 // replacement is a deletion, and the creation that answered it.
@@ -148,9 +148,9 @@ func (l *replacementLoop) finish(now time.Duration) {
 // lineagesOf gives the closest lineage first.
 func lineagesOf(ref trace.Ref, object map[string]any) []lineage {
 	u := unstructured.Unstructured{Object: object}
-	all := []lineage{{kind: ref.GroupKind(), namespace: ref.Namespace, name: cmp.Or(u.GetGenerateName(), ref.Name)}}
+	all := []lineage{{kind: ref.GroupKind(), cluster: ref.Cluster, namespace: ref.Namespace, name: cmp.Or(u.GetGenerateName(), ref.Name)}}
 	if owners := u.GetOwnerReferences(); len(owners) > 0 {
-		all = append(all, lineage{kind: ref.GroupKind(), namespace: ref.Namespace, owner: string(owners[0].UID)})
+		all = append(all, lineage{kind: ref.GroupKind(), cluster: ref.Cluster, namespace: ref.Namespace, owner: string(owners[0].UID)})
 	}
 	return all
 }

@@ -71,7 +71,7 @@ func notAKey(t expr.Type) error {
 // chosen. The kind is the caller's to check. A nil object is never chosen.
 func (c *Chooser) Matches(ref trace.Ref, vars expr.Vars) (bool, error) {
 	o := &c.objects
-	if vars.Self == nil || o.Namespace != "" && o.Namespace != ref.Namespace || o.Name != "" && o.Name != ref.Name {
+	if vars.Self == nil || o.Cluster != ref.Cluster || o.Namespace != "" && o.Namespace != ref.Namespace || o.Name != "" && o.Name != ref.Name {
 		return false, nil
 	}
 	if !o.Selector.Empty() && !o.Selector.Matches(labelsOf(vars.Self)) {
@@ -104,9 +104,9 @@ func (c *Chooser) one(ref trace.Ref, vars expr.Vars) (share, error) {
 	return s, err
 }
 
-// follow has each change of the chooser's kind observed.
+// follow has each change of the chooser's kind in its cluster observed.
 func (s *Set) follow(c *Chooser, observe observer) {
-	kind := c.objects.Kind.GroupKind()
+	kind := collection{c.objects.Cluster, c.objects.Kind.GroupKind()}
 	s.byKind[kind] = append(s.byKind[kind], observe)
 }
 

@@ -29,13 +29,19 @@ type Sources struct {
 // observer brings one measure up to date with an event.
 type observer func(e *trace.Event) error
 
+// collection is the objects of one kind in one cluster.
+type collection struct {
+	cluster string
+	kind    schema.GroupKind
+}
+
 // Set holds the measures of one run.
 type Set struct {
 	sources Sources
 	params  map[string]any
 	all     []*Measure
 	byName  map[string]*Measure
-	byKind  map[schema.GroupKind][]observer
+	byKind  map[collection][]observer
 	byType  map[trace.Type][]observer
 	// readings take their value from outside the stream, when read says so.
 	readings []*reading
@@ -67,7 +73,7 @@ func Types() (all []scenario.MeasureType) {
 func New(plan *scenario.Plan, sources Sources) (*Set, error) {
 	s := &Set{
 		sources: sources, params: plan.Params, byName: map[string]*Measure{},
-		byKind: map[schema.GroupKind][]observer{}, byType: map[trace.Type][]observer{},
+		byKind: map[collection][]observer{}, byType: map[trace.Type][]observer{},
 	}
 	s.addBuiltIn()
 	for _, name := range slices.Sorted(maps.Keys(sources.Measures)) {
@@ -108,7 +114,7 @@ func (s *Set) Observe(e *trace.Event) error {
 	s.now, s.seq = e.At, e.Seq
 	lists := [2][]observer{s.byType[e.Type]}
 	if e.Type == trace.TypeChange {
-		lists[1] = s.byKind[e.Object.GroupKind()]
+		lists[1] = s.byKind[collection{e.Object.Cluster, e.Object.GroupKind()}]
 	}
 	for _, list := range lists {
 		for _, observe := range list {

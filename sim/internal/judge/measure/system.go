@@ -18,6 +18,9 @@ func (s *Set) addGo(name string, m GoMeasure) error {
 		return input.Errorf("the name of the system's measure %q is taken by a param or a built-in name", name)
 	}
 	s.byType[trace.TypeChange] = append(s.byType[trace.TypeChange], func(e *trace.Event) error {
+		if e.Object.Cluster != "" {
+			return nil // it is not told the cluster, and would take namesakes for one object
+		}
 		if err := m.Observe(wrap(e.Change.Old), wrap(e.Change.New)); err != nil {
 			return input.Errorf("measure %s, on %s: %w", name, e.Object, err)
 		}

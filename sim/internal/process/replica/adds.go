@@ -57,7 +57,7 @@ func (h *Host) hold(a add) {
 	a.cause, a.trigger, a.version = from.cause, from.trigger, from.version
 	from.group.adds = append(from.group.adds, a)
 	if len(from.group.adds) == 2 {
-		from.group.unordered = stack.InOwnerHandler()
+		from.group.unordered = stack.InOwnerHandler() || from.cause == trace.CauseSource && stack.InInformer()
 	}
 	h.mutex.Unlock()
 	h.kernel.Wake()

@@ -75,7 +75,7 @@ func (c *Client) apply(manifest scenario.Manifest, number int, given map[trace.R
 		w.verb = "patch"
 		var err error
 		if w.body, w.patchType, err = threeWayPatch(kind, c.lastApplied[ref].body, body, present); err != nil {
-			return manifest.Pos.Errorf("%s cannot be merged with what the cluster has: %w", ref, err)
+			return manifest.Pos.Errorf("%s cannot be merged with what the cluster has: %w", c.cluster.Ref(ref), err)
 		}
 	}
 	stored, err := c.write(w)
@@ -124,7 +124,7 @@ func (c *Client) applyOwners(manifest scenario.Manifest, number int, given map[t
 	kind, object := manifest.Kind, manifest.Object
 	ref := cluster.RefOf(kind, object)
 	if _, partial := c.withoutOwnersToCome(manifest, given); partial {
-		return &NoEffect{Expected: "the owners of " + ref.String() + " exist", Seen: "one of them was refused"}
+		return &NoEffect{Expected: "the owners of " + c.cluster.Ref(ref).String() + " exist", Seen: "one of them was refused"}
 	}
 	c.fillUIDs(kind, object, given)
 	c.lastApplied[ref] = applied{bodyOf(manifest), number}

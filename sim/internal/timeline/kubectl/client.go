@@ -25,9 +25,7 @@ import (
 
 // Client writes to one cluster. Its methods are for tasks.
 type Client struct {
-	// Changes counts the changes that it has made to the store.
-	Changes int
-
+	changes *int
 	kernel  *kernel.Kernel
 	cluster *cluster.Cluster
 	catalog *catalog.Catalog
@@ -43,9 +41,9 @@ type applied struct {
 	number int
 }
 
-// New returns a client that knows the kinds of a catalog.
-func New(k *kernel.Kernel, c *cluster.Cluster, kinds *catalog.Catalog) *Client {
-	return &Client{kernel: k, cluster: c, catalog: kinds, lastApplied: map[trace.Ref]applied{}}
+// New returns a client that knows the kinds of a catalog, and counts the changes that it makes.
+func New(k *kernel.Kernel, c *cluster.Cluster, kinds *catalog.Catalog, changes *int) *Client {
+	return &Client{changes: changes, kernel: k, cluster: c, catalog: kinds, lastApplied: map[trace.Ref]applied{}}
 }
 
 // NoEffect is a write that the state of the cluster kept from doing what it was meant to.
@@ -67,6 +65,7 @@ type write struct {
 }
 
 func (c *Client) write(w write) (apiserver.Object, error) {
+	w.ref = c.cluster.Ref(w.ref)
 	request := &apiserver.Request{
 		User: apiserver.Admin, Verb: w.verb, Resource: w.kind.GroupVersion().WithResource(w.kind.Resource),
 		Namespace: w.ref.Namespace, Name: w.ref.Name, Subresource: w.subresource, Body: w.body, Query: url.Values{},
@@ -81,7 +80,7 @@ func (c *Client) write(w write) (apiserver.Object, error) {
 	request.Path = request.URLPath()
 	// Steps of one moment may be many, and take no turns of the kernel.
 	c.kernel.Progress.Add(1)
-	response := c.cluster.Serve(cluster.Writer{Actor: trace.ScenarioActor, Changes: &c.Changes}, request)
+	response := c.cluster.Serve(cluster.Writer{Actor: trace.ScenarioActor, Changes: c.changes}, request)
 	switch {
 	case response.Err == nil || response.Status == w.tolerate || response.Unmodelled != "":
 		return response.Object, nil
@@ -96,7 +95,7 @@ func (c *Client) write(w write) (apiserver.Object, error) {
 // Describe words a choice of objects.
 func Describe(target scenario.Objects) string {
 	chosen := trace.Ref{Kind: target.Kind.Kind, Namespace: target.Namespace, Name: target.Name}
-	return strings.TrimSpace(chosen.String() + " " + target.Selector.String())
+	return strings.TrimSpace(chosen.String()+" "+target.Selector.String()) + trace.InCluster(target.Cluster)
 }
 
 // Each sends a patch or a delete to each chosen object.

@@ -67,6 +67,9 @@ func run() error {
 		r := &reconciler{copier.Reconciler{Client: mgr.GetClient()}}
 		err = ctrl.NewControllerManagedBy(mgr).For(&corev1.ConfigMap{}).Complete(reconcile.AsReconciler(mgr.GetClient(), r))
 	}
+	if *mirrorTo != "" {
+		err = errors.Join(err, addMirror(mgr))
+	}
 	if err := errors.Join(err, metrics.Registry.Register(copies), mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("ping", healthz.Ping)); err != nil {
 		return err
 	}
