@@ -13,6 +13,7 @@ import (
 )
 
 // Replay gives the command that repeats a run. A nil Replay, or an empty command, leaves it out.
+// If it is the command line's `run`, a failure also gives the `explain` for the same run.
 type Replay func(*sim.Result) string
 
 // Table writes runs for a terminal: a table for each scenario with one row a

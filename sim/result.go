@@ -58,6 +58,21 @@ type Check struct {
 	AtSeconds *float64 `json:"atSeconds,omitempty"`
 	// Events are the last few events that led there, oldest first.
 	Events []string `json:"events,omitempty"`
+	// Parts are the pieces of the expression that failed, with their values.
+	Parts []string `json:"parts,omitempty"`
+	// Suspects are the objects behind the measures in those parts.
+	Suspects []Suspect `json:"suspects,omitempty"`
+}
+
+// Suspect is an object that a failed check is about.
+type Suspect struct {
+	// Object is such as "Pod shop/web", and Reason says what it has to do with the check.
+	Object string `json:"object"`
+	Reason string `json:"reason"`
+	// Fields are those that the check's measures read of it, with their values.
+	Fields []string `json:"fields,omitempty"`
+	// Writes has the write that set them, and any later one that was refused.
+	Writes []string `json:"writes,omitempty"`
 }
 
 // Finding is a problem that no check asked about.

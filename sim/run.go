@@ -7,6 +7,7 @@ import (
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/patched"
 	"github.com/ctrlsim/ctrlsim/internal/runopts"
+	"github.com/ctrlsim/ctrlsim/sim/internal/judge"
 	"github.com/ctrlsim/ctrlsim/sim/internal/run"
 )
 
@@ -75,8 +76,7 @@ func newResult(options runopts.Options, spec *run.Spec, outcome *run.Outcome) *R
 		result.Better[m.Name] = m.Better
 	}
 	for i, check := range outcome.Checks {
-		check.Expected, check.Message = input.ShortLines(check.Expected), input.ShortLines(check.Message)
-		result.Checks[i] = Check(check)
+		result.Checks[i] = newCheck(check)
 	}
 	for i, f := range outcome.Findings {
 		result.Findings[i] = Finding{
@@ -84,6 +84,21 @@ func newResult(options runopts.Options, spec *run.Spec, outcome *run.Outcome) *R
 		}
 	}
 	return result
+}
+
+func newCheck(c judge.Check) Check {
+	check := Check{
+		Name: c.Name, Passed: c.Passed, MustFail: c.MustFail, AtSeconds: c.AtSeconds, Events: c.Events,
+		Expected: input.ShortLines(c.Expected), Message: input.ShortLines(c.Message),
+	}
+	for _, part := range c.Parts {
+		check.Parts = append(check.Parts, input.ShortLines(part))
+	}
+	for _, suspect := range c.Suspects {
+		suspect.Reason = input.ShortLines(suspect.Reason)
+		check.Suspects = append(check.Suspects, Suspect(suspect))
+	}
+	return check
 }
 
 func seconds(d *time.Duration) *float64 {

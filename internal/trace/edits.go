@@ -91,7 +91,16 @@ func ItemKey(item any) string {
 }
 
 // Touches reports whether the edit is of that field, of a part of it, or of something that holds it.
-func (e Edit) Touches(path string) bool { return within(e.Path, path) || within(path, e.Path) }
+func (e Edit) Touches(path string) bool {
+	return within(e.Path, path) || within(path, e.Path) && !e.onlyEmpty()
+}
+
+// onlyEmpty reports whether the edit adds or removes an empty map or list.
+func (e Edit) onlyEmpty() bool {
+	from, okFrom := Members(e.From)
+	to, okTo := Members(e.To)
+	return okFrom && okTo && len(from)+len(to) == 0 && (e.From != nil || e.To != nil)
+}
 
 func within(path, outer string) bool {
 	rest, ok := strings.CutPrefix(path, outer)

@@ -45,6 +45,7 @@ func (c *cli) commands() []*cobra.Command {
 		listCommand(c),
 		validateCommand(c),
 		exploreCommand(c),
+		explainCommand(c),
 		compareCommand(c),
 		gateCommand(c),
 		mergeCommand(c),

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/ctrlsim/ctrlsim/internal/frontend/summary"
 	"github.com/ctrlsim/ctrlsim/internal/patched"
 )
 
@@ -54,15 +55,11 @@ func pathArgument(path string) string {
 	return path
 }
 
-var shellSafe = regexp.MustCompile(`^[\pL\pN_@%+=:,./-]+$`)
-
 // commandLine gives a command of this binary, quoted for a POSIX shell.
 func commandLine(command string, args ...string) string {
 	words := slices.Concat(program(), []string{command}, args)
 	for i, word := range words {
-		if !shellSafe.MatchString(word) {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
+		words[i] = summary.Quote(word)
 	}
 	return strings.Join(words, " ")
 }

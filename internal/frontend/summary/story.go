@@ -50,10 +50,22 @@ func seedList(runs []*sim.Result) string {
 	return strings.Join(seeds, ", ")
 }
 
-// Story says what a failed run was expected to do, what it did and when, and how to see it again.
+// Story says what a failed run was expected to do, what it did and when, and how to see more of it.
 func Story(r *sim.Result, replay func(*sim.Result) string) string {
+	text := Checks(surprises(r)) + labelled("log:    ", strings.Join(r.Log, "\n"))
+	if replay == nil || replay(r) == "" {
+		return text
+	}
+	if command := explainCommand(replay(r), r); command != "" {
+		text += "explain: " + printable.Line(command) + "\n"
+	}
+	return text + "replay: " + printable.Line(replay(r)) + "\n"
+}
+
+// Checks tells of each check what was expected and what was seen.
+func Checks(checks []sim.Check) string {
 	var b strings.Builder
-	for _, c := range surprises(r) {
+	for _, c := range checks {
 		name := printable.Line(c.Name)
 		if c.Passed {
 			fmt.Fprintf(&b, "check %s passed, but the variant lists it under `fails`\n", name)
@@ -64,13 +76,22 @@ func Story(r *sim.Result, replay func(*sim.Result) string) string {
 			fmt.Fprintf(&b, " at %s", results.Clock(*c.AtSeconds))
 		}
 		b.WriteString("\n" + labelled("  expected: ", c.Expected) + labelled("  seen:     ", c.Message))
-		b.WriteString(labelled("  events:   ", strings.Join(c.Events, "\n")))
-	}
-	b.WriteString(labelled("log:    ", strings.Join(r.Log, "\n")))
-	if replay != nil && replay(r) != "" {
-		b.WriteString("replay: " + printable.Line(replay(r)) + "\n")
+		b.WriteString(details(c))
 	}
 	return b.String()
+}
+
+// details gives the parts and objects of a failed check, and the events that those have not shown.
+func details(c sim.Check) string {
+	text, events := labelled("  part:     ", strings.Join(c.Parts, "\n")), slices.Clone(c.Events)
+	for _, s := range c.Suspects {
+		text += labelled("  object:   ", s.Object+" "+s.Reason) +
+			labelled("    field:  ", strings.Join(s.Fields, "\n")) + labelled("    write:  ", strings.Join(s.Writes, "\n"))
+		events = slices.DeleteFunc(events, func(event string) bool {
+			return slices.ContainsFunc(s.Writes, func(write string) bool { return write == event || strings.HasPrefix(write, event+": ") })
+		})
+	}
+	return text + labelled("  events:   ", strings.Join(events, "\n"))
 }
 
 // Findings lists those of the first seed that has each kind. Evidence is shown

@@ -127,3 +127,50 @@ func TestBrowserWith175000Events(t *testing.T) {
 	b.do(chromedp.MouseClickXY(b.onTimeline(1, 1999.0/35_000)))
 	b.shows(".detail", "widgets: w-1999", "reconcile 2000,")
 }
+
+// surplus is a run in which a stale list leads to a second child. Name stands wherever a user's text can.
+func surplus(name string) ([]*sim.Result, page.Traces) {
+	child := func(at time.Duration, suffix string) trace.Event {
+		return trace.Event{At: at, Type: trace.TypeChange, Controller: "widgets", Object: trace.Ref{Kind: "Pod", Name: "child-" + suffix},
+			Change: &trace.Change{Op: "created", Diff: map[string]any{"spec": map[string]any{name: name}}}}
+	}
+	pods := trace.Ref{Kind: "Pod"}
+	s := new(pagetest.Script).Add(0, trace.Event{Type: trace.TypeWatch, Object: pods, Watch: &trace.Watch{}})
+	s.Enqueue(25*sec, name, trace.CauseSource, 0).Reconcile(25*sec, 26*sec, name, trace.Outcome{}, child(25*sec, "a"))
+	s.Enqueue(26*sec, name, trace.CauseRequeueAfter, 49*sec).Reconcile(75*sec, 76*sec, name, trace.Outcome{Error: name},
+		trace.Event{At: 75 * sec, Type: trace.TypeRead, Object: pods, Read: &trace.CacheRead{}}, child(75*sec, "b"))
+	return []*sim.Result{{Scenario: "surplus", Variant: "default", Checks: []sim.Check{{
+		Name: "one", Parts: []string{"part " + name},
+		Suspects: []sim.Suspect{{Object: "Pod child-b", Reason: name, Fields: []string{name}, Writes: []string{name}}},
+	}}}}, pagetest.TracesOf(s.Until(100 * sec))
+}
+
+func TestBrowserTellsAnObjectsStoryOnAClick(t *testing.T) {
+	for name, width := range map[string]int64{"w": 1200, hostile: 380} {
+		runs, traces := surplus(name)
+		b := open(t, width, runs, traces)
+		b.shows(".card", "part "+name)
+		b.shows(".suspect", "Pod child-b "+name, "field: "+name, "write: "+name)
+		b.has(".entry", 0)
+
+		b.do(chromedp.Click(chromedp.CSS(".suspect summary")))
+		b.shows(".suspect .entry", "widgets created it", "spec."+name, "in reconcile 2, of "+name,
+			"by a requeue after 49s", "list Pod: 0 found", "it had not yet seen: 25s widgets created Pod child-a", "error: "+name)
+		b.has(".suspect .line span.bad", 2)
+
+		b.do(chromedp.MouseClickXY(b.onTimeline(1, 0.25)))
+		b.do(chromedp.Click(chromedp.CSS(".detail summary")))
+		b.shows(".detail .object-story", "The story of Pod child-a", "in reconcile 1, of "+name)
+
+		b.has(".objects details", 2)
+		b.do(chromedp.SendKeys(chromedp.CSS(`input[aria-label="object"]`), "D-A"))
+		b.has(".objects details", 1)
+		b.do(chromedp.Click(chromedp.CSS(".objects summary")))
+		b.shows(".objects .entry", "25s", "came from no watch")
+
+		b.has("img", 0)
+		if !eval[bool](b, "document.documentElement.scrollWidth <= innerWidth") {
+			t.Error("the page is wider than its window")
+		}
+	}
+}

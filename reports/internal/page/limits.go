@@ -5,6 +5,8 @@ package page
 type limits struct {
 	reconciles int // on the timeline
 	detail     int // bytes of calls, diffs and logs behind those
+	objects    int // with a story, beside those that a failure names
+	stories    int // bytes of those
 	points     int // in one plot or strip
 	marks      int // faults, steps and restarts
 }
@@ -17,6 +19,8 @@ func limitsFor(variants int) limits {
 	return limits{
 		reconciles: min(30_000, 150_000/variants),
 		detail:     min(4<<20, (16<<20)/variants),
+		objects:    1000,
+		stories:    min(1<<20, (8<<20)/variants),
 		points:     1200,
 		marks:      200,
 	}

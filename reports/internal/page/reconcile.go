@@ -30,10 +30,12 @@ type line struct {
 	Kind string  `json:"kind"`
 	Text string  `json:"text"`
 	Diff string  `json:"diff,omitempty"`
+	// Object is the one that a change is of.
+	Object string `json:"object,omitempty"`
 }
 
 func (l line) size() int {
-	return len(l.Text) + len(l.Diff) + len(`{"at":0.000000,"kind":"change","text":""},`)
+	return len(l.Text) + len(l.Diff) + len(l.Object) + len(`{"at":0.000000,"kind":"change","text":""},`)
 }
 
 func lineOf(e *trace.Event) line {
@@ -48,7 +50,7 @@ func lineOf(e *trace.Event) line {
 		l.At, l.Text = seconds(e.Call.Began), callText(e)
 	case trace.TypeChange:
 		l.Text = strings.TrimSpace(fmt.Sprintf("%s %s %s", e.Change.Op, e.Object, e.Change.Subresource))
-		if len(e.Change.Diff) > 0 {
+		if l.Object = e.Object.String(); len(e.Change.Diff) > 0 {
 			var diff strings.Builder
 			encoder := json.NewEncoder(&diff)
 			encoder.SetEscapeHTML(false)

@@ -21,6 +21,7 @@ type story struct {
 	Marks     []mark             `json:"marks"`
 	Time      account            `json:"time"`
 	Lanes     []*lane            `json:"lanes"`
+	Objects   []objectStory      `json:"objects"`
 	// Notes say what was left out.
 	Notes []string `json:"notes"`
 
@@ -65,6 +66,7 @@ func readStory(file io.Reader, run *sim.Result, limit limits) (*story, error) {
 		queues:   newQueues(limit),
 		managers: map[string]bool{},
 	}
+	objects := newObjects(run, limit)
 	r.unconverged.set(true, 0, idle)
 	judged, ended := run.ConvergenceSeconds != nil, false
 	for e, err := range trace.Read(file) {
@@ -72,6 +74,7 @@ func readStory(file io.Reader, run *sim.Result, limit limits) (*story, error) {
 			return nil, err
 		}
 		r.observe(e)
+		objects.Observe(e)
 		judged = judged || e.Type == trace.TypeCheck && e.Name == "converged"
 		ended = ended || e.Type == trace.TypeEnd
 	}
@@ -89,6 +92,10 @@ func readStory(file io.Reader, run *sim.Result, limit limits) (*story, error) {
 	r.Time.Judged = judged
 	r.Lanes = r.queues.timeline()
 	r.fit(limit)
+	var untold int
+	if r.Objects, untold = objects.tell(); untold > 0 {
+		r.Notes = append(r.Notes, fmt.Sprintf("%d objects have no story here; `ctrlsim explain` tells it.", untold))
+	}
 	return r.story, nil
 }
 

@@ -103,9 +103,9 @@ func TestAReconcileHasItsLines(t *testing.T) {
 	).Until(time.Minute)
 	r := tell(t, file, limitsFor(1)).Lanes[0].Reconciles[0]
 	want := []line{
-		{0, "trigger", "backoff, after 1s", ""},
-		{seconds(2 * sec), "call", "dns Put: 200 after 1s, throttled for 1s before", ""},
-		{seconds(3 * sec), "change", "updated Pod p", `{"a":"<b>"}`},
+		{0, "trigger", "backoff, after 1s", "", ""},
+		{seconds(2 * sec), "call", "dns Put: 200 after 1s, throttled for 1s before", "", ""},
+		{seconds(3 * sec), "change", "updated Pod p", `{"a":"<b>"}`, "Pod p"},
 	}
 	if len(r.Lines) != 4 || !slices.Equal(r.Lines[:3], want) || r.Result != "error: boom" || !r.Failed || !r.Wrote {
 		t.Fatalf("got %+v", r)

@@ -20,6 +20,14 @@ type follower struct {
 	// alarm is the earliest moment at which time alone may flip a condition, or zero.
 	alarm time.Duration
 	begun bool
+
+	// The rest serves the stories of failures.
+	specs  []scenario.Measure
+	params map[string]any
+	recent trace.Recent
+	ledger *ledger
+	// told has what to add to a story for each name that stands for something in the past.
+	told map[string]func(*story)
 }
 
 // condition is an expression that is followed through the run.

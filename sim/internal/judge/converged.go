@@ -22,6 +22,10 @@ type converged struct {
 	// since is the end of the last stretch of false that counts, and lasted its length.
 	since, lasted time.Duration
 	flips         flips
+	// fall last made it false. Rise ended the last stretch of false that counts, and
+	// beforeRise has what led to that, if a check asks when it was.
+	fall, rise *trace.Event
+	beforeRise []*trace.Event
 }
 
 func (j *Judge) addConverged(scope expr.Scope) error {
@@ -36,6 +40,9 @@ func (j *Judge) addConverged(scope expr.Scope) error {
 	c.onVerdict = func(holds bool, cause *trace.Event) bool {
 		if !c.judged || holds != c.holds {
 			c.flip(holds, j.now, cause)
+			if holds && c.rise == cause && (j.told[expr.Convergence] != nil || j.told[expr.Recovery] != nil) {
+				c.beforeRise = j.leadingTo(cause)
+			}
 			j.announce(convergedName, holds)
 		}
 		return true
@@ -48,10 +55,10 @@ func (c *converged) flip(holds bool, now time.Duration, cause *trace.Event) {
 	switch {
 	case !c.judged:
 	case !holds:
-		c.falseFrom = now
+		c.falseFrom, c.fall = now, cause
 		c.flips.fell(now, cause)
 	case !c.inBlip(now):
-		c.since, c.lasted = now, now-c.falseFrom
+		c.since, c.lasted, c.rise = now, now-c.falseFrom, cause
 	}
 	if holds {
 		c.flips.rose(now, c.inBlip(now))
@@ -82,12 +89,23 @@ func (j *Judge) convergedCheck(passed bool) Check {
 		return Check{Name: convergedName, Passed: true}
 	}
 	s := j.storyOf(c.condition)
-	s.include(last(j.measures.Get(measure.Errors).Recent(), 2))
+	failed := last(j.measures.Get(measure.Errors).Recent(), 2)
+	s.include(failed)
 	what := "it never held"
 	if c.holds {
 		what = c.flips.describe(j.now)
-	} else if c.everHeld {
+	} else if s.blame(); c.everHeld {
 		what = "it has been false since " + trace.Clock(c.falseFrom)
 	}
+	if len(s.suspects) == 0 {
+		s.blameEvent(c.fall, "last made it false", j.subjectsOf(c.condition)...)
+	}
+	s.blameErrors(failed)
 	return s.failure(convergedName, what)
+}
+
+// tellRise adds to a story how the run came to converge.
+func (c *converged) tellRise(s *story) {
+	s.include(c.beforeRise)
+	s.blameEvent(c.rise, "made `converged` true at last", s.follower.subjectsOf(c.condition)...)
 }

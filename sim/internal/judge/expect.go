@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ctrlsim/ctrlsim/internal/trace"
 	"github.com/ctrlsim/ctrlsim/sim/internal/expr"
 )
 
@@ -23,9 +24,12 @@ func (j *Judge) addExpect(scope expr.Scope) error {
 			return err
 		}
 		for _, name := range []string{expr.Convergence, expr.Recovery} {
-			if j.converged == nil && slices.Contains(program.Names(), name) {
+			if !slices.Contains(program.Names(), name) {
+				continue
+			} else if j.converged == nil {
 				return program.Errorf("there is no %s, because the scenario has no `converged`", name)
 			}
+			j.told[name] = j.converged.tellRise
 		}
 		for _, use := range program.History() {
 			j.measures.Get(use.Measure).Keep(use.Function)
@@ -36,7 +40,7 @@ func (j *Judge) addExpect(scope expr.Scope) error {
 }
 
 func (j *Judge) judgeExpectation(x expectation, v *Verdict) (Check, error) {
-	state := &hindsight{present{&j.follower}, v, &story{follower: &j.follower, program: x.program}}
+	state := &hindsight{present{&j.follower}, v, &story{follower: &j.follower, program: x.program, answers: map[string]*trace.Event{}}}
 	monitor := x.program.Monitor(state)
 	holds, _, err := monitor.Holds()
 	if holds {
@@ -49,6 +53,7 @@ func (j *Judge) judgeExpectation(x expectation, v *Verdict) (Check, error) {
 		return Check{}, err
 	}
 	state.story.addValues(state, monitor)
+	state.story.blame()
 	return state.story.failure(x.name, what), nil
 }
 
@@ -83,5 +88,8 @@ func (h *hindsight) History(use expr.HistoryUse, argument any) (any, error) {
 	}
 	h.story.addValue(call, show(answer.Value, nil), answer.Detail)
 	h.story.include(answer.Events)
+	for _, e := range answer.Events {
+		h.story.answers[use.Measure] = e
+	}
 	return answer.Value, nil
 }

@@ -1,6 +1,8 @@
 package judge
 
 import (
+	"slices"
+
 	"github.com/ctrlsim/ctrlsim/internal/trace"
 	"github.com/ctrlsim/ctrlsim/sim/internal/expr"
 )
@@ -16,6 +18,8 @@ func (j *Judge) addInvariants(scope expr.Scope) error {
 			if !holds {
 				s := j.storyOf(c)
 				s.include(j.leadingTo(cause))
+				s.blameEvent(cause, "broke it", j.subjectsOf(c)...)
+				s.blame()
 				*check = s.failure(spec.Name, "it broke")
 				j.announce(spec.Name, false)
 			}
@@ -26,13 +30,20 @@ func (j *Judge) addInvariants(scope expr.Scope) error {
 	return nil
 }
 
-// leadingTo returns the cause, after the last few events about its object or of its reconcile.
-func (j *Judge) leadingTo(cause *trace.Event) []*trace.Event {
+// leadingTo returns the cause, after the last few events about its object or of its
+// reconcile, and the last enqueue before that reconcile.
+func (f *follower) leadingTo(cause *trace.Event) []*trace.Event {
 	if cause == nil {
 		return nil
 	}
-	var related []*trace.Event
-	for _, e := range j.recent.Events() {
+	var related, woken []*trace.Event
+	events := f.recent.Events()
+	for i, e := range events {
+		if e.Type == trace.TypeReconcileStart && e.Reconcile == cause.Reconcile {
+			woken = last(slices.DeleteFunc(slices.Clone(events[:i]), func(before *trace.Event) bool {
+				return before.Type != trace.TypeEnqueue || before.Object != e.Object || before.Controller != e.Controller || before.Actor != e.Actor
+			}), 1)
+		}
 		sameObject := e.Object == cause.Object && e.Object.Name != ""
 		sameReconcile := e.Reconcile == cause.Reconcile && e.Reconcile != 0
 		// A write's change says more than its call.
@@ -41,5 +52,5 @@ func (j *Judge) leadingTo(cause *trace.Event) []*trace.Event {
 			related = append(related, e)
 		}
 	}
-	return last(related, storyEvents/2)
+	return append(woken, last(related, storyEvents/2)...)
 }

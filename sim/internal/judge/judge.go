@@ -6,7 +6,9 @@
 // detectors, which look for findings. A condition (converged, an invariant, or the
 // `when` of a step) is judged again only if one of its measures has changed, or at the
 // moment when time alone would flip it. Expectations are judged once, at the end, over
-// the measures' history. A failed check tells its story from the last few events.
+// the measures' history. A failed check tells its story from the last few events and writes:
+// the part of its expression that failed, the objects behind that part's measures, the
+// fields that decided them, and who wrote those.
 package judge
 
 import (
@@ -29,6 +31,8 @@ type Sources struct {
 	Disturbed func() (time.Duration, bool)
 	// Lacks names the built-in measures that this run cannot give, and "metrics" if it cannot read those.
 	Lacks []string
+	// List reads the store. It is asked only for the story of a failure among many objects.
+	List func(scenario.Objects) []map[string]any
 }
 
 type (
@@ -47,7 +51,6 @@ type Judge struct {
 	detectors *detect.Set
 	names     *names
 	lacks     []string
-	recent    trace.Recent
 
 	converged  *converged
 	invariants []*Check
@@ -69,7 +72,10 @@ func New(plan *scenario.Plan, sources Sources) (*Judge, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &Judge{plan: plan, emit: sources.Emit, follower: follower{measures: measures}, detectors: detect.New(sources.Disturbed), recent: trace.NewRecent(storyReach)}
+	j := &Judge{plan: plan, emit: sources.Emit, detectors: detect.New(sources.Disturbed), follower: follower{
+		measures: measures, specs: plan.Measures, params: plan.Params,
+		recent: trace.NewRecent(storyReach), ledger: newLedger(plan, sources.List), told: map[string]func(*story){},
+	}}
 	if j.names, err = newNames(plan, sources.Operations); err != nil {
 		return nil, err
 	}
@@ -124,6 +130,9 @@ func (j *Judge) Observe(e *trace.Event) error {
 	}
 	j.detectors.Observe(e)
 	if j.over {
+		if e.Type == trace.TypeChange {
+			j.ledger.list = nil
+		}
 		return nil
 	}
 	if err := j.catchUp(e.At); err != nil {
@@ -131,6 +140,7 @@ func (j *Judge) Observe(e *trace.Event) error {
 	}
 	j.seq = e.Seq
 	j.recent.Add(e)
+	j.ledger.observe(e)
 	j.names.observe(e)
 	if j.converged != nil && e.Actor == trace.ScenarioActor {
 		j.converged.flips.scenarioDid(e)

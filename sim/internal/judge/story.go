@@ -29,6 +29,12 @@ type story struct {
 	program  *expr.Program
 	values   []string
 	events   []*trace.Event
+	// state is what the expression was judged on, and answers has the last event behind each measure's history.
+	state   expr.State
+	answers map[string]*trace.Event
+
+	parts    []string
+	suspects []Suspect
 }
 
 func (f *follower) storyOf(c *condition) *story {
@@ -40,6 +46,7 @@ func (f *follower) storyOf(c *condition) *story {
 // addValues notes what each name in the expression stands for now.
 func (s *story) addValues(state expr.State, monitor *expr.Monitor) {
 	f := s.follower
+	s.state = state
 	culprits := slices.Compact(slices.SortedFunc(slices.Values(monitor.Culprits()), expr.CompareKeys))
 	for _, name := range s.program.Names() {
 		if param, ok := s.program.Param(name); ok {
@@ -66,7 +73,7 @@ func (s *story) addValue(name, value, detail string) {
 }
 
 func (s *story) include(events []*trace.Event) {
-	s.events = append(s.events, events...)
+	s.events = slices.Concat(s.events, events)
 	slices.SortStableFunc(s.events, func(a, b *trace.Event) int { return cmp.Compare(a.Seq, b.Seq) })
 	s.events = last(slices.Compact(s.events), storyEvents)
 }
@@ -76,6 +83,7 @@ func (s *story) failure(name, what string) Check {
 	check := Check{
 		Name: name, Expected: s.program.Source(),
 		Message: cmp.Or(strings.Join(parts, ": "), "it is false"), AtSeconds: new(s.follower.now.Seconds()),
+		Parts: s.parts, Suspects: s.suspects,
 	}
 	for _, e := range s.events {
 		check.Events = append(check.Events, e.Describe())
@@ -104,6 +112,8 @@ func show(value any, keys []any) string {
 		return strconv.Quote(v)
 	case expr.Table:
 		return showTable(v, keys)
+	case nil:
+		return "none"
 	default:
 		return fmt.Sprint(v)
 	}

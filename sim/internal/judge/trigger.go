@@ -84,7 +84,9 @@ func (j *Judge) stepsThatNeverRan() []Check {
 	var checks []Check
 	for _, w := range j.waiting {
 		if !w.retired && !w.step.Optional {
-			checks = append(checks, j.storyOf(w.condition).failure(w.step.Name, "the step never ran, because its `when` never held"))
+			s := j.storyOf(w.condition)
+			s.blame()
+			checks = append(checks, s.failure(w.step.Name, "the step never ran, because its `when` never held"))
 		}
 	}
 	return checks

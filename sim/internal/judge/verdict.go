@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// Check is the verdict on one check. It converts to sim.Check.
+// Check is the verdict on one check. Its fields are those of sim.Check.
 type Check struct {
 	Name      string
 	Passed    bool
@@ -16,6 +16,8 @@ type Check struct {
 	Message   string
 	AtSeconds *float64
 	Events    []string
+	Parts     []string
+	Suspects  []Suspect
 }
 
 // Verdict is the outcome of a run.

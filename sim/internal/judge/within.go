@@ -93,6 +93,13 @@ func (d *deadline) miss() {
 		return
 	}
 	d.missed = true
+	then := d.follower.storyOf(d.response)
+	then.blame()
+	d.follower.told[d.Name] = func(s *story) {
+		for _, suspect := range then.suspects {
+			s.add(suspect)
+		}
+	}
 	values, events := d.seenBy(d.response)
 	if d.cause != nil {
 		events = append(events, d.cause)

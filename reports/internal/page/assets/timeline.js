@@ -37,7 +37,7 @@ function timeline(story) {
   const pan = (part) => look(view.from + part * (view.to - view.from), view.to + part * (view.to - view.from));
   const timeAt = (px) => view.from + ((px - view.x.left) / (view.x.right - view.x.left)) * (view.to - view.from);
   function choose(lane, reconcile) {
-    detail.replaceChildren(reconcileCard(lane, reconcile, choose, look));
+    detail.replaceChildren(reconcileCard(story, lane, reconcile, choose, look));
     paint({ chosen: reconcile });
   }
 
@@ -78,10 +78,11 @@ function timeline(story) {
     frame,
     legend(bar("faint", "reconcile"), bar("ink", "that wrote"), bar("bad", "that failed"), stateLegend(states), { text: "Click a reconcile. Drag, or Ctrl and scroll, to zoom." }),
     story.notes.length > 0 && html("p", { class: "card notes" }, story.notes.join(" "), " The totals count everything; --trace writes every event."),
-    detail);
+    detail,
+    objectSection(story));
 }
 
-function reconcileCard(lane, r, choose, look) {
+function reconcileCard(story, lane, r, choose, look) {
   const index = lane.reconciles.indexOf(r), pad = Math.max(r.to - r.from, 0.01) / 2;
   const step = (text, other) => html("button", { disabled: !other && "", click: () => choose(lane, other) }, text);
   const row = (at, kind, ...content) => html("div", { class: "line" }, html("span", { class: "faint" }, clock(at)), html("span", { class: "faint" }, kind), html("div", {}, content));
@@ -90,7 +91,8 @@ function reconcileCard(lane, r, choose, look) {
       html("b", {}, `${lane.controller}: ${lane.object}`), `reconcile ${r.id}, which took ${clock(r.to - r.from)}`,
       step("previous", lane.reconciles[index - 1]), step("next", lane.reconciles[index + 1]),
       html("button", { click: () => look(r.from - pad, r.to + pad) }, "zoom to it")),
-    (r.lines ?? []).map((line) => row(line.at, line.kind, html("pre", {}, line.text), line.diff && html("pre", { class: "faint" }, line.diff))),
+    (r.lines ?? []).map((line) => row(line.at, line.kind, html("pre", {}, line.text), line.diff && html("pre", { class: "faint" }, line.diff),
+      storyFolds(story, line.object))),
     r.leftOut && html("p", { class: "faint" }, `Left out: ${count(r.leftOut, "line")}.`),
     row(r.to, "result", html("pre", { class: r.failed ? "bad" : false }, r.result)));
 }

@@ -40,18 +40,26 @@ function oncePerVariant(variants, pick, tell) {
       }
     }
     return [...first.values()].map(({ item, run, seeds }) =>
-      tell(item, run, html("span", { class: "faint" }, ` ${v.label}, seed ${run.seed}${seeds.size > 1 ? ` and ${seeds.size - 1} more` : ""}`)));
+      tell(item, run, html("span", { class: "faint" }, ` ${v.label}, seed ${run.seed}${seeds.size > 1 ? ` and ${seeds.size - 1} more` : ""}`),
+        v.stories.find((story) => story.seed === run.seed)));
   });
 }
 
 function checkCards(variants, wanted) {
-  return oncePerVariant(variants, (run) => (run.checks ?? []).filter(wanted).map((check) => [check.name, check]), (check, run, where) =>
+  return oncePerVariant(variants, (run) => (run.checks ?? []).filter(wanted).map((check) => [check.name, check]), (check, run, where, story) =>
     html("div", { class: "card" },
       html("b", { class: !check.passed && check.mustFail ? "faint" : "bad" },
         check.name, check.passed ? " passed, but this variant must fail it" : " failed",
         check.atSeconds !== undefined && " at " + clock(check.atSeconds)), where,
       check.expected && html("pre", {}, "expected: " + check.expected),
       check.message && html("pre", {}, check.message),
+      check.parts && html("pre", {}, check.parts.join("\n")),
+      (check.suspects ?? []).map((suspect) => html("div", { class: "suspect" },
+        html("pre", {}, html("b", {}, suspect.object), " ", suspect.reason),
+        (suspect.fields ?? []).map((text) => html("pre", {}, "field: " + text)),
+        (suspect.writes ?? []).map((text) => html("pre", {}, "write: " + text)),
+        storyFolds(story, suspect.object))),
+      !check.passed && storyFolds(story, run.findings?.find((finding) => finding.kind === check.name)?.object),
       check.events && html("pre", { class: "faint" }, check.events.join("\n")),
       html("pre", {}, replay(run))));
 }
@@ -63,8 +71,9 @@ function replay(run) {
 }
 
 function findingCards(variants) {
-  return oncePerVariant(variants, (run) => (run.findings ?? []).map((f) => [[f.kind, f.controller, f.object].join(), f]), (finding, _, where) =>
+  return oncePerVariant(variants, (run) => (run.findings ?? []).map((f) => [[f.kind, f.controller, f.object].join(), f]), (finding, _, where, story) =>
     html("div", { class: "card" }, html("b", {}, `${finding.kind} at ${clock(finding.atSeconds)}`), where,
       html("p", {}, finding.message),
-      finding.evidence && html("pre", { class: "faint" }, finding.evidence.join("\n"))));
+      finding.evidence && html("pre", { class: "faint" }, finding.evidence.join("\n")),
+      storyFolds(story, finding.object)));
 }

@@ -58,7 +58,7 @@ func (s *Script) Until(end time.Duration) []byte {
 	slices.SortStableFunc(s.events, func(a, b *trace.Event) int { return int(a.At - b.At) })
 	var file bytes.Buffer
 	w := trace.NewWriter(&file)
-	w.Write(&trace.Event{Type: trace.TypeRun, Run: &trace.Run{APIVersion: trace.APIVersion, Description: s.Description, Duration: end}})
+	w.Write(&trace.Event{Type: trace.TypeRun, Run: &trace.Run{APIVersion: trace.APIVersion, Description: s.Description, Duration: end, Caches: true}})
 	w.Write(&trace.Event{Type: trace.TypeManagerStart, Actor: "manager-0"})
 	for _, e := range s.events {
 		w.Write(e)

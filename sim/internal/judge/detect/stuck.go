@@ -23,6 +23,32 @@ type stuckDeletion struct {
 	held     map[trace.Ref]*deletion
 	// named counts the held objects by the request of their name.
 	named map[trace.Ref]*namesakes
+	// added has the last write that gave each object a finalizer.
+	added map[trace.Ref]addition
+}
+
+// addition is the little that is needed of that write. Its event holds two whole objects.
+type addition struct {
+	seq        int64
+	at         time.Duration
+	author, op string
+	from, to   []any
+}
+
+func (a addition) event(ref trace.Ref) *trace.Event {
+	state := func(finalizers []any) map[string]any {
+		if finalizers == nil {
+			return nil
+		}
+		return map[string]any{"metadata": map[string]any{"finalizers": finalizers}}
+	}
+	return &trace.Event{Seq: a.seq, At: a.at, Type: trace.TypeChange, Actor: a.author, Object: ref, Change: &trace.Change{Op: a.op, Old: state(a.from), New: state(a.to)}}
+}
+
+func finalizersOf(object map[string]any) []any {
+	metadata, _ := object["metadata"].(map[string]any)
+	finalizers, _ := metadata["finalizers"].([]any)
+	return finalizers
 }
 
 type deletion struct {
@@ -36,7 +62,7 @@ type namesakes struct {
 }
 
 func newStuckDeletion(f *findings) *stuckDeletion {
-	return &stuckDeletion{f, map[trace.Ref]*deletion{}, map[trace.Ref]*namesakes{}}
+	return &stuckDeletion{f, map[trace.Ref]*deletion{}, map[trace.Ref]*namesakes{}, map[trace.Ref]addition{}}
 }
 
 func (s *stuckDeletion) observe(e *trace.Event, _ *request) {
@@ -47,6 +73,11 @@ func (s *stuckDeletion) observe(e *trace.Event, _ *request) {
 	}
 	if e.Type != trace.TypeChange {
 		return
+	}
+	if from, to := finalizersOf(e.Change.Old), finalizersOf(e.Change.New); len(to) > len(from) {
+		s.added[e.Object] = addition{e.Seq, e.At, e.Author(), e.Change.Op, from, to}
+	} else if len(from) > 0 && len(to) == 0 {
+		delete(s.added, e.Object)
 	}
 	held, d, name := terminating(e.Change.New), s.held[e.Object], nameOf(e.Object)
 	switch {
@@ -84,6 +115,9 @@ func (s *stuckDeletion) finish(now time.Duration) {
 				f.Controller = ended.Controller
 			}
 			f.Evidence = describe(d.asked, d.last, ended)
+			if added, ok := s.added[ref]; ok && added.seq < d.asked.Seq {
+				f.Evidence = slices.Insert(f.Evidence, 0, added.event(ref).Describe("metadata.finalizers"))
+			}
 			return f
 		})
 	}
