@@ -15,7 +15,7 @@ timeline:
   - at: 0s
     apply: {apiVersion: example.com/v1, kind: Widget, metadata: {name: w, labels: {tier: "${tier}"}, finalizers: ["${tier}"]}, spec: {size: "${size}"}}
   - {at: 1m, patch: {kind: Widget, name: w, merge: {metadata: {finalizers: ["${tier}"]}, spec: {size: "${size}"}}}}
-  - {at: 2m, fault: {error: 500, times: "${size}"}}
+  - {at: 2m, fault: {error: 500, times: "${size}", optional: "${size == null ? null : true}"}}
 variants:
   - {name: swapped, params: {size: 3, tier: null}, env: {TIER: "${tier}"}}
 `

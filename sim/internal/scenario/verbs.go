@@ -68,7 +68,7 @@ func (r *Reader) settle(n *Node, name string, s *Shape) *Node {
 		return nil
 	}
 	n, err := r.params.expand(n, s)
-	if !r.keep(err) {
+	if !r.keep(err) || leftOut(n) {
 		return nil
 	}
 	if n = withoutLeftOut(n, s); !r.keep(s.check(n, name, final)) {
