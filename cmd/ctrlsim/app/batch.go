@@ -65,7 +65,8 @@ func (p *plan) carryOut(ctx context.Context, c *cli) (*batch, error) {
 			continue
 		}
 		key := a.key()
-		if a.Output != "" && (a.Err != nil || !seen[key.Case]) {
+		// Whoever asks for a trace wants to see all.
+		if a.Output != "" && (a.Err != nil || !a.Result.Passed && failing[key.Case] == 0 || (p.trace != "" || a.Raced()) && !seen[key.Case]) {
 			progress.clear()
 			c.note("%s printed:\n%s", key, quoted(a.Output))
 		}

@@ -118,7 +118,7 @@ func (c Case) Run(ctx context.Context, replay string) (report string, passed boo
 // Report words the outcome of a run for a test's log.
 func Report(outcome supervise.Outcome, replay string) (report string, passed bool) {
 	// The race detector fails a test only in the process that saw the race.
-	if strings.Contains(outcome.Output, "WARNING: DATA RACE") {
+	if outcome.Raced() {
 		outcome.Err = errors.Join(outcome.Err, errors.New("the race detector found a race"))
 	}
 	var text strings.Builder
@@ -128,8 +128,9 @@ func Report(outcome supervise.Outcome, replay string) (report string, passed boo
 	if outcome.Err != nil {
 		text.WriteString(printable.Text(outcome.Err.Error()) + "\n")
 	}
-	if outcome.Output != "" {
+	passed = outcome.Err == nil && outcome.Result.Passed
+	if outcome.Output != "" && !passed {
 		text.WriteString("\nthe process printed:\n" + printable.Text(outcome.Output))
 	}
-	return text.String(), outcome.Err == nil && outcome.Result.Passed
+	return text.String(), passed
 }

@@ -9,6 +9,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"github.com/ctrlsim/ctrlsim/internal/frontend/supervise"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 
@@ -34,6 +35,18 @@ func TestOptionsReachAChildProcess(t *testing.T) {
 		c := scenarios[0].Cases[0]
 		if report, _ := c.Run(t.Context(), ""); !strings.Contains(report, want) || !c.Isolated() && testing.CoverMode() == "" {
 			t.Errorf("want %q from a child process (%t), got:\n%s", want, c.Isolated(), report)
+		}
+	}
+}
+
+func TestOnlyARunThatFailsShowsWhatWasPrinted(t *testing.T) {
+	for _, c := range []struct {
+		passed, shown bool
+		output        string
+	}{{true, false, "starting workers"}, {false, true, "starting workers"}, {true, true, "WARNING: DATA RACE"}} {
+		report, passed := Report(supervise.Outcome{Result: &sim.Result{Passed: c.passed}, Output: c.output}, "")
+		if strings.Contains(report, c.output) != c.shown || passed == c.shown {
+			t.Errorf("%+v: passed is %t, with the report\n%s", c, passed, report)
 		}
 	}
 }

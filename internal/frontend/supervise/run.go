@@ -19,6 +19,9 @@ type Outcome struct {
 	Output string
 }
 
+// Raced reports whether the race detector has spoken in the process.
+func (o Outcome) Raced() bool { return strings.Contains(o.Output, "WARNING: DATA RACE") }
+
 // Run makes one run in a child process. It may be called from many goroutines.
 func Run(ctx context.Context, job Job) Outcome { return run(ctx, job, patience) }
 
