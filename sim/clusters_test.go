@@ -12,6 +12,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -292,4 +293,54 @@ func TestWhatAFurtherClusterCannotDoIsRefused(t *testing.T) {
   - {at: 0s, cluster: spare, apply: {apiVersion: v1, kind: Secret, metadata: {name: s, namespace: shop}}}
 measures: {forgot: {count: {kind: Secret, namespace: shop}}}
 `, true, "test.yaml:12", `namespace "shop"`)
+}
+
+// configMaps is a measure in Go of those that exist.
+type configMaps map[string]bool
+
+func (c configMaps) Value() float64 { return float64(len(c)) }
+
+func (c configMaps) Observe(before, after *unstructured.Unstructured) error {
+	if after == nil {
+		delete(c, before.GetName())
+	} else if after.GetKind() == "ConfigMap" {
+		c[after.GetName()] = true
+	}
+	return nil
+}
+
+func TestAMeasureInGoSeesOnlyTheMainCluster(t *testing.T) {
+	system := idle()
+	system.Measures = map[string]func() sim.Measure{"maps": func() sim.Measure { return configMaps{} }}
+	play(t, system, withEdge+`
+  - {at: 1m, cluster: spare, apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: w}}}
+  - {at: 2m, cluster: spare, delete: {kind: ConfigMap, name: w}}
+`).wantMetric("maps", 1)
+}
+
+func TestMovingAnObjectToAnotherClusterIsNoReplacement(t *testing.T) {
+	// It moves on each minute, until the run ends.
+	p := play(t, running(func(ctx context.Context, w work) error {
+		var servers struct{ All []struct{ Server, Token string } }
+		if err := w.env.Config(&servers); err != nil {
+			return err
+		}
+		for _, c := range servers.All {
+			secrets := kubernetes.NewForConfigOrDie(&rest.Config{Host: c.Server, BearerToken: c.Token}).CoreV1().Secrets("default")
+			if _, err := secrets.Create(ctx, secret("lodger"), metav1.CreateOptions{}); err != nil {
+				return err
+			}
+			time.Sleep(time.Minute)
+			if err := secrets.Delete(ctx, "lodger", metav1.DeleteOptions{}); err != nil {
+				return err
+			}
+		}
+		return nil
+	}), `
+duration: 7m30s
+clusters: {a: , b: , c: , d: , e: , f: , g: , h: }
+config: {all: "${clusters.map(c, {'server': clusters[c].server, 'token': clusters[c].token})}"}
+`)
+	p.wantCount("created Secret default/lodger", 8)
+	p.wantFailed()
 }
