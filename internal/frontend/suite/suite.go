@@ -98,8 +98,8 @@ func (c Case) Isolated() bool {
 func (c Case) Run(ctx context.Context, replay string) (report string, passed bool) {
 	var outcome supervise.Outcome
 	options := func(o *runopts.Options) { *o = c.options }
-	if len(c.scenario.Programs()) > 0 {
-		// This builds them, which a child cannot.
+	if c.Isolated() {
+		// This builds the programs, which a child cannot.
 		if outcome.Err = sim.Validate(c.system, c.scenario, options); outcome.Err != nil {
 			return Report(outcome, replay)
 		}

@@ -14,6 +14,7 @@ import (
 const (
 	processID = 1
 	userID    = 65532
+	memory    = 4 << 30
 )
 
 // System calls that package syscall has no name for. They have one number on every processor.
@@ -65,6 +66,9 @@ func (c *call) serve() (int, error) {
 		for i, text := range []string{"Linux", settings.Hostname, "6.1.0", "#1", machine} {
 			copy(name[i][:64], text)
 		}
+		return 0, nil
+	case syscall.SYS_SYSINFO:
+		*(*syscall.Sysinfo_t)(c.pointer(0)) = syscall.Sysinfo_t{Totalram: memory, Freeram: memory, Procs: 1, Unit: 1}
 		return 0, nil
 	case syscall.SYS_KILL, syscall.SYS_TGKILL:
 		return c.kill()

@@ -102,8 +102,8 @@ func Open(config Config) (*Cluster, error) {
 		return nil, err
 	}
 	settings := map[string]actors.Settings{}
-	for name, actor := range config.Actors {
-		settings[name] = actors.Settings(actor)
+	for name := range actors.Defaults() {
+		settings[name] = actors.Settings{Off: config.Actors[name].Off, Delays: config.Actors[name].Delays, Real: config.RealControlPlane != nil}
 	}
 	c.Store = c.server
 	c.Actors = actors.New(&actorView{Store: c.server, cluster: c}, c.Seed().With("actors"), settings)
@@ -220,7 +220,11 @@ func (c *Cluster) changed(ctx context.Context, change apiserver.Change) {
 	e.Object.Cluster = c.Name()
 	c.config.Emit(e)
 	c.refuseProgram(change)
-	c.Actors.Observe(change)
+	if trace.IsControlPlane(w.Actor) {
+		c.Actors.ObserveReal(change)
+	} else {
+		c.Actors.Observe(change)
+	}
 }
 
 // RefOf names an object. Both arguments may be nil.

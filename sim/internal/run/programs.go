@@ -54,7 +54,7 @@ func (r *run) build(ctx context.Context) error {
 	}
 	slices.Sort(r.lacks)
 	r.lacks = slices.Compact(r.lacks)
-	return nil
+	return r.buildControlPlane(ctx)
 }
 
 // newPrograms gives each program a supervisor. Those outside the cluster are an

@@ -19,6 +19,7 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/kernel"
 	"github.com/ctrlsim/ctrlsim/sim/internal/network"
 	"github.com/ctrlsim/ctrlsim/sim/internal/process"
+	"github.com/ctrlsim/ctrlsim/sim/internal/process/controlplane"
 	"github.com/ctrlsim/ctrlsim/sim/internal/process/program"
 	"github.com/ctrlsim/ctrlsim/sim/internal/process/replica"
 	"github.com/ctrlsim/ctrlsim/sim/internal/sandbox"
@@ -39,6 +40,8 @@ type run struct {
 	// binaries has that of each program, and lacks the figures that one of them cannot give.
 	binaries []gobuild.Binary
 	lacks    []string
+	// controlPlane is empty unless the real one runs.
+	controlPlane []controlplane.Component
 	// scratch holds the programs' files.
 	scratch string
 
@@ -165,6 +168,7 @@ func (r *run) begin() (err error) {
 		}
 	}
 	r.begun, r.news = true, true
+	r.startControlPlane()
 	r.processes.Begin()
 	if r.Options.Drive != nil {
 		r.test = drive(r)

@@ -18,7 +18,7 @@ import (
 // Validate finds the mistakes in a spec that can be found without running it.
 func Validate(spec *Spec) error {
 	r := &run{Spec: spec}
-	if err := r.compile(); err != nil || len(spec.Plan.Programs) == 0 {
+	if err := r.compile(); err != nil || len(spec.Plan.Programs) == 0 && spec.Plan.Cluster.RealControlPlane == nil {
 		return err
 	}
 	// A build may take minutes, so it comes second. Only then is it known what a check cannot use.
@@ -45,7 +45,7 @@ func Run(ctx context.Context, spec *Spec) (*Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(r.binaries) > 0 {
+	if len(r.binaries)+len(r.controlPlane) > 0 {
 		var remove func()
 		if r.scratch, remove, err = scratch.New("ctrlsim-programs-"); err != nil {
 			return nil, err

@@ -18,6 +18,7 @@ func clusterShape(actors map[string]map[string]chance.Delay) *Shape {
 			Key{"deny", listOf(denyShape), "Takes verbs away from the manager."},
 			Key{"enforceOwnerReferences", ABool, "Turns on the OwnerReferencesPermissionEnforcement admission plugin."},
 		), "What the manager may do."},
+		Key{"controlPlane", OneOf("control plane", "actors", "real"), "With real, Kubernetes' own kube-controller-manager and kube-scheduler take the place of the actors."},
 		Key{"actors", actorsShape(actors), "The cluster's own controllers: false turns one off, and a map changes its delays."},
 	)
 }
@@ -48,11 +49,14 @@ func (r sectionReader) readCluster(n *Node) Cluster {
 	if c.Replicas == 0 && len(r.plan.Programs) == 0 {
 		r.Fail(n.Get("replicas"), "replicas: 0 is too small: the least is 1 in a scenario without programs")
 	}
+	if plane := n.Get("controlPlane"); plane != nil && plane.Text == "real" {
+		c.RealControlPlane = &plane.Pos
+	}
 	for _, rule := range items(rbac.Get("deny")) {
 		c.Deny = append(c.Deny, r.deny(rule)...)
 	}
 	for _, e := range entries(n.Get("actors")) {
-		actor := Actor{Off: e.Value.Scalar() && !Flag(e.Value), Delays: map[string]chance.Delay{}}
+		actor := Actor{Pos: e.Key.Pos, Off: e.Value.Scalar() && !Flag(e.Value), Delays: map[string]chance.Delay{}}
 		for _, delay := range e.Value.Entries {
 			actor.Delays[delay.Key.Text] = *r.Delay(delay.Value)
 		}

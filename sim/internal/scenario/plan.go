@@ -90,6 +90,8 @@ type Cluster struct {
 	// Deny takes verbs away from the manager.
 	Deny                   []Deny
 	EnforceOwnerReferences bool
+	// RealControlPlane is where the scenario asks for it, or nil.
+	RealControlPlane *input.Pos
 	// Actors holds what the scenario says of the cluster's own actors, by name.
 	Actors map[string]Actor
 	// Supplied is what the actors leave to the scenario.
@@ -105,6 +107,7 @@ type Deny struct {
 
 // Actor is one entry of `cluster.actors`.
 type Actor struct {
+	Pos input.Pos
 	Off bool
 	// Delays overrides the actor's named delays.
 	Delays map[string]chance.Delay

@@ -47,7 +47,10 @@ func New(c Cluster, key chance.Key, settings map[string]Settings) *Actors {
 		{daemonSets, startDaemonSets}, {jobs, startJobs}, {cronJobs, startCronJobs}, {autoscalers, startAutoscalers},
 		{endpoints, startEndpoints},
 	} {
-		if !settings[model.name].Off {
+		if other, replaced := counterparts[model.name]; replaced && settings[model.name].Real {
+			model.start = other.rest
+		}
+		if !settings[model.name].Off && model.start != nil {
 			maps.Copy(defaults[model.name], settings[model.name].Delays)
 			model.start(&actor{informers: w, name: model.name, key: key.With(model.name), delays: defaults[model.name]})
 		}

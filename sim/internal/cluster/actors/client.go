@@ -21,9 +21,10 @@ import (
 // actor is what one model has of its own: a name, delays, and a client.
 type actor struct {
 	*informers
-	name   string
-	key    chance.Key
-	delays map[string]chance.Delay
+	name    string
+	key     chance.Key
+	delays  map[string]chance.Delay
+	limiter limiter
 }
 
 // delay draws a named delay, the same each time for one object and round.
@@ -32,7 +33,11 @@ func (a *actor) delay(which string, n name, round int32) time.Duration {
 }
 
 func (a *actor) refuse(format string, args ...any) {
-	a.cluster.Unmodelled(fmt.Sprintf(format, args...) + fmt.Sprintf(" (`cluster.actors.%s: false` leaves this to the scenario)", a.name))
+	real := ""
+	if len(Counterparts(a.name)) > 0 {
+		real = "`cluster.controlPlane: real` runs Kubernetes' own controllers, and "
+	}
+	a.cluster.Unmodelled(fmt.Sprintf(format, args...) + fmt.Sprintf(" (%s`cluster.actors.%s: false` leaves this to the scenario)", real, a.name))
 }
 
 // get returns a stored object of any kind, or nil.
@@ -62,6 +67,9 @@ func (a *actor) send(verb string, kind *catalog.Kind, n name, subresource string
 		if request.Body, err = json.Marshal(body); err != nil {
 			return nil, err
 		}
+	}
+	if verb != "get" {
+		a.spend()
 	}
 	a.writing = idOf(kind, n)
 	response := a.cluster.Serve(a.name, request)

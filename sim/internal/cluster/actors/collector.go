@@ -174,12 +174,15 @@ func (c *collector) sync(id objectID) error {
 }
 
 func (c *collector) orphanDependents(kind *catalog.Kind, owner *unstructured.Unstructured) error {
-	for _, id := range c.dependents.of(owner.GetUID()) {
-		if obj, itsKind := c.load(id); obj != nil {
-			if err := c.setMetadata(itsKind, obj, "ownerReferences", ownersWithout(obj, owner.GetUID())); err != nil {
-				return err
-			}
+	id, dependents := idOf(kind, nameOf(owner)), c.dependents.of(owner.GetUID())
+	err := c.queue.batch(id, len(dependents), func(i int) error {
+		if obj, itsKind := c.load(dependents[i]); obj != nil {
+			return c.setMetadata(itsKind, obj, "ownerReferences", ownersWithout(obj, owner.GetUID()))
 		}
+		return nil
+	})
+	if err != nil || c.queue.batches[id] > 0 {
+		return err
 	}
 	return c.dropFinalizer(kind, owner, metav1.FinalizerOrphanDependents)
 }

@@ -15,6 +15,8 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 )
 
+const templateGeneration = "pod-template-generation"
+
 // daemonSetController keeps one pod of each DaemonSet on each node that it fits.
 type daemonSetController struct {
 	*actor
@@ -82,10 +84,12 @@ func (d *daemonSetController) sync(set *appsv1.DaemonSet) error {
 	}
 	status.NumberUnavailable = status.DesiredNumberScheduled - status.NumberAvailable
 	for _, node := range slices.Sorted(maps.Keys(onNode)) {
-		surplus = append(surplus, onNode[node]...)
+		if surplus = append(surplus, onNode[node]...); d.nodes.objects[name{name: node}] != nil {
+			status.NumberMisscheduled++
+		}
 	}
 	if set.DeletionTimestamp == nil {
-		err = errors.Join(d.createPods(model, missing), d.removePods(surplus...), d.roll(set, status, outdated),
+		err = errors.Join(d.createPods(set, model, missing), removePods(d.queue, set, surplus), d.roll(set, status, outdated),
 			d.history.prune(set, *set.Spec.RevisionHistoryLimit, hash))
 	}
 	if same(status, set.Status) {
@@ -104,7 +108,7 @@ func (d *daemonSetController) readDump(set *appsv1.DaemonSet) (hash string) {
 			d.dumpedOn.add(set.UID, name{name: node})
 			d.dumpedNodes[node] = true
 		}
-		made, _ := strconv.Atoi(pod.Labels["pod-template-generation"])
+		made, _ := strconv.Atoi(pod.Labels[templateGeneration])
 		if latest, _ := strconv.Atoi(set.Annotations[appsv1.DeprecatedTemplateGeneration]); made == 0 || made >= latest {
 			hash = cmp.Or(hash, pod.Labels[appsv1.DefaultDaemonSetUniqueLabelKey])
 		}
@@ -138,13 +142,13 @@ func (d *daemonSetController) roll(set *appsv1.DaemonSet, status appsv1.DaemonSe
 		return nil
 	}
 	allowed := share(strategy.RollingUpdate.MaxUnavailable, status.DesiredNumberScheduled, true) - status.NumberUnavailable
-	return d.removePods(filter(outdated, func(pod *corev1.Pod) bool {
+	return removePods(d.queue, set, filter(outdated, func(pod *corev1.Pod) bool {
 		if !available(d.queue, set, pod, set.Spec.MinReadySeconds) {
 			return true
 		}
 		allowed--
 		return allowed >= 0
-	})...)
+	}))
 }
 
 // place is a node on which a daemon may stay. A new one may start only where it admits.
@@ -180,6 +184,9 @@ func (d *daemonSetController) placesFor(set *appsv1.DaemonSet, model *corev1.Pod
 func daemonPod(set *appsv1.DaemonSet, hash string) *corev1.Pod {
 	pod := newPod(daemonSetKind, set, &set.Spec.Template)
 	pod.Labels[appsv1.DefaultDaemonSetUniqueLabelKey] = hash
+	if generation := set.Annotations[appsv1.DeprecatedTemplateGeneration]; generation != "" {
+		pod.Labels[templateGeneration] = generation
+	}
 	tolerate := func(effect corev1.TaintEffect, keys ...string) {
 		for _, key := range keys {
 			pod.Spec.Tolerations = append(pod.Spec.Tolerations, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: effect})
@@ -193,22 +200,19 @@ func daemonPod(set *appsv1.DaemonSet, hash string) *corev1.Pod {
 	return pod
 }
 
-func (d *daemonSetController) createPods(model *corev1.Pod, nodes []string) error {
-	for _, node := range nodes {
+func (d *daemonSetController) createPods(set *appsv1.DaemonSet, model *corev1.Pod, nodes []string) error {
+	return d.queue.batch(nameOf(set), len(nodes), func(i int) error {
 		pod := model.DeepCopy()
 		if pod.Spec.Affinity == nil {
 			pod.Spec.Affinity = &corev1.Affinity{}
 		}
 		pod.Spec.Affinity.NodeAffinity = &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
 			NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchFields: []corev1.NodeSelectorRequirement{
-				{Key: metav1.ObjectNameField, Operator: corev1.NodeSelectorOpIn, Values: []string{node}},
+				{Key: metav1.ObjectNameField, Operator: corev1.NodeSelectorOpIn, Values: []string{nodes[i]}},
 			}}},
 		}}
-		if err := d.create(podKind, pod); err != nil {
-			return err
-		}
-	}
-	return nil
+		return d.create(podKind, pod)
+	})
 }
 
 // targetNode returns the node that a pod is on or is pinned to, or "".

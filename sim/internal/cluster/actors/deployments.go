@@ -3,44 +3,44 @@ package actors
 import (
 	"cmp"
 	"errors"
-	"math"
+	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-const revisionAnnotation = "deployment.kubernetes.io/revision"
+// The annotations of a Deployment's ReplicaSets.
+const (
+	revisionAnnotation = "deployment.kubernetes.io/revision"
+	historyAnnotation  = "deployment.kubernetes.io/revision-history"
+	// These two give the Deployment's replicas, and the most pods of its rollout, when the set was last scaled.
+	desiredAnnotation = "deployment.kubernetes.io/desired-replicas"
+	maxAnnotation     = "deployment.kubernetes.io/max-replicas"
+)
 
 // deploymentController moves each Deployment's pods from its old ReplicaSets to the current one.
 type deploymentController struct {
 	*actor
 	queue *queue[name]
-	// extents holds the size of each Deployment at its last sync.
-	extents map[types.UID]extent
 }
 
 // rollout is one Deployment and its ReplicaSets.
 type rollout struct {
 	*appsv1.Deployment
-	// current has the Deployment's template, and may be nil. old is sorted by revision.
+	// current has the Deployment's template, and may be nil. old is sorted by age.
 	current *appsv1.ReplicaSet
 	old     []*appsv1.ReplicaSet
 }
 
 func startDeployments(a *actor) {
-	d, all := &deploymentController{actor: a, extents: map[types.UID]extent{}}, newStore[appsv1.Deployment](a.informers, deploymentKind)
+	d, all := &deploymentController{actor: a}, newStore[appsv1.Deployment](a.informers, deploymentKind)
 	d.queue = newQueue(a, present(all, d.sync))
 	followOwners(d.queue, all, a.replicaSets, func(d *appsv1.Deployment) *metav1.LabelSelector { return d.Spec.Selector })
-	all.watch(func(old, current *appsv1.Deployment) {
-		if current == nil {
-			delete(d.extents, old.UID)
-		}
-	})
 	// Recreate waits for the last old pod, whose going changes no ReplicaSet.
 	a.pods.watch(func(old, pod *corev1.Pod) {
 		if old == nil || pod != nil && !ended(pod) {
@@ -60,11 +60,10 @@ func (d *deploymentController) sync(deployment *appsv1.Deployment) error {
 		return err
 	}
 	r := newRollout(deployment, sets)
-	rescaled, err := d.rescale(r)
 	switch {
-	case rescaled, r.DeletionTimestamp != nil:
-	case r.Spec.Paused:
-		err = d.scalePaused(r)
+	case r.DeletionTimestamp != nil:
+	case r.Spec.Paused || r.rescaled():
+		err = d.rescale(r)
 	case r.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType:
 		err = d.recreate(r)
 	default:
@@ -76,7 +75,9 @@ func (d *deploymentController) sync(deployment *appsv1.Deployment) error {
 
 func newRollout(deployment *appsv1.Deployment, sets []*appsv1.ReplicaSet) rollout {
 	r := rollout{Deployment: deployment}
-	slices.SortStableFunc(sets, func(a, b *appsv1.ReplicaSet) int { return cmp.Compare(revisionOf(a), revisionOf(b)) })
+	slices.SortStableFunc(sets, func(a, b *appsv1.ReplicaSet) int {
+		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(revisionOf(a), revisionOf(b)))
+	})
 	for _, rs := range sets {
 		template := rs.Spec.Template.DeepCopy()
 		delete(template.Labels, appsv1.DefaultDeploymentUniqueLabelKey)
@@ -154,7 +155,7 @@ func (d *deploymentController) roll(r rollout) error {
 	for i, rs := range r.old {
 		cut := max(0, min(spare, sizes[i]))
 		spare -= cut
-		if err := d.resize(rs, sizes[i]-cut); err != nil {
+		if err := d.resize(r, rs, sizes[i]-cut); err != nil {
 			return err
 		}
 	}
@@ -164,7 +165,7 @@ func (d *deploymentController) roll(r rollout) error {
 func (d *deploymentController) recreate(r rollout) error {
 	running := false
 	for _, rs := range r.old {
-		if err := d.resize(rs, 0); err != nil {
+		if err := d.resize(r, rs, 0); err != nil {
 			return err
 		}
 		running = running || *rs.Spec.Replicas > 0 || slices.ContainsFunc(d.pods.controlledBy(rs), func(pod *corev1.Pod) bool { return !ended(pod) })
@@ -175,31 +176,25 @@ func (d *deploymentController) recreate(r rollout) error {
 	return d.setCurrent(r, *r.Spec.Replicas)
 }
 
-// scalePaused follows the replicas, and leaves the template as it is.
-func (d *deploymentController) scalePaused(r rollout) error {
-	sets := r.sets()
-	inUse := filter(sets, func(rs *appsv1.ReplicaSet) bool { return *rs.Spec.Replicas > 0 })
-	switch {
-	case len(inUse) == 1:
-		return d.resize(inUse[0], *r.Spec.Replicas)
-	case len(inUse) == 0 && len(sets) > 0:
-		return d.resize(sets[len(sets)-1], *r.Spec.Replicas)
-	}
-	return nil
-}
-
 func (r rollout) unavailable() int32 {
 	_, n := r.slack()
 	return n
 }
 
-func (d *deploymentController) resize(rs *appsv1.ReplicaSet, replicas int32) error {
+func (d *deploymentController) resize(r rollout, rs *appsv1.ReplicaSet, replicas int32) error {
 	if *rs.Spec.Replicas == replicas {
 		return nil
 	}
+	return d.update(replicaSetKind, r.sized(rs, replicas), "")
+}
+
+// sized returns a copy of a set with other replicas.
+func (r rollout) sized(rs *appsv1.ReplicaSet, replicas int32) *appsv1.ReplicaSet {
 	next := rs.DeepCopy()
+	surge, _ := r.slack()
 	next.Spec.Replicas = &replicas
-	return d.update(replicaSetKind, next, "")
+	next.Annotations = merged(next.Annotations, map[string]string{desiredAnnotation: fmt.Sprint(*r.Spec.Replicas), maxAnnotation: fmt.Sprint(*r.Spec.Replicas + surge)})
+	return next
 }
 
 // setCurrent creates or updates the set that has the Deployment's template, as the newest revision.
@@ -214,13 +209,21 @@ func (d *deploymentController) setCurrent(r rollout, replicas int32) error {
 			Spec:       appsv1.ReplicaSetSpec{Template: *template, Selector: metav1.CloneSelectorAndAddLabel(r.Spec.Selector, appsv1.DefaultDeploymentUniqueLabelKey, hash)},
 		}
 	}
-	revision := max(1, revisionOf(next))
-	if len(r.old) > 0 {
-		revision = max(revision, revisionOf(r.old[len(r.old)-1])+1)
+	if r.current == nil || wanted(r.current) != replicas {
+		next = r.sized(next, replicas)
 	}
-	next.Annotations = merged(next.Annotations, r.Annotations, map[string]string{revisionAnnotation: strconv.Itoa(revision)})
-	delete(next.Annotations, corev1.LastAppliedConfigAnnotation)
-	next.Spec.Replicas, next.Spec.MinReadySeconds = &replicas, r.Spec.MinReadySeconds
+	revision := max(1, revisionOf(next))
+	for _, rs := range r.old {
+		revision = max(revision, revisionOf(rs)+1)
+	}
+	inherited := merged(r.Annotations, map[string]string{revisionAnnotation: strconv.Itoa(revision)})
+	for _, own := range []string{corev1.LastAppliedConfigAnnotation, historyAnnotation, desiredAnnotation, maxAnnotation} {
+		delete(inherited, own)
+	}
+	if was := revisionOf(next); was > 0 && was < revision {
+		inherited[historyAnnotation] = strings.TrimPrefix(next.Annotations[historyAnnotation]+","+strconv.Itoa(was), ",")
+	}
+	next.Annotations, next.Spec.MinReadySeconds = merged(next.Annotations, inherited), r.Spec.MinReadySeconds
 	switch {
 	case r.current == nil:
 		return d.create(replicaSetKind, next)
@@ -230,57 +233,17 @@ func (d *deploymentController) setCurrent(r rollout, replicas int32) error {
 	return d.update(replicaSetKind, next, "")
 }
 
-// prune deletes the oldest sets past the history's limit, once all are empty.
+// prune deletes the empty sets past the history's limit, once the rollout is complete or paused.
 func (d *deploymentController) prune(r rollout) error {
-	if r.current == nil || r.DeletionTimestamp != nil || slices.ContainsFunc(r.old, func(rs *appsv1.ReplicaSet) bool { return *rs.Spec.Replicas+rs.Status.Replicas > 0 }) {
+	empty := func(rs *appsv1.ReplicaSet) bool { return *rs.Spec.Replicas+rs.Status.Replicas == 0 }
+	complete := r.current != nil && count(r.old, empty) == len(r.old) && r.current.Status.Replicas == *r.Spec.Replicas && r.current.Status.AvailableReplicas == *r.Spec.Replicas
+	if r.DeletionTimestamp != nil || !complete && !r.Spec.Paused {
 		return nil
 	}
+	old := slices.SortedStableFunc(slices.Values(r.old), func(a, b *appsv1.ReplicaSet) int { return cmp.Compare(revisionOf(a), revisionOf(b)) })
 	var errs []error
-	for _, rs := range r.old[:max(0, len(r.old)-int(*r.Spec.RevisionHistoryLimit))] {
+	for _, rs := range filter(old[:max(0, len(old)-int(*r.Spec.RevisionHistoryLimit))], empty) {
 		errs = append(errs, d.remove(replicaSetKind, rs))
 	}
 	return errors.Join(errs...)
-}
-
-// extent is a Deployment's replicas, and the most pods that its rollout may have.
-type extent struct{ replicas, most int32 }
-
-// rescale shares a change of replicas among the sets of a rollout, each in proportion
-// to its size. It says whether there was such a change, which is then the whole step.
-func (d *deploymentController) rescale(r rollout) (bool, error) {
-	surge, _ := r.slack()
-	is := extent{*r.Spec.Replicas, *r.Spec.Replicas + surge}
-	if is.replicas == 0 {
-		is.most = 0
-	}
-	was, known := d.extents[r.UID]
-	inUse := filter(r.sets(), func(rs *appsv1.ReplicaSet) bool { return *rs.Spec.Replicas > 0 })
-	d.extents[r.UID] = is
-	if !known || was.replicas == is.replicas || was.most == 0 || len(inUse) < 2 || r.Spec.Strategy.RollingUpdate == nil || r.DeletionTimestamp != nil {
-		return false, nil
-	}
-	// The largest set goes first and takes the remainder. Of equals, the newer grows and the older shrinks.
-	left := is.most - wanted(inUse...)
-	if left > 0 {
-		slices.Reverse(inUse)
-	}
-	slices.SortStableFunc(inUse, func(a, b *appsv1.ReplicaSet) int { return cmp.Compare(wanted(b), wanted(a)) })
-	sizes := make([]int32, len(inUse))
-	for i, rs := range inUse {
-		var change int32
-		switch part := int32(math.Round(float64(wanted(rs))*float64(is.most)/float64(was.most))) - wanted(rs); {
-		case left > 0:
-			change = min(part, left)
-		case left < 0:
-			change = max(part, left)
-		}
-		sizes[i], left = wanted(rs)+change, left-change
-	}
-	sizes[0] = max(0, sizes[0]+left)
-	var errs []error
-	for i, rs := range inUse {
-		errs = append(errs, d.resize(rs, sizes[i]))
-	}
-	d.queue.add(nameOf(r)) // the rollout goes on, although no set may have changed
-	return true, errors.Join(errs...)
 }

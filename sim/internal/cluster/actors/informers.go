@@ -59,6 +59,8 @@ type informers struct {
 	kinds map[schema.GroupKind]*catalog.Kind
 	// writing is the object of the actors' request in flight.
 	writing objectID
+	// byControlPlane says that the real control plane has made the change that is being observed.
+	byControlPlane bool
 
 	pods        *store[*corev1.Pod]
 	nodes       *store[*corev1.Node]
@@ -76,9 +78,10 @@ type informers struct {
 	// dumpedNodes holds the nodes that are known only from the DaemonSet pods which were applied on them.
 	dumpedNodes map[string]bool
 
-	// kubelet and endpoints are nil if that actor is off.
+	// These are nil if their actors are off.
 	kubelet   *kubeletController
 	endpoints *endpointsController
+	binder    *volumeController
 
 	omissions  []*omission
 	omissionOf map[schema.GroupResource]*omission
@@ -127,7 +130,7 @@ func (w *informers) indexPod(old, pod *corev1.Pod) {
 		delete(w.scripted, nameOf(old))
 		return
 	}
-	if old != nil && w.writing != idOf(podKind, nameOf(pod)) && (old.Status.Phase != pod.Status.Phase ||
+	if old != nil && !w.byControlPlane && w.writing != idOf(podKind, nameOf(pod)) && (old.Status.Phase != pod.Status.Phase ||
 		!same(podCondition(old, corev1.PodReady), podCondition(pod, corev1.PodReady)) || !same(old.Status.ContainerStatuses, pod.Status.ContainerStatuses)) {
 		w.scripted[nameOf(pod)] = true
 	}

@@ -3,10 +3,8 @@ package actors
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -33,7 +31,13 @@ func startJobs(a *actor) {
 	r := &jobController{actor: a, outcomes: map[types.UID]*outcome{}}
 	r.queue = newQueue(a, present(a.jobs, r.sync))
 	followOwners(r.queue, a.jobs, a.pods, func(*batchv1.Job) *metav1.LabelSelector { return nil })
+	untracking := newQueue(a, present(a.pods, r.untrack))
 	a.jobs.watch(func(old, job *batchv1.Job) {
+		if old != nil && (job == nil || job.DeletionTimestamp != nil || finish(job) != nil) {
+			for _, pod := range filter(a.pods.controlledBy(old), tracked) {
+				untracking.add(nameOf(pod))
+			}
+		}
 		if job == nil {
 			delete(r.outcomes, old.UID)
 		} else if old == nil {
@@ -49,6 +53,9 @@ func startJobs(a *actor) {
 		}
 		if job := r.jobOf(pod); job != nil {
 			r.outcomes[job.UID].observe(job, pod, false)
+		}
+		if tracked(pod) && r.settled(pod) {
+			untracking.add(nameOf(pod))
 		}
 	})
 }
@@ -121,7 +128,7 @@ func (r *jobController) advance(job *batchv1.Job, o *outcome) error {
 		if len(live) == 0 {
 			setJobCondition(job, batchv1.JobFailed, true, reason, message)
 		}
-		return r.removePods(running...)
+		return removePods(r.queue, job, running)
 	}
 	want := *spec.Parallelism
 	done := spec.Completions == nil && o.succeeded > 0 && len(running) == 0
@@ -146,7 +153,7 @@ func (r *jobController) advance(job *batchv1.Job, o *outcome) error {
 		for _, pod := range running[:surplus] {
 			o.counted[pod.UID] = true // no failure of the pod's own
 		}
-		return r.removePods(running[:surplus]...)
+		return removePods(r.queue, job, running[:surplus])
 	}
 	if r.tooMany(job, want) || o.streak > 0 && !r.queue.due(nameOf(job), o.lastFailure.Add(backoff(firstJobRetry, lastJobRetry, o.streak))) {
 		return nil
@@ -183,22 +190,50 @@ func (r *jobController) createPods(job *batchv1.Job, o *outcome, existing []*cor
 		busy[completionIndex(pod)] = true
 	}
 	index := 0
-	for range want - len(existing) {
+	return r.queue.batch(nameOf(job), max(0, want-len(existing)), func(int) error {
 		pod := newPod(jobKind, job, &job.Spec.Template)
+		if !tracked(pod) {
+			pod.Finalizers = append(pod.Finalizers, batchv1.JobTrackingFinalizer)
+		}
 		if *job.Spec.CompletionMode == batchv1.IndexedCompletion {
 			for busy[index] || o.indexes[index] {
 				index++
 			}
 			busy[index] = true
-			pod.GenerateName, pod.Spec.Hostname = fmt.Sprintf("%s-%d-", job.Name, index), fmt.Sprintf("%s-%d", job.Name, index)
-			pod.Labels[batchv1.JobCompletionIndexAnnotation] = strconv.Itoa(index)
-			pod.Annotations[batchv1.JobCompletionIndexAnnotation] = strconv.Itoa(index)
+			giveIndex(pod, job, index)
 		}
-		if err := r.create(podKind, pod); err != nil {
-			return err
+		return r.create(podKind, pod)
+	})
+}
+
+func giveIndex(pod *corev1.Pod, job *batchv1.Job, index int) {
+	const variable, key = "JOB_COMPLETION_INDEX", batchv1.JobCompletionIndexAnnotation
+	pod.GenerateName, pod.Spec.Hostname = fmt.Sprintf("%s-%d-", job.Name, index), fmt.Sprintf("%s-%d", job.Name, index)
+	pod.Labels[key], pod.Annotations[key] = strconv.Itoa(index), strconv.Itoa(index)
+	for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
+		for i, c := range containers {
+			if !slices.ContainsFunc(c.Env, func(v corev1.EnvVar) bool { return v.Name == variable }) {
+				containers[i].Env = append(c.Env, corev1.EnvVar{Name: variable, ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.labels['" + key + "']"}}})
+			}
 		}
 	}
-	return nil
+}
+
+func tracked(pod *corev1.Pod) bool {
+	return pod != nil && slices.Contains(pod.Finalizers, batchv1.JobTrackingFinalizer)
+}
+
+// settled says whether a pod's Job, if it still has one, has no more need of it.
+func (r *jobController) settled(pod *corev1.Pod) bool {
+	job := r.jobOf(pod)
+	return job == nil || job.DeletionTimestamp != nil || finish(job) != nil || r.outcomes[job.UID].counted[pod.UID]
+}
+
+func (r *jobController) untrack(pod *corev1.Pod) error {
+	if !r.settled(pod) {
+		return nil
+	}
+	return r.dropFinalizer(podKind, pod, batchv1.JobTrackingFinalizer)
 }
 
 func (r *jobController) expire(job *batchv1.Job, end *batchv1.JobCondition) error {
@@ -207,91 +242,6 @@ func (r *jobController) expire(job *batchv1.Job, end *batchv1.JobCondition) erro
 		return nil
 	}
 	return r.removeWith(jobKind, job, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationForeground)})
-}
-
-// outcome is how one Job's pods have ended.
-type outcome struct {
-	// live holds the pods that have not ended, so that a long Job's past costs nothing.
-	live              set[name]
-	counted           map[types.UID]bool
-	succeeded, failed int32
-	indexes           map[int]bool
-	// streak is the failures since the last success.
-	streak      int
-	lastFailure time.Time
-	resumed     bool
-}
-
-// observe counts a pod once. One that is deleted before its end has failed.
-func (o *outcome) observe(job *batchv1.Job, pod *corev1.Pod, gone bool) {
-	if !gone && !ended(pod) {
-		o.live[nameOf(pod)] = struct{}{}
-	}
-	lost := gone || pod.DeletionTimestamp != nil && *job.Spec.PodReplacementPolicy != batchv1.Failed
-	if o.counted[pod.UID] || !ended(pod) && !lost {
-		return
-	}
-	o.counted[pod.UID] = true
-	if pod.Status.Phase != corev1.PodSucceeded {
-		o.failed, o.streak, o.lastFailure = o.failed+1, o.streak+1, time.Now()
-		return
-	}
-	o.succeeded, o.streak = o.succeeded+1, 0
-	if index := completionIndex(pod); index >= 0 {
-		o.indexes[index] = true
-	}
-}
-
-// resume takes over what the status of a dumped Job has counted of pods that are gone.
-func (o *outcome) resume(job *batchv1.Job) {
-	o.succeeded, o.failed = max(o.succeeded, job.Status.Succeeded), max(o.failed, job.Status.Failed)
-	if o.resumed {
-		return
-	}
-	o.resumed = true
-	for part := range strings.SplitSeq(job.Status.CompletedIndexes, ",") {
-		from, to, _ := strings.Cut(part, "-")
-		first, err := strconv.Atoi(from)
-		last, _ := strconv.Atoi(to)
-		for index := first; err == nil && index <= min(max(first, last), maxPods); index++ {
-			o.indexes[index] = true
-		}
-	}
-}
-
-// completionIndex is -1 for a pod that has none.
-func completionIndex(pod *corev1.Pod) int {
-	index, err := strconv.Atoi(pod.Annotations[batchv1.JobCompletionIndexAnnotation])
-	if err != nil {
-		return -1
-	}
-	return index
-}
-
-func (o *outcome) report(job *batchv1.Job, live []*corev1.Pod) {
-	running, status := filter(live, active), &job.Status
-	status.Active, status.Ready = int32(len(running)), new(int32(count(running, ready)))
-	status.Terminating = new(int32(len(live) - len(running)))
-	status.Succeeded, status.Failed = o.succeeded, o.failed
-	status.CompletedIndexes = ranges(slices.Sorted(maps.Keys(o.indexes)))
-	status.UncountedTerminatedPods = &batchv1.UncountedTerminatedPods{}
-}
-
-// ranges writes sorted numbers as "0,2-4,6,7".
-func ranges(numbers []int) string {
-	var parts []string
-	for len(numbers) > 0 {
-		run := 1
-		for run < len(numbers) && numbers[run] == numbers[0]+run {
-			run++
-		}
-		if run < 3 {
-			parts, numbers = append(parts, strconv.Itoa(numbers[0])), numbers[1:]
-		} else {
-			parts, numbers = append(parts, fmt.Sprintf("%d-%d", numbers[0], numbers[run-1])), numbers[run:]
-		}
-	}
-	return strings.Join(parts, ",")
 }
 
 // setJobCondition adds a condition only if it holds.

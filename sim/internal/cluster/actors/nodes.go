@@ -112,13 +112,21 @@ func (w *nodeController) syncNode(current *corev1.Node) error {
 		}
 		node = decode[corev1.Node](stored)
 	}
-	if nodeCondition(node, corev1.NodeReady) != "" {
+	if !reportReady(node) {
 		return nil
+	}
+	return w.update(nodeKind, node, "status")
+}
+
+// reportReady gives a node that has no Ready condition its kubelet's first, and says whether it did.
+func reportReady(node *corev1.Node) bool {
+	if nodeCondition(node, corev1.NodeReady) != "" {
+		return false
 	}
 	node.Status.Conditions = append(node.Status.Conditions, corev1.NodeCondition{
 		Type: corev1.NodeReady, Status: corev1.ConditionTrue, Reason: "KubeletReady", LastHeartbeatTime: now(), LastTransitionTime: now(),
 	})
-	return w.update(nodeKind, node, "status")
+	return true
 }
 
 func setTaint(node *corev1.Node, key string, effect corev1.TaintEffect, wanted bool) {
@@ -134,7 +142,7 @@ func setTaint(node *corev1.Node, key string, effect corev1.TaintEffect, wanted b
 // syncPod deletes a pod once it has outstayed its tolerations. This is no eviction, and asks no budget.
 func (w *nodeController) syncPod(pod *corev1.Pod) error {
 	n, node := nameOf(pod), w.nodeOf(pod)
-	if node == nil || !active(pod) || len(taints(node, corev1.TaintEffectNoExecute)) == 0 {
+	if node == nil || pod.DeletionTimestamp != nil || len(taints(node, corev1.TaintEffectNoExecute)) == 0 {
 		delete(w.unwelcome, n)
 		return nil
 	}
@@ -148,7 +156,7 @@ func (w *nodeController) syncPod(pod *corev1.Pod) error {
 			if err := w.update(podKind, next, "status"); err != nil {
 				return err
 			}
-			return w.removePods(pod)
+			return w.removePod(pod)
 		}
 	}
 	return nil

@@ -65,6 +65,12 @@ func markDisrupted(pod *corev1.Pod, reason, message string) {
 	setPodCondition(pod, corev1.DisruptionTarget, true, "", "")
 	c := &pod.Status.Conditions[slices.IndexFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.DisruptionTarget })]
 	c.Reason, c.Message = reason, message
+	observeGeneration(pod, corev1.DisruptionTarget)
+}
+
+// observeGeneration has a condition that is there say which generation of its pod it is about.
+func observeGeneration(pod *corev1.Pod, which corev1.PodConditionType) {
+	pod.Status.Conditions[slices.IndexFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == which })].ObservedGeneration = pod.Generation
 }
 
 func conditionStatus(holds bool) corev1.ConditionStatus {
@@ -108,13 +114,22 @@ func merged(all ...map[string]string) map[string]string {
 	return out
 }
 
-func (a *actor) removePods(pods ...*corev1.Pod) error {
-	var errs []error
-	for _, pod := range pods {
-		if pod.DeletionTimestamp == nil {
-			errs = append(errs, a.removeWith(podKind, pod, metav1.DeleteOptions{}))
-		}
+// removePod deletes a pod, unless that is under way.
+func (a *actor) removePod(pod *corev1.Pod) error {
+	if pod.DeletionTimestamp != nil {
+		return nil
 	}
+	return a.removeWith(podKind, pod, metav1.DeleteOptions{})
+}
+
+// removePods deletes some of an owner's pods, at its actor's pace.
+func removePods(q *queue[name], owner metav1.Object, pods []*corev1.Pod) error {
+	pods = filter(pods, func(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil })
+	var errs []error // one pod that cannot be deleted does not keep the others
+	_ = q.batch(nameOf(owner), len(pods), func(i int) error {
+		errs = append(errs, q.actor.removePod(pods[i]))
+		return nil
+	})
 	return errors.Join(errs...)
 }
 

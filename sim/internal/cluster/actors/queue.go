@@ -15,10 +15,12 @@ type queue[K identity[K]] struct {
 	queued   map[K]bool
 	alarms   map[K]time.Time
 	failures map[K]int
+	// batches counts, for each key, those of its last sync that are still being written.
+	batches map[K]int
 }
 
 func newQueue[K identity[K]](a *actor, sync func(K) error) *queue[K] {
-	return &queue[K]{actor: a, sync: sync, queued: map[K]bool{}, alarms: map[K]time.Time{}, failures: map[K]int{}}
+	return &queue[K]{actor: a, sync: sync, queued: map[K]bool{}, alarms: map[K]time.Time{}, failures: map[K]int{}, batches: map[K]int{}}
 }
 
 // add syncs each key after the actor's delay, once for all the changes until then.
@@ -29,8 +31,10 @@ func (q *queue[K]) add(keys ...K) {
 		}
 		q.queued[key] = true
 		q.actor.cluster.After(q.actor.delays[delayReact].Draw(key.seed(q.actor.key).Int(time.Now().UnixNano())), func() {
-			delete(q.queued, key)
-			q.run(key)
+			q.actor.inTurn(func() {
+				delete(q.queued, key)
+				q.run(key)
+			})
 		})
 	}
 }
@@ -47,7 +51,7 @@ func (q *queue[K]) due(key K, moment time.Time) bool {
 		q.actor.cluster.After(wait, func() {
 			if q.alarms[key].Equal(moment) {
 				delete(q.alarms, key)
-				q.run(key)
+				q.actor.inTurn(func() { q.run(key) })
 			}
 		})
 	}
@@ -55,6 +59,9 @@ func (q *queue[K]) due(key K, moment time.Time) bool {
 }
 
 func (q *queue[K]) run(key K) {
+	if q.batches[key] > 0 {
+		return
+	}
 	if q.sync(key) == nil {
 		delete(q.failures, key)
 		return

@@ -5,6 +5,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -54,6 +55,9 @@ func (r *replicaSetController) sync(rs *appsv1.ReplicaSet) error {
 	next.Status.AvailableReplicas = int32(count(pods, func(pod *corev1.Pod) bool { return available(r.queue, rs, pod, rs.Spec.MinReadySeconds) }))
 
 	reason, failure := r.resize(rs, pods)
+	if apierrors.HasStatusCause(failure, corev1.NamespaceTerminatingCause) {
+		failure = nil
+	}
 	if failure != nil {
 		// The first failure stands: each has a new text, which would sync the set at once.
 		if next.Status.Conditions = rs.Status.Conditions; len(rs.Status.Conditions) == 0 {
@@ -75,12 +79,9 @@ func (r *replicaSetController) resize(rs *appsv1.ReplicaSet, pods []*corev1.Pod)
 		return "", nil
 	case surplus > 0:
 		scaleDownOrder(pods, r.related(rs))
-		return "FailedDelete", r.removePods(pods[:surplus]...)
+		return "FailedDelete", removePods(r.queue, rs, pods[:surplus])
 	}
-	for ; surplus < 0 && err == nil; surplus++ {
-		err = r.create(podKind, newPod(replicaSetKind, rs, &rs.Spec.Template))
-	}
-	return "FailedCreate", err
+	return "FailedCreate", r.queue.batch(nameOf(rs), -surplus, func(int) error { return r.create(podKind, newPod(replicaSetKind, rs, &rs.Spec.Template)) })
 }
 
 // related returns the pods of all the sets of a set's owner. A set with no owner has none.

@@ -82,13 +82,23 @@ func (h *history) meet(set metav1.Object, dumpedHash func() string) {
 }
 
 // record makes sure that a ControllerRevision of the set holds the template, and
-// returns its hash. The revision is numbered by the set's generation.
+// returns its hash. That revision has the highest number, also after a rollback.
 func (h *history) record(set metav1.Object, template *corev1.PodTemplateSpec) (string, error) {
 	hash := templateHash(template)
 	hash = cmp.Or(h.dumped[templateID{nameOf(set), hash}], hash)
 	n := name{set.GetNamespace(), set.GetName() + "-" + hash}
+	var highest int64
+	for _, revision := range h.revisions.controlledBy(set) {
+		highest = max(highest, revision.Revision)
+	}
 	switch existing := h.revisions.objects[n]; {
-	case set.GetDeletionTimestamp() != nil, existing != nil && metav1.GetControllerOfNoCopy(existing) != nil:
+	case set.GetDeletionTimestamp() != nil:
+		return hash, nil
+	case existing != nil && metav1.IsControlledBy(existing, set) && existing.Revision < highest:
+		existing = existing.DeepCopy()
+		existing.Revision = highest + 1
+		return hash, h.update(revisionKind, existing, "")
+	case existing != nil && metav1.GetControllerOfNoCopy(existing) != nil:
 		return hash, nil
 	case existing != nil:
 		return hash, h.setMetadata(revisionKind, existing, "ownerReferences", slices.Concat(existing.OwnerReferences, controlledBy(h.kind, set)))
@@ -104,13 +114,17 @@ func (h *history) record(set metav1.Object, template *corev1.PodTemplateSpec) (s
 	if err != nil {
 		return "", err
 	}
+	hashLabel := "controller.kubernetes.io/hash"
+	if h.kind == daemonSetKind {
+		hashLabel = appsv1.DefaultDaemonSetUniqueLabelKey
+	}
 	return hash, h.create(revisionKind, &appsv1.ControllerRevision{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: n.namespace, Name: n.name, OwnerReferences: controlledBy(h.kind, set),
-			Labels: merged(template.Labels, map[string]string{"controller.kubernetes.io/hash": hash}),
+			Labels: merged(template.Labels, map[string]string{hashLabel: hash}), Annotations: set.GetAnnotations(),
 		},
 		Data:     runtime.RawExtension{Raw: raw},
-		Revision: set.GetGeneration(),
+		Revision: highest + 1,
 	})
 }
 

@@ -10,6 +10,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	schedulinghelpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
 )
 
 // podScheduler gives each pod a node. It filters as the real scheduler does, and then
@@ -50,6 +53,10 @@ func startScheduler(a *actor) {
 			p.retryStuck()
 		}
 	})
+	// A pod with a delayed claim may wait for a volume, or for the claim's class.
+	for _, kind := range []*catalog.Kind{volumeKind, classKind} {
+		a.on(kind, func(apiserver.Change) { p.retryStuck() })
+	}
 	a.claims.watch(func(_, c *corev1.PersistentVolumeClaim) {
 		if c != nil {
 			p.queue.add(filter(a.podsOfClaim[nameOf(c)].sorted(), func(n name) bool { return p.wantsNode(a.pods.objects[n]) })...)
@@ -118,7 +125,10 @@ func (p *podScheduler) sync(pod *corev1.Pod) error {
 		return nil
 	}
 	for _, n := range claimsOf(pod) {
-		if c := p.claims.objects[n]; c == nil || c.DeletionTimestamp != nil || c.Status.Phase != corev1.ClaimBound {
+		if c := p.claims.objects[n]; c == nil || c.DeletionTimestamp != nil || c.Status.Phase != corev1.ClaimBound && !p.delayed(c) {
+			if c != nil && p.binder != nil && p.binder.classOf(c) == nil {
+				p.stuck[nameOf(pod)] = struct{}{}
+			}
 			return p.explain(pod, fmt.Sprintf(unboundClaim, n.name))
 		}
 	}
@@ -126,6 +136,9 @@ func (p *podScheduler) sync(pod *corev1.Pod) error {
 	if node == "" {
 		p.stuck[nameOf(pod)] = struct{}{}
 		return p.explain(pod, why)
+	}
+	if err := p.bindVolumes(pod, node); err != nil {
+		return err
 	}
 	_, err := p.send("create", podKind, nameOf(pod), "binding", &corev1.Binding{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Binding"},
@@ -141,6 +154,9 @@ const unboundClaim = "persistentvolumeclaim %q is not bound"
 func (p *podScheduler) choose(pod *corev1.Pod) (node, why string) {
 	if !p.hadNode {
 		return p.chooseImplicit(pod)
+	}
+	if len(p.order) == 0 {
+		return "", "no nodes available to schedule pods"
 	}
 	candidates := p.order
 	if pinned := targetNode(pod); p.nodes.objects[name{name: pinned}] != nil {
@@ -181,6 +197,7 @@ func (p *podScheduler) explain(pod *corev1.Pod, why string) error {
 	p.explained[nameOf(pod)] = why
 	pod = pod.DeepCopy()
 	setPodCondition(pod, corev1.PodScheduled, false, corev1.PodReasonUnschedulable, why)
+	observeGeneration(pod, corev1.PodScheduled)
 	return p.update(podKind, pod, "status")
 }
 
@@ -237,6 +254,9 @@ func (p *podScheduler) chooseImplicit(pod *corev1.Pod) (node, why string) {
 		if reason = lacks(machines[0], demands(pod), nil); reason == "" {
 			reason = f.lacksTopology()
 		}
+	}
+	if _, found := p.volumesOn(nil, p.delayedClaims(pod)); reason == "" && !found {
+		reason = reasonNoVolume
 	}
 	if reason == "" {
 		return implicitNode, ""

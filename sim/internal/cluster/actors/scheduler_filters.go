@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	resourcehelpers "k8s.io/component-helpers/resource"
-	schedulinghelpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 )
 
@@ -56,8 +55,9 @@ type filters struct {
 	pod      *corev1.Pod
 	affinity nodeaffinity.RequiredNodeAffinity
 	wants    amounts
-	// volumes holds where each of the pod's volumes can be reached from.
-	volumes   []*corev1.NodeSelector
+	// volumes holds those of the pod's bound claims, and unbound its other claims.
+	volumes   []*corev1.PersistentVolume
+	unbound   []*corev1.PersistentVolumeClaim
 	neighbors []neighborRule
 	// crowded says that some node was rejected only for the pods that it has.
 	crowded bool
@@ -71,11 +71,11 @@ func (p *podScheduler) refuseResourceClaims(pod *corev1.Pod) {
 
 func (p *podScheduler) filtersFor(pod *corev1.Pod) *filters {
 	p.refuseResourceClaims(pod)
-	f := &filters{podScheduler: p, pod: pod, affinity: nodeaffinity.GetRequiredNodeAffinity(pod), wants: demands(pod)}
+	f := &filters{podScheduler: p, pod: pod, affinity: nodeaffinity.GetRequiredNodeAffinity(pod), wants: demands(pod), unbound: p.delayedClaims(pod)}
 	for _, n := range claimsOf(pod) {
 		pv := fetch[corev1.PersistentVolume](p.informers, volumeKind, name{name: p.claims.objects[n].Spec.VolumeName})
-		if pv != nil && pv.Spec.NodeAffinity != nil {
-			f.volumes = append(f.volumes, pv.Spec.NodeAffinity.Required)
+		if pv != nil {
+			f.volumes = append(f.volumes, pv)
 		}
 	}
 	f.neighbors = slices.Concat(f.affinityRules(), f.spreadRules())
@@ -97,10 +97,11 @@ func (f *filters) reject(node *corev1.Node) string {
 	case !f.selects(node):
 		return reasonSelector
 	}
-	for _, reach := range f.volumes {
-		if matches, _ := schedulinghelpers.MatchNodeSelectorTerms(node, reach); !matches {
-			return "node(s) had volume node affinity conflict"
-		}
+	if slices.ContainsFunc(f.volumes, func(pv *corev1.PersistentVolume) bool { return !reaches(node, pv) }) {
+		return "node(s) didn't match PersistentVolume's node affinity"
+	}
+	if _, found := f.volumesOn(node, f.unbound); !found {
+		return reasonNoVolume
 	}
 	reason := lacks(node, f.wants, f.used[node.Name])
 	for _, rule := range f.neighbors {

@@ -44,6 +44,8 @@ const (
 // Settings is what a scenario says of one actor.
 type Settings struct {
 	Off bool
+	// Real says that the real control plane runs, and plays the actor if that has Counterparts.
+	Real bool
 	// Delays replaces some of the actor's Defaults.
 	Delays map[string]chance.Delay
 }
@@ -66,5 +68,6 @@ func Defaults() map[string]map[string]chance.Delay {
 	all[kubelet][delayRun] = chance.Delay{Median: 10 * time.Second}
 	all[kubelet][delayStop] = chance.Delay{Median: time.Second}
 	all[kubelet][delayRefresh] = chance.Delay{Median: time.Minute}
+	addPaces(all)
 	return all
 }

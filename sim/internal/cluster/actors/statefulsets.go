@@ -98,13 +98,16 @@ func (s *statefulSetController) step(m members) error {
 	healthy := func(pod *corev1.Pod) bool {
 		return pod != nil && active(pod) && available(s.queue, m, pod, m.Spec.MinReadySeconds)
 	}
+	var missing []int
 	for ordinal := m.first; ordinal < m.end; ordinal++ {
 		pod := m.pods[ordinal]
 		err := s.ownClaims(m, ordinal)
-		if pod == nil && err == nil {
+		if pod == nil && !ordered {
+			missing = append(missing, ordinal)
+		} else if pod == nil && err == nil {
 			err = s.createPod(m, ordinal)
 		} else if pod != nil && ended(pod) {
-			err = s.removePods(pod)
+			err = s.removePod(pod)
 		} else if pod != nil && pod.Status.Phase == corev1.PodPending && err == nil {
 			err = s.createClaims(m, ordinal)
 		}
@@ -112,23 +115,33 @@ func (s *statefulSetController) step(m members) error {
 			return err
 		}
 	}
+	if err := s.queue.batch(nameOf(m), len(missing), func(i int) error { return s.createPod(m, missing[i]) }); err != nil {
+		return err
+	}
 	surplus := filter(slices.Sorted(maps.Keys(m.pods)), func(ordinal int) bool { return ordinal < m.first || ordinal >= m.end })
-	unhealthy := func(ordinal int) bool { return !healthy(m.pods[ordinal]) }
-	for i, ordinal := range slices.Backward(surplus) {
-		// An unhealthy pod goes only if all below it are well.
-		if ordered && unhealthy(ordinal) && slices.ContainsFunc(surplus[:i], unhealthy) {
-			return nil
-		}
-		if err := s.retire(m, ordinal); err != nil || ordered {
+	for _, ordinal := range surplus {
+		if err := s.ownClaims(m, ordinal); err != nil {
 			return err
 		}
+	}
+	unhealthy := func(ordinal int) bool { return !healthy(m.pods[ordinal]) }
+	if slices.Reverse(surplus); ordered && len(surplus) > 0 {
+		// An unhealthy pod goes only if all below it are well.
+		if unhealthy(surplus[0]) && slices.ContainsFunc(surplus[1:], unhealthy) {
+			return nil
+		}
+		return s.removePod(m.pods[surplus[0]])
+	}
+	surplus = filter(surplus, func(ordinal int) bool { return m.pods[ordinal].DeletionTimestamp == nil })
+	if err := s.queue.batch(nameOf(m), len(surplus), func(i int) error { return s.removePod(m.pods[surplus[i]]) }); err != nil {
+		return err
 	}
 	if m.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType {
 		return nil
 	}
 	for ordinal := m.end - 1; ordinal >= m.partition; ordinal-- {
 		if pod := m.pods[ordinal]; pod != nil && pod.Labels[appsv1.StatefulSetRevisionLabel] != m.latest {
-			return s.removePods(pod)
+			return s.removePod(pod)
 		} else if !healthy(pod) {
 			break
 		}
@@ -167,7 +180,7 @@ func (s *statefulSetController) createPod(m members, ordinal int) error {
 func (s *statefulSetController) createClaims(m members, ordinal int) error {
 	for _, t := range m.Spec.VolumeClaimTemplates {
 		n := m.claimName(t.Name, ordinal)
-		if existing := s.claims.objects[n]; existing != nil && existing.DeletionTimestamp != nil {
+		if existing := s.claims.objects[n]; existing != nil && (existing.DeletionTimestamp != nil || m.pods[ordinal] == nil && goesWithAPod(existing)) {
 			return fmt.Errorf("the claim %s is being deleted", n)
 		} else if existing == nil {
 			meta := metav1.ObjectMeta{Namespace: n.namespace, Name: n.name, Labels: merged(t.Labels, m.Spec.Selector.MatchLabels), Annotations: t.Annotations}
@@ -179,30 +192,33 @@ func (s *statefulSetController) createClaims(m members, ordinal int) error {
 	return s.ownClaims(m, ordinal)
 }
 
-// ownClaims makes the set the owner of a pod's claims for as long as they are to be deleted with it.
-func (s *statefulSetController) ownClaims(m members, ordinal int) error {
-	own := m.Spec.PersistentVolumeClaimRetentionPolicy.WhenDeleted == appsv1.DeletePersistentVolumeClaimRetentionPolicyType
-	var errs []error
-	for _, t := range m.Spec.VolumeClaimTemplates {
-		switch c := s.claims.objects[m.claimName(t.Name, ordinal)]; {
-		case c == nil:
-		case own && metav1.GetControllerOfNoCopy(c) == nil:
-			errs = append(errs, s.setMetadata(claimKind, c, "ownerReferences", slices.Concat(c.OwnerReferences, controlledBy(statefulSetKind, m))))
-		case !own && metav1.IsControlledBy(c, m):
-			errs = append(errs, s.setMetadata(claimKind, c, "ownerReferences", ownersWithout(c, m.UID)))
-		}
-	}
-	return errors.Join(errs...)
+func goesWithAPod(c *corev1.PersistentVolumeClaim) bool {
+	_, does := controllerOf(c, podKind)
+	return does
 }
 
-// retire deletes a pod that the set has no place for, and its claims if the policy says so.
-func (s *statefulSetController) retire(m members, ordinal int) error {
-	errs := []error{s.removePods(m.pods[ordinal])}
-	if m.Spec.PersistentVolumeClaimRetentionPolicy.WhenScaled == appsv1.DeletePersistentVolumeClaimRetentionPolicyType {
-		for _, t := range m.Spec.VolumeClaimTemplates {
-			if c := s.claims.objects[m.claimName(t.Name, ordinal)]; c != nil && c.DeletionTimestamp == nil {
-				errs = append(errs, s.remove(claimKind, c))
-			}
+// ownClaims gives a pod's claims the owner with which they are to be deleted: the set, a pod that it has no place for, or none.
+func (s *statefulSetController) ownClaims(m members, ordinal int) error {
+	const deleted = appsv1.DeletePersistentVolumeClaimRetentionPolicyType
+	var want []metav1.OwnerReference
+	if policy := m.Spec.PersistentVolumeClaimRetentionPolicy; policy.WhenScaled == deleted && (ordinal < m.first || ordinal >= m.end) {
+		want = controlledBy(podKind, m.pods[ordinal])
+	} else if policy.WhenDeleted == deleted {
+		want = controlledBy(statefulSetKind, m)
+	}
+	var errs []error
+	for _, t := range m.Spec.VolumeClaimTemplates {
+		c := s.claims.objects[m.claimName(t.Name, ordinal)]
+		if c == nil {
+			continue
+		}
+		others := ownersWithout(c, m.UID)
+		if pod := m.pods[ordinal]; pod != nil {
+			others = filter(others, func(ref metav1.OwnerReference) bool { return ref.UID != pod.UID })
+		}
+		foreign := slices.ContainsFunc(others, func(ref metav1.OwnerReference) bool { return ref.Controller != nil && *ref.Controller })
+		if owners := slices.Concat(others, want); !foreign && !same(owners, c.OwnerReferences) {
+			errs = append(errs, s.setMetadata(claimKind, c, "ownerReferences", owners))
 		}
 	}
 	return errors.Join(errs...)

@@ -7,13 +7,13 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	schedulinghelpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/storage/ephemeral"
+	volumehelpers "k8s.io/component-helpers/storage/volume"
 	"k8s.io/utils/ptr"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver/builtin"
 )
-
-const noProvisioner = "kubernetes.io/no-provisioner"
 
 // volumeController gives each claim a volume, and lets go of both when they are no longer used.
 type volumeController struct {
@@ -25,12 +25,14 @@ type volumeController struct {
 	free, unbound set[name]
 }
 
-func startVolumes(a *actor) {
+// newVolumeController follows claims and volumes, and syncs each as it is told.
+func newVolumeController(a *actor, syncClaim func(*volumeController, *corev1.PersistentVolumeClaim) error, syncVolume func(*volumeController, *corev1.PersistentVolume) error) *volumeController {
 	b := &volumeController{
 		actor: a, free: set[name]{}, unbound: set[name]{},
 		volumes: newStore[corev1.PersistentVolume](a.informers, volumeKind), classes: newStore[storagev1.StorageClass](a.informers, classKind),
 	}
-	b.claimQueue, b.volumeQueue = newQueue(a, present(a.claims, b.syncClaim)), newQueue(a, present(b.volumes, b.syncVolume))
+	b.claimQueue = newQueue(a, present(a.claims, func(c *corev1.PersistentVolumeClaim) error { return syncClaim(b, c) }))
+	b.volumeQueue = newQueue(a, present(b.volumes, func(pv *corev1.PersistentVolume) error { return syncVolume(b, pv) }))
 	follow(b.claimQueue, a.claims)
 	follow(b.volumeQueue, b.volumes)
 	retry := func() {
@@ -47,6 +49,12 @@ func startVolumes(a *actor) {
 			retry()
 		}
 	})
+	return b
+}
+
+func startVolumes(a *actor) {
+	b := newVolumeController(a, (*volumeController).syncClaim, (*volumeController).syncVolume)
+	a.binder = b
 	a.claims.watch(func(old, c *corev1.PersistentVolumeClaim) {
 		if c == nil && old.Spec.VolumeName != "" {
 			b.volumeQueue.add(name{name: old.Spec.VolumeName})
@@ -59,7 +67,7 @@ func startVolumes(a *actor) {
 				podQueue.add(nameOf(pod))
 			}
 			b.claimQueue.add(claimsOf(pod)...)
-		} else if pod == nil || shutDown(pod) {
+		} else if pod == nil || shutDown(pod) || a.scripted[nameOf(pod)] {
 			b.claimQueue.add(claimsOf(old)...)
 		}
 	})
@@ -98,16 +106,7 @@ func (b *volumeController) syncClaim(c *corev1.PersistentVolumeClaim) error {
 	case c.Status.Phase == corev1.ClaimPending:
 		return b.bind(c)
 	}
-	// A claim grows at once; the server has seen to it that its class allows that.
-	pv := b.volumes.objects[name{name: c.Spec.VolumeName}].DeepCopy()
-	if pv == nil || c.Spec.Resources.Requests.Storage().Cmp(*c.Status.Capacity.Storage()) <= 0 {
-		return nil
-	}
-	pv.Spec.Capacity[corev1.ResourceStorage] = *c.Spec.Resources.Requests.Storage()
-	if err := b.update(volumeKind, pv, ""); err != nil {
-		return err
-	}
-	return b.markBound(c, pv)
+	return b.grow(c)
 }
 
 // holds says whether a pod keeps a deleted claim, as one that has a node does in any phase.
@@ -116,19 +115,57 @@ func holds(pod *corev1.Pod, c *corev1.PersistentVolumeClaim) bool {
 	return pod.Spec.NodeName != "" && (!shutDown(pod) || !metav1.IsControlledBy(c, pod))
 }
 
+// waitsForConsumer says whether it is for the scheduler to find a claim its volume.
+func (b *volumeController) waitsForConsumer(c *corev1.PersistentVolumeClaim) bool {
+	class := b.classOf(c)
+	return class != nil && *class.VolumeBindingMode == storagev1.VolumeBindingWaitForFirstConsumer && c.Spec.VolumeName == ""
+}
+
+func (b *volumeController) classOf(c *corev1.PersistentVolumeClaim) *storagev1.StorageClass {
+	return b.classes.objects[name{name: ptr.Deref(c.Spec.StorageClassName, "")}]
+}
+
 func (b *volumeController) bind(c *corev1.PersistentVolumeClaim) error {
-	class := b.classes.objects[name{name: ptr.Deref(c.Spec.StorageClassName, "")}]
-	consumed := slices.ContainsFunc(b.pods.named(b.podsOfClaim[nameOf(c)]), func(pod *corev1.Pod) bool { return !ended(pod) })
-	if class != nil && *class.VolumeBindingMode == storagev1.VolumeBindingWaitForFirstConsumer && !consumed && c.Spec.VolumeName == "" {
-		return nil
+	pv, selected := b.smallestFree(c, nil, nil), c.Annotations[volumehelpers.AnnSelectedNode]
+	// A pod whose status was given has been scheduled, as far as the scenario is concerned.
+	given := slices.ContainsFunc(b.podsOfClaim[nameOf(c)].sorted(), func(pod name) bool { return b.scripted[pod] })
+	if b.waitsForConsumer(c) && !given && b.reservedFor(c) == nil && (pv == nil || pv.Spec.ClaimRef == nil) {
+		if pv = nil; selected == "" {
+			b.unbound[nameOf(c)] = struct{}{}
+			return nil
+		}
 	}
-	pv, err := b.volumeFor(c, class)
+	return b.bindTo(c, pv)
+}
+
+// bindTo binds a claim to a free volume or, if that is nil, to a new one.
+func (b *volumeController) bindTo(c *corev1.PersistentVolumeClaim, pv *corev1.PersistentVolume) (err error) {
+	switch reserved := b.reservedFor(c); {
+	case reserved != nil:
+		pv = reserved
+	case pv != nil:
+		pv = pv.DeepCopy()
+		if pv.Spec.ClaimRef == nil {
+			metav1.SetMetaDataAnnotation(&pv.ObjectMeta, volumehelpers.AnnBoundByController, "yes")
+		}
+		pv.Spec.ClaimRef = claimRef(c)
+		err = b.update(volumeKind, pv, "")
+	case b.provisions(c):
+		pv, err = b.provision(c)
+	}
 	if pv == nil || err != nil {
 		b.unbound[nameOf(c)] = struct{}{}
 		return err
 	}
 	c = c.DeepCopy()
+	if c.Spec.VolumeName == "" {
+		metav1.SetMetaDataAnnotation(&c.ObjectMeta, volumehelpers.AnnBoundByController, "yes")
+	}
+	if class := b.classOf(c); class != nil && pv.Name == provisionedName(c) {
+		c.Annotations = merged(c.Annotations, map[string]string{volumehelpers.AnnStorageProvisioner: class.Provisioner, volumehelpers.AnnBetaStorageProvisioner: class.Provisioner})
+	}
 	c.Spec.VolumeName = pv.Name
+	metav1.SetMetaDataAnnotation(&c.ObjectMeta, volumehelpers.AnnBindCompleted, "yes")
 	stored, err := b.send("update", claimKind, nameOf(c), "", c)
 	if err != nil {
 		return err
@@ -142,37 +179,43 @@ func (b *volumeController) markBound(c *corev1.PersistentVolumeClaim, pv *corev1
 	return b.update(claimKind, c, "status")
 }
 
-// volumeFor reserves a free volume that fits, or provisions one. It returns nil if it can do neither.
-func (b *volumeController) volumeFor(c *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) (*corev1.PersistentVolume, error) {
-	ref := &corev1.ObjectReference{APIVersion: "v1", Kind: claimKind.Kind, Namespace: c.Namespace, Name: c.Name, UID: c.UID}
-	provisioned := "pvc-" + string(c.UID)
-	for _, earlier := range []string{c.Spec.VolumeName, provisioned} {
+func claimRef(c *corev1.PersistentVolumeClaim) *corev1.ObjectReference {
+	return &corev1.ObjectReference{APIVersion: "v1", Kind: claimKind.Kind, Namespace: c.Namespace, Name: c.Name, UID: c.UID, ResourceVersion: c.ResourceVersion}
+}
+
+// reservedFor returns the volume that an earlier sync has set aside for a claim, or nil.
+func (b *volumeController) reservedFor(c *corev1.PersistentVolumeClaim) *corev1.PersistentVolume {
+	for _, earlier := range []string{c.Spec.VolumeName, provisionedName(c)} {
 		if pv := b.volumes.objects[name{name: earlier}]; pv != nil && pv.Spec.ClaimRef != nil && pv.Spec.ClaimRef.UID == c.UID {
-			return pv, nil
+			return pv
 		}
 	}
-	if fitting := filter(b.volumes.named(b.free), func(pv *corev1.PersistentVolume) bool { return fits(pv, c) }); len(fitting) > 0 {
-		pv := slices.MinFunc(fitting, func(x, y *corev1.PersistentVolume) int {
-			return x.Spec.Capacity.Storage().Cmp(*y.Spec.Capacity.Storage())
-		}).DeepCopy()
-		pv.Spec.ClaimRef = ref
-		return pv, b.update(volumeKind, pv, "")
+	return nil
+}
+
+// smallestFree returns the free volume that suits a claim best, or nil. One that names the claim comes first.
+// It must not be among those taken, and must be in reach of the node, unless that is nil.
+func (b *volumeController) smallestFree(c *corev1.PersistentVolumeClaim, node *corev1.Node, taken []*corev1.PersistentVolume) *corev1.PersistentVolume {
+	fitting := filter(b.volumes.named(b.free), func(pv *corev1.PersistentVolume) bool {
+		return fits(pv, c) && !slices.Contains(taken, pv) && (node == nil || reaches(node, pv))
+	})
+	if len(fitting) == 0 {
+		return nil
 	}
-	// While there are no classes, any class is taken to exist; only "" asks for none.
-	imaginary := len(b.classes.objects) == 0 && ptr.Deref(c.Spec.StorageClassName, "any") != ""
-	if c.Spec.VolumeName != "" || c.Spec.Selector != nil || !imaginary && (class == nil || class.Provisioner == noProvisioner) {
-		return nil, nil
+	if i := slices.IndexFunc(fitting, func(pv *corev1.PersistentVolume) bool { return pv.Spec.ClaimRef != nil }); i >= 0 {
+		return fitting[i]
 	}
-	pv := &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: provisioned}, Spec: corev1.PersistentVolumeSpec{
-		Capacity:    corev1.ResourceList{corev1.ResourceStorage: *c.Spec.Resources.Requests.Storage()},
-		AccessModes: c.Spec.AccessModes, VolumeMode: c.Spec.VolumeMode, ClaimRef: ref,
-		StorageClassName: ptr.Deref(c.Spec.StorageClassName, ""), PersistentVolumeReclaimPolicy: corev1.PersistentVolumeReclaimDelete,
-		PersistentVolumeSource: corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: "ctrlsim.dev", VolumeHandle: provisioned}},
-	}}
-	if class != nil {
-		pv.Spec.PersistentVolumeReclaimPolicy = *class.ReclaimPolicy
+	return slices.MinFunc(fitting, func(x, y *corev1.PersistentVolume) int {
+		return x.Spec.Capacity.Storage().Cmp(*y.Spec.Capacity.Storage())
+	})
+}
+
+func reaches(node *corev1.Node, pv *corev1.PersistentVolume) bool {
+	if pv.Spec.NodeAffinity == nil {
+		return true
 	}
-	return pv, b.create(volumeKind, pv)
+	matches, _ := schedulinghelpers.MatchNodeSelectorTerms(node, pv.Spec.NodeAffinity.Required)
+	return matches
 }
 
 func fits(pv *corev1.PersistentVolume, c *corev1.PersistentVolumeClaim) bool {
@@ -200,8 +243,6 @@ func (b *volumeController) syncVolume(pv *corev1.PersistentVolume) error {
 		return b.update(volumeKind, pv, "status")
 	case phase != corev1.VolumeBound && pv.DeletionTimestamp != nil:
 		return b.dropFinalizer(volumeKind, pv, builtin.VolumeProtection)
-	case phase == corev1.VolumeReleased && pv.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete:
-		return b.remove(volumeKind, pv)
 	}
-	return nil
+	return b.reclaim(pv)
 }

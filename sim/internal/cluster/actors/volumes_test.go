@@ -78,3 +78,22 @@ func TestAPodAndItsEphemeralClaimDoNotWaitForEachOther(t *testing.T) {
 		c.expectNames("PersistentVolumeClaim")
 	})
 }
+
+func TestADelayedClaimGetsAVolumeThatSuitsItsPodsNode(t *testing.T) {
+	const storage = "storageClassName: local, accessModes: [ReadWriteOnce]"
+	simulate(t, nil, func(c *cluster) {
+		c.create("StorageClass local", "provisioner: kubernetes.io/no-provisioner, volumeBindingMode: WaitForFirstConsumer")
+		for node, size := range map[string]string{"a": "1Gi", "b": "2Gi"} {
+			c.create("Node "+node, "metadata: {labels: {host: "+node+"}}")
+			c.create("PersistentVolume on-"+node, "spec: {"+storage+", capacity: {storage: "+size+"}, local: {path: /data}, "+
+				"nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: host, operator: In, values: ["+node+"]}]}]}}}")
+		}
+		for _, name := range []string{"first", "second"} {
+			c.create("PersistentVolumeClaim "+name, "spec: {"+storage+", resources: {requests: {storage: 1Gi}}}")
+			c.create("Pod "+name, pod("", "nodeSelector: {host: b}, volumes: [{name: v, persistentVolumeClaim: {claimName: "+name+"}}]"))
+			c.settle()
+		}
+		c.expect("PersistentVolumeClaim", "{.metadata.name} {.spec.volumeName}", "first on-b", "second ")
+		c.expect("Pod", "{.metadata.name} "+phase, "first Running", "second Pending")
+	})
+}

@@ -88,7 +88,7 @@ func NewHost(config Config) *Host {
 func (h *Host) NewFolder() (folder string, err error) {
 	h.folders++
 	folder = filepath.Join(h.Scratch, fmt.Sprint(h.folders))
-	return folder, os.Mkdir(folder, 0o755)
+	return folder, os.MkdirAll(folder, 0o755)
 }
 
 // Active reports whether any program has had a controller, made a call, or served
@@ -117,7 +117,7 @@ func (h *Host) Launch(program scenario.Program, binary gobuild.Binary, l process
 	} else {
 		p.address = h.names.outside(program.Name, l.Peer.Actor)
 		p.spec.Hostname, p.spec.Dir, p.spec.HostFiles = program.Name+"-"+path.Base(l.Peer.Actor), program.Dir, true
-		p.spec.Env = append(p.spec.Env, "KUBECONFIG="+kubeconfigFile)
+		p.spec.Env = append(p.spec.Env, "KUBECONFIG="+Kubeconfig)
 	}
 	p.spec.IP, p.spec.Args = p.address.String(), append(p.spec.Args, program.Args...)
 	for _, env := range []map[string]string{h.Env, program.Env} {
@@ -143,10 +143,11 @@ func lastWins(env []string) (kept []string) {
 
 // The files that every program is given.
 const (
-	home           = "/home/nonroot"
-	trustedFile    = "/etc/ssl/certs/ca-certificates.crt"
-	kubeconfigFile = home + "/.kube/config"
-	kubeconfig     = `apiVersion: v1
+	home        = "/home/nonroot"
+	trustedFile = "/etc/ssl/certs/ca-certificates.crt"
+	// Kubeconfig is there only outside the cluster.
+	Kubeconfig = home + "/.kube/config"
+	kubeconfig = `apiVersion: v1
 kind: Config
 clusters: [{name: ctrlsim, cluster: {server: %q}}]
 users: [{name: admin, user: {}}]
@@ -166,7 +167,7 @@ func (h *Host) furnish(spec *lockstep.Spec, c *cri.Container) (err error) {
 	}
 	files := map[string][]byte{trustedFile: h.Authority.PEM}
 	if spec.HostFiles {
-		files[kubeconfigFile] = fmt.Appendf(nil, kubeconfig, h.Server)
+		files[Kubeconfig] = fmt.Appendf(nil, kubeconfig, h.Server)
 	}
 	for name, data := range files {
 		name = filepath.Join(spec.Root, name)
