@@ -288,7 +288,7 @@ func TestWhatAFurtherClusterCannotDoIsRefused(t *testing.T) {
       admissionReviewVersions: [v1], sideEffects: None, failurePolicy: Ignore, clientConfig: {service: {name: s, namespace: s, path: /check}},
       rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [secrets]}]}]}
   - {at: 1m, cluster: spare, apply: {apiVersion: v1, kind: Secret, metadata: {name: s}}}
-`, false, "not modelled: in cluster spare, the webhook at /check")
+`, false, "not modelled: in cluster spare, the webhook at /check; only the main cluster can call webhooks")
 	refused(t, idle(), withEdge+`
   - {at: 0s, cluster: spare, apply: {apiVersion: v1, kind: Secret, metadata: {name: s, namespace: shop}}}
 measures: {forgot: {count: {kind: Secret, namespace: shop}}}
