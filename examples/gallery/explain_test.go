@@ -14,7 +14,7 @@ import (
 // atFault has what the failure of each flaw must name, as regular expressions. Where the
 // flaw is that something is not written, the write is the attempt, or the one that came late.
 var atFault = map[string]struct{ object, field, write string }{
-	"stale-cache-surplus":    {`ConfigMap default/w-\w+ broke it`, `metadata.labels.widget is "w"`, `write: +11\.\d+s widget created ConfigMap default/w-`},
+	"stale-cache-surplus":    {`ConfigMap default/w-\w+ was written when`, `metadata.labels.widget is "w"`, `write: +11\.\d+s widget created ConfigMap default/w-`},
 	"hot-loop-at-scale":      {`object: +Widget default/w-\d+`, `changes status.lastSync`, `write: .* widget updated Widget default/w-\d+: status.lastSync: .* -> `},
 	"status-defeats-backoff": {`of Widget default/w `, `changes status.message`, `widget updated Widget default/w: status.message: "request 9: .* -> "request 10: `},
 	"slow-recovery":          {`object: +Widget default/w `, `status.ready is true`, `(?s)write: +38m30\.\d+s widget updated Widget default/w.*backoff in 16m40s`},

@@ -62,7 +62,9 @@ func (r *reconcile) failed() bool {
 func (w wake) words() (text string) {
 	switch w.Cause {
 	case trace.CauseWatch:
-		if text = "by a watch event for " + w.Trigger.String(); w.change != nil {
+		if text = "by a watch event for " + w.Trigger.String(); w.listed {
+			text = "by its cache's first list, after: " + w.change.Describe()
+		} else if w.change != nil {
 			text = "by the watch event for: " + w.change.Describe()
 		}
 	case trace.CauseResync:

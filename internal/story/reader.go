@@ -26,12 +26,14 @@ type Reader struct {
 	// about has, for each request, the wanted objects of its name that have woken it.
 	about   map[laneKey][]*object
 	running map[int64]*reconcile
+	// born has the Seq of each process's start.
+	born map[string]int64
 }
 
 // NewReader returns a Reader that can tell of the wanted objects. It asks once for each.
 func NewReader(wanted func(trace.Ref) bool) *Reader {
 	return &Reader{
-		wanted: wanted, objects: map[trace.Ref]*object{},
+		wanted: wanted, objects: map[trace.Ref]*object{}, born: map[string]int64{},
 		lanes: map[laneKey]*lane{}, about: map[laneKey][]*object{}, running: map[int64]*reconcile{},
 	}
 }
@@ -53,6 +55,8 @@ func (r *Reader) Observe(e *trace.Event) {
 		r.enqueued(e)
 	case e.Type == trace.TypeReconcileStart:
 		r.started(e)
+	case e.Type == trace.TypeManagerStart:
+		r.born[e.Actor] = e.Seq
 	case e.Type == trace.TypeManagerStop:
 		r.stopped(e)
 	case in == nil:

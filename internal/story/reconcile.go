@@ -31,6 +31,8 @@ type lane struct {
 type wake struct {
 	*trace.Event
 	change *change
+	// listed says that the change is older than the process.
+	listed bool
 }
 
 func (w wake) due() time.Duration { return w.At + w.Delay }
@@ -82,7 +84,8 @@ func (r *Reader) enqueued(e *trace.Event) {
 		l.more++
 		return
 	}
-	l.queued = append(l.queued, wake{e, trigger.history().behind(e.Version)})
+	c := trigger.history().behind(e.Version)
+	l.queued = append(l.queued, wake{e, c, c != nil && c.Seq < r.born[e.Actor]})
 }
 
 func (r *Reader) started(e *trace.Event) {

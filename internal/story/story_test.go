@@ -190,9 +190,11 @@ func TestOfAProgramOnlyWhatItWasNotSentIsKnown(t *testing.T) {
 		"cannot be seen", "!created Pod shop/a", "!stale", "!from the cache")
 
 	s.add(trace.Event{Type: trace.TypeManagerStop, Message: "crash"})
+	s.add(trace.Event{Type: trace.TypeManagerStart})
 	s.watch("", 0)
+	s.enqueue(trace.CauseWatch, pod("a"), 2, 0)
 	s.during(func() { s.put(pod("later"), "one") })
-	says(t, s.tell(t, pod("later"), Options{}), "!not yet seen")
+	says(t, s.tell(t, pod("later"), Options{}), "by its cache's first list, after: 4s scenario updated", "!not yet seen")
 	says(t, s.tell(t, pod("child"), Options{}), "operator/0 stopped: crash")
 }
 

@@ -12,8 +12,10 @@ import (
 const (
 	// longestValue bounds a field's value in a line, in characters.
 	longestValue = 100
-	// editsInALine is how many fields the description of an event names.
+	// The description of an event names up to editsInALine fields, and a further one
+	// only if it fits into longestEdits bytes.
 	editsInALine = 4
+	longestEdits = 160
 )
 
 // appendItems looks into two lists of one length whose items have no names, so that a
@@ -116,8 +118,13 @@ func Telling(edits []Edit, first ...string) []Edit {
 // editWords names the first few edits on one line.
 func editWords(edits []Edit) string {
 	var words []string
+	length := 0
 	for _, e := range edits[:min(len(edits), editsInALine)] {
-		words = append(words, e.String())
+		text := e.String()
+		if length += len(text); length > longestEdits && len(words) > 0 {
+			break
+		}
+		words = append(words, text)
 	}
 	if more := len(edits) - len(words); more > 0 {
 		words = append(words, fmt.Sprintf("and %d more", more))

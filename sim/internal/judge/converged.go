@@ -98,7 +98,7 @@ func (j *Judge) convergedCheck(passed bool) Check {
 		what = "it has been false since " + trace.Clock(c.falseFrom)
 	}
 	if len(s.suspects) == 0 {
-		s.blameEvent(c.fall, "last made it false", j.subjectsOf(c.condition)...)
+		s.blameEvent(c.fall, "was the last to turn the check false", j.subjectsOf(c.condition)...)
 	}
 	s.blameErrors(failed)
 	return s.failure(convergedName, what)
@@ -107,5 +107,5 @@ func (j *Judge) convergedCheck(passed bool) Check {
 // tellRise adds to a story how the run came to converge.
 func (c *converged) tellRise(s *story) {
 	s.include(c.beforeRise)
-	s.blameEvent(c.rise, "made `converged` true at last", s.follower.subjectsOf(c.condition)...)
+	s.blameEvent(c.rise, "was the last to turn `converged` true", s.follower.subjectsOf(c.condition)...)
 }

@@ -18,8 +18,10 @@ func (j *Judge) addInvariants(scope expr.Scope) error {
 			if !holds {
 				s := j.storyOf(c)
 				s.include(j.leadingTo(cause))
-				s.blameEvent(cause, "broke it", j.subjectsOf(c)...)
-				s.blame()
+				if s.blame(); cause != nil && cause.Change != nil {
+					s.suspects = nil // the write says more than those that were there before
+					s.blameEvent(cause, "was written when the check turned false", j.subjectsOf(c)...)
+				}
 				*check = s.failure(spec.Name, "it broke")
 				j.announce(spec.Name, false)
 			}

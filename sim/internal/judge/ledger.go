@@ -22,9 +22,11 @@ const (
 // the story of a failure. Its size does not grow with the cluster.
 type ledger struct {
 	shelves map[schema.GroupKind]*shelf
-	// deletions has the last of any kind, and stop the last time that a process ended.
+	// deletions has the last of any kind, and written each process's last write.
 	deletions trace.Recent
-	stop      *trace.Event
+	written   map[string]*trace.Event
+	// stop is the last end of a process, and beforeStop that process's last write.
+	stop, beforeStop *trace.Event
 	// list reads the store, for the objects that no shelf had room for. It is nil
 	// once the store has moved on from the end of the run.
 	list func(scenario.Objects) []map[string]any
@@ -51,7 +53,7 @@ type record struct {
 }
 
 func newLedger(plan *scenario.Plan, list func(scenario.Objects) []map[string]any) *ledger {
-	l := &ledger{shelves: map[schema.GroupKind]*shelf{}, deletions: trace.NewRecent(ledgerDeletions), list: list}
+	l := &ledger{shelves: map[schema.GroupKind]*shelf{}, deletions: trace.NewRecent(ledgerDeletions), written: map[string]*trace.Event{}, list: list}
 	for _, m := range plan.Measures {
 		if m.Objects.Kind != nil {
 			l.shelves[m.Objects.Kind.GroupKind()] = &shelf{present: map[trace.Ref]*record{}}
@@ -63,7 +65,8 @@ func newLedger(plan *scenario.Plan, list func(scenario.Objects) []map[string]any
 func (l *ledger) observe(e *trace.Event) {
 	switch {
 	case e.Type == trace.TypeManagerStop:
-		l.stop = e
+		l.stop, l.beforeStop = e, l.written[e.Actor]
+		delete(l.written, e.Actor)
 	case e.Type == trace.TypeCall && e.Call.Status >= 400 && e.Call.Writes():
 		if r := l.find(e.Object); r != nil {
 			r.refused = e
@@ -71,6 +74,9 @@ func (l *ledger) observe(e *trace.Event) {
 	case e.Type == trace.TypeChange:
 		if e.Change.New == nil && !e.Object.Bookkeeping() {
 			l.deletions.Add(e)
+		}
+		if e.ByManager() && !e.Object.Bookkeeping() {
+			l.written[e.Actor] = e
 		}
 		if s := l.shelves[e.Object.GroupKind()]; s != nil {
 			s.take(e)
@@ -147,7 +153,7 @@ func (l *ledger) records(objects scenario.Objects, recent []*trace.Event) (all [
 		if order := cmp.Compare(b.seq(), a.seq()); order != 0 {
 			return order
 		}
-		return cmp.Or(cmp.Compare(a.ref.Namespace, b.ref.Namespace), cmp.Compare(a.ref.Name, b.ref.Name))
+		return cmp.Or(cmp.Compare(a.ref.Cluster, b.ref.Cluster), cmp.Compare(a.ref.Namespace, b.ref.Namespace), cmp.Compare(a.ref.Name, b.ref.Name))
 	})
 	return all
 }
@@ -161,7 +167,7 @@ func (l *ledger) unshelved(objects scenario.Objects, recent []*trace.Event) (all
 	}
 	for _, object := range l.list(objects) {
 		u := unstructured.Unstructured{Object: object}
-		ref := trace.Ref{Group: objects.Kind.Group, Kind: objects.Kind.Kind, Namespace: u.GetNamespace(), Name: u.GetName()}
+		ref := trace.Ref{Cluster: objects.Cluster, Group: objects.Kind.Group, Kind: objects.Kind.Kind, Namespace: u.GetNamespace(), Name: u.GetName()}
 		if l.find(ref) == nil {
 			r := &record{ref: ref, object: object, involved: true}
 			if e := written[ref]; e != nil {

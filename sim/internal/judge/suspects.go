@@ -70,12 +70,12 @@ func (s *story) blameName(reading expr.Reading, keys []any) {
 	case isTold:
 		told(s)
 	case m == nil:
+	case subject != nil && subject.Type == "wait":
+		s.blameWait(subject, m.Detail(f.now))
 	case reading.History:
 		if e := s.answers[reading.Name]; e != nil {
 			s.blameEvent(e, "changed "+m.Name+" at that moment", subject)
 		}
-	case subject != nil && subject.Type == "wait":
-		s.blameWait(subject, m.Detail(f.now))
 	case subject != nil && (subject.Type == "count" || subject.Type == "sum"):
 		if reading.Sign < 0 && s.blameUncounted(subject, keys) && subject.Type == "count" {
 			return
@@ -90,7 +90,7 @@ func (s *story) blameName(reading expr.Reading, keys []any) {
 	default:
 		for _, e := range slices.Backward(m.Recent()) {
 			if subject == nil || subject.under(keys, recordOf(e).object) {
-				s.blameEvent(e, "was the last to add to "+m.Name, subject)
+				s.blameEvent(e, "was the last to change "+m.Name, subject)
 				return
 			}
 		}
@@ -226,12 +226,14 @@ func (s *story) blameCall(call *trace.Event, reason string) {
 	s.add(Suspect{Object: call.Object.String(), Reason: reason, Writes: []string{call.Describe()}})
 }
 
-// blameErrors adds what else may keep a run from converging: the end of a process, the last call
-// that was refused, and the deletion of an object that the last failed reconcile asked for in vain.
+// blameErrors adds what else may keep a run from converging: the last write of a process that
+// ended, the last call that was refused, and the deletion of an object that the last
+// failed reconcile asked for in vain.
 func (s *story) blameErrors(failed []*trace.Event) {
 	f := s.follower
-	if f.ledger.stop != nil {
-		s.include([]*trace.Event{f.ledger.stop})
+	if stop := f.ledger.stop; stop != nil {
+		s.include([]*trace.Event{stop})
+		s.blameEvent(f.ledger.beforeStop, "was the last that "+stop.Actor+" wrote before it stopped")
 	}
 	for _, e := range slices.Backward(f.recent.Events()) {
 		if e.Type != trace.TypeCall || e.Call.Status < http.StatusBadRequest || e.Object.Bookkeeping() {
@@ -300,7 +302,7 @@ func fieldWords(r *record, fields []expr.Field) (words []string) {
 			}
 		}
 		// The path of a list's item has its name, and a field within another says more than that one.
-		redundant := strings.HasSuffix(field.Path, fmt.Sprintf("[%v].type", field.Value)) || strings.HasSuffix(field.Path, fmt.Sprintf("[%v].name", field.Value)) ||
+		redundant := field.Path == "metadata.name" || strings.HasSuffix(field.Path, fmt.Sprintf("[%v].type", field.Value)) || strings.HasSuffix(field.Path, fmt.Sprintf("[%v].name", field.Value)) ||
 			slices.ContainsFunc(fields, func(other expr.Field) bool {
 				return len(other.Path) > len(field.Path) && trace.Edit{Path: other.Path}.Touches(field.Path)
 			})

@@ -97,6 +97,15 @@ expect:
 	}
 }
 
+func TestAnObjectThatWasNeverMadeLeadsToTheWriteBeforeACrash(t *testing.T) {
+	r := begin(t, "measures: {made: {count: {kind: Secret}}}\nconverged: made == 1")
+	r.store(time.Minute, "Pod", "a", map[string]any{})
+	r.store(2*time.Minute, "Pod", "a", map[string]any{"done": true})
+	r.emit(trace.Event{Type: trace.TypeManagerStop, Actor: "manager-0", Message: "crash"})
+	r.store(3*time.Minute, "Pod", "b", map[string]any{})
+	r.wantBlamed("Pod shop/a was the last that manager-0 wrote before it stopped\n2m manager-0 updated Pod shop/a: done: true")
+}
+
 func TestASuspectShowsNoSecret(t *testing.T) {
 	r := begin(t, "measures: {set: {count: {kind: Secret, where: self.data.password == self.type}}}\nconverged: set == 1")
 	r.store(time.Minute, "Secret", "s", map[string]any{"type": "Opaque", "data": map[string]any{"password": "aHVudGVyMg=="}})

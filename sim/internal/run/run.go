@@ -79,7 +79,9 @@ func (r *run) compile() (err error) {
 	sources := judge.Sources{
 		Operations: r.services.Operations, Lacks: r.lacks,
 		Disturbed: func() (time.Duration, bool) { return r.network.Faults.Disturbed(r.kernel.Now()) },
-		List:      func(o scenario.Objects) []map[string]any { return r.cluster.List(o.Kind.GroupResource(), o.Namespace) },
+		List: func(o scenario.Objects) []map[string]any {
+			return r.clusters.Get(o.Cluster).List(o.Kind.GroupResource(), o.Namespace)
+		},
 	}
 	sources.State, sources.Metric, sources.Measures = r.services.State, r.metric, map[string]judge.GoMeasure{}
 	for name, newMeasure := range r.System.Measures {
