@@ -31,7 +31,11 @@ type Line struct {
 // lines tells of a reconcile in the story of one object.
 func (t *teller) lines(in *reconcile) []Line {
 	var lines []Line
-	for _, w := range in.wakes[:t.limit(len(in.wakes), shownWakes)] {
+	wakes := slices.Clone(in.wakes)
+	if own := slices.IndexFunc(wakes, func(w wake) bool { return w.Trigger == t.ref }); own >= shownWakes && !t.All {
+		wakes[shownWakes-1] = wakes[own]
+	}
+	for _, w := range wakes[:t.limit(len(wakes), shownWakes)] {
 		lines = append(lines, Line{At: trace.Clock(w.due()), Label: "woken", Text: w.words()})
 	}
 	if more := len(in.wakes) - len(lines); more > 0 {

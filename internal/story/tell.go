@@ -91,7 +91,7 @@ func (r *Reader) notes(o *object) (notes []string) {
 }
 
 // choose keeps the first entries, the last, the controllers' last write, and those up to each moment.
-// What room is left goes to the latest writes and failures, but not to those in the midst of others like them.
+// What room is left goes to the latest that are neither idle nor amid others like them.
 func (t *teller) choose(entries []entry) []bool {
 	kept, room := make([]bool, len(entries)), t.limit(len(entries), shownEntries)
 	keep := func(from, to int) {
@@ -116,16 +116,17 @@ func (t *teller) choose(entries []entry) []bool {
 		after := slices.IndexFunc(entries, func(e entry) bool { return e.At > moment })
 		keep(after-2, after)
 	}
-	for _, quiet := range []bool{false, true} {
-		for i := len(entries) - 2; i > 0 && room > 0; i-- {
-			e := entries[i]
-			isQuiet := e.Type == trace.TypeReconcileStart && !e.in.failed()
-			if isQuiet == quiet && !repeats(entries, i) {
-				keep(i, i+1)
-			}
+	for i := len(entries) - 2; i > 0 && room > 0; i-- {
+		if !entries[i].idle() && !repeats(entries, i) {
+			keep(i, i+1)
 		}
 	}
 	return kept
+}
+
+// idle reports whether an entry is a reconcile that succeeded, and wrote nothing at all.
+func (e entry) idle() bool {
+	return e.Type == trace.TypeReconcileStart && !e.in.failed() && !slices.ContainsFunc(e.in.acts, func(a act) bool { return a.Change != nil })
 }
 
 // repeats reports whether an entry is amid others like it, also where two kinds take turns.

@@ -28,3 +28,16 @@ func TestExplainTellsOfAProgram(t *testing.T) {
 		"sent create Secret default/a: 409", `by the watch event for: 10s scenario updated ConfigMap default/a: data.k: "v"`,
 		"unseen  it had not yet seen: ", "cannot be seen")
 }
+
+func TestExplainTellsOfAPlainWorkQueue(t *testing.T) {
+	// The second change is made before the watch event of the first has come.
+	file := write(t, `duration: 10m
+programs: {sample: {dir: TESTDATA/sample}}
+cluster: {watchLag: 5s}
+timeline:
+  - {at: 1m, apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: a}}}
+  - {at: 1m2s, patch: {kind: ConfigMap, name: a, merge: {data: {k: v}}}}
+`)
+	ctrlsim(t, 0, "explain "+file+" Secret/a", "sample created it", "in reconcile 1, of default/a by sample/0",
+		"by the watch event for: 1m scenario created ConfigMap default/a", "unseen  it had not yet seen: 1m2s scenario updated ConfigMap default/a")
+}

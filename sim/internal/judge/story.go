@@ -35,6 +35,8 @@ type story struct {
 
 	parts    []string
 	suspects []Suspect
+	// fields has those that mattered, of each update that is shown as a suspect's write.
+	fields map[*trace.Event][]string
 }
 
 func (f *follower) storyOf(c *condition) *story {
@@ -86,7 +88,7 @@ func (s *story) failure(name, what string) Check {
 		Parts: s.parts, Suspects: s.suspects,
 	}
 	for _, e := range s.events {
-		check.Events = append(check.Events, e.Describe())
+		check.Events = append(check.Events, e.Describe(s.fields[e]...))
 	}
 	return check
 }

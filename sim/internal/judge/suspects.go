@@ -213,7 +213,7 @@ func (s *story) blameEvent(e *trace.Event, reason string, subjects ...*subject) 
 			fields = append(fields, subject.fields(r)...)
 		}
 	}
-	s.add(Suspect{Object: e.Object.String(), Reason: reason, Fields: fieldWords(r, fields), Writes: []string{e.Describe(pathsOf(fields)...)}})
+	s.add(Suspect{Object: e.Object.String(), Reason: reason, Fields: fieldWords(r, fields), Writes: []string{s.describe(e, pathsOf(fields))}})
 }
 
 // blameCall shows the change that a call made, which is the event before it.
@@ -260,7 +260,7 @@ func (s *story) suspect(r *record, reason string, fields []expr.Field) {
 	for _, e := range slices.Backward(r.writes) {
 		touches := func(edit trace.Edit) bool { return slices.ContainsFunc(paths, edit.Touches) }
 		if len(paths) == 0 || e.Change.New == nil || slices.ContainsFunc(e.Edits(), touches) {
-			writes = []string{e.Describe(paths...)}
+			writes = []string{s.describe(e, paths)}
 			break
 		}
 	}
@@ -277,6 +277,17 @@ func (s *story) suspect(r *record, reason string, fields []expr.Field) {
 		writes = append(writes, r.refused.Describe())
 	}
 	s.add(Suspect{Object: r.ref.String(), Reason: reason, Fields: fieldWords(r, fields), Writes: writes})
+}
+
+// describe words a write, and has the story's events word it the same.
+func (s *story) describe(e *trace.Event, paths []string) string {
+	if s.fields == nil {
+		s.fields = map[*trace.Event][]string{}
+	}
+	if e.Change.Op == "updated" {
+		s.fields[e] = paths
+	}
+	return e.Describe(paths...)
 }
 
 func (s *story) add(suspect Suspect) {
