@@ -321,7 +321,9 @@ func TestAMeasureInGoSeesOnlyTheMainCluster(t *testing.T) {
 func TestMovingAnObjectToAnotherClusterIsNoReplacement(t *testing.T) {
 	// It moves on each minute, until the run ends.
 	p := play(t, running(func(ctx context.Context, w work) error {
-		var servers struct{ All []struct{ Server, Token string } }
+		var servers struct {
+			All []struct{ Server, Token string }
+		}
 		if err := w.env.Config(&servers); err != nil {
 			return err
 		}
