@@ -49,6 +49,14 @@ measures:
       where: >-
         old.?status.?conditions.orValue([]).exists(was, was.status != 'Unknown' &&
           self.status.conditions.exists(c, c.type == was.type && c.status != was.status))
+  # One that gave way before eleven attempts running had no answer.
+  hasty:
+    changed:
+      kind: HostedCluster
+      where: >-
+        old.?status.?conditions.orValue([]).exists(was, was.status != 'Unknown' &&
+          self.status.conditions.exists(c, c.type == was.type && c.status != was.status) &&
+          !self.status.?unknown.orValue([]).exists(streak, streak.type == was.type && streak.count > 10))
   unknown:
     sum:
       kind: HostedCluster
@@ -62,10 +70,11 @@ show: [flips, reads]
 
 converged: passed == 7 && named == 1 && poolsPassed == 1
 invariants:
-  # Eleven attempts, a minute apart, take ten minutes.
-  verdicts-hold: flips == 0 || now >= duration('15m')
+  verdicts-hold: hasty == 0
   azure-text-stays-private: leaked == 0
 expect:
+  # Eleven attempts, a minute apart, take ten minutes. Errors before the outage would count toward them.
+  verdicts-last: at('flips', duration('15m')) == 0
   admits-long-outage: outage < duration('12m') || peak('unknown') == 6
   # One pass over all three objects is nine reads. A restart may add another.
   retries-calmly: peakRate('reads', duration('1m')) <= 18
@@ -75,4 +84,4 @@ variants:
     params: {outage: 15m}
   - name: error-based
     config: {design: error-based}
-    fails: [verdicts-hold, azure-text-stays-private, retries-calmly]
+    fails: [verdicts-hold, verdicts-last, azure-text-stays-private, retries-calmly]
