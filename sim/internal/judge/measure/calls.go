@@ -1,6 +1,8 @@
 package measure
 
 import (
+	"path"
+
 	"github.com/ctrlsim/ctrlsim/internal/trace"
 	"github.com/ctrlsim/ctrlsim/sim/internal/expr"
 	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
@@ -8,18 +10,24 @@ import (
 
 var callsType = measureType{
 	scenario.NewKey("calls", scenario.SomeCalls.With(
+		scenario.NewKey("path", scenario.AText, "Only requests to the service whose path fits this pattern, in which * is part of one segment."),
 		scenario.NewKey("status", scenario.OneOrMore(scenario.IntegerIn(100, 599)), "Only calls that were answered with these HTTP statuses."),
 		scenario.OptionalNames,
 	), "The number of attempts on a service or the API server."),
 	func(r *scenario.Reader, m *scenario.Measure) {
 		m.Calls, m.Fragile = r.Calls(m.Value), scenario.CountsTries
+		if pattern := m.Value.Get("path"); r.Pattern(pattern) != "" && m.Calls.Service == "" {
+			r.Fail(pattern, "path chooses calls to a service, so it needs service")
+		}
 		for _, status := range r.Choices(m.Value.Get("status")) {
 			m.Calls.Statuses = append(m.Calls.Statuses, scenario.Integer(status, 0))
 		}
 	},
 	func(s *Set, spec scenario.Measure) error {
+		pattern := scenario.Text(spec.Value.Get("path"))
 		s.addCounter(spec.Name, trace.TypeCall, func(e *trace.Event) bool {
-			return spec.Calls.Matches(e.Call) && spec.Calls.MatchesActor(e.Actor) && spec.Calls.MatchesObject(e.Object)
+			onPath, _ := path.Match(pattern, e.Call.Path) // the loader has checked the pattern
+			return (pattern == "" || onPath) && spec.Calls.Matches(e.Call) && spec.Calls.MatchesActor(e.Actor) && spec.Calls.MatchesObject(e.Object)
 		})
 		return nil
 	},
