@@ -10,6 +10,7 @@ import (
 type Outline struct {
 	// Document is the scenario as it was written, merged over the one that it extends.
 	Document *yamldoc.Node
+	Start    time.Time
 	Duration time.Duration
 	Params   map[string]any
 	// Steps has the `at` of each step of the timeline, and zero for one with `when`.

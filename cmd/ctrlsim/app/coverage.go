@@ -12,11 +12,11 @@ import (
 	"github.com/ctrlsim/ctrlsim/internal/trace"
 )
 
-func coverageText(t task, r *explore.Report) string {
-	text := fmt.Sprintf("explored %s: %s on %s, %d with several faults\n", printable.Line(t.key().Case.String()),
+func (r searched) coverageText() string {
+	text := fmt.Sprintf("explored %s: %s on %s, %d with several faults\n", printable.Line(r.Case),
 		results.Count(r.Runs, "run"), results.Count(r.Seeds, "seed"), r.Combinations)
 	for _, p := range r.Points {
-		text += fmt.Sprintf("  %d of %s", p.Skipped+p.Tried, results.Count(p.Total, string(p.Family)+" point"))
+		text += fmt.Sprintf("  %d of %s", p.Skipped+p.Tried, results.Count(p.Total, printable.Line(string(p.Family))+" point"))
 		if p.Skipped > 0 {
 			text += fmt.Sprintf(", %d of them left to an earlier search", p.Skipped)
 		}
@@ -27,6 +27,9 @@ func coverageText(t task, r *explore.Report) string {
 	}
 	if r.Repeats > 0 {
 		text += fmt.Sprintf("  %d of %s of those points, for other objects or at other times\n", r.RepeatsTried, results.Count(r.Repeats, "repeat"))
+	}
+	if r.Further > 0 {
+		text += fmt.Sprintf("  %s; in %d of all runs with faults the controller went a new way\n", results.Count(r.Further, "further run"), r.Novel)
 	}
 	if r.Surveyed > 0 {
 		text += fmt.Sprintf("  no points after %s, by when the run had made too many calls to follow\n", trace.Clock(r.Surveyed))
@@ -44,13 +47,16 @@ func coverageText(t task, r *explore.Report) string {
 		}
 	}
 	for _, kind := range slices.Sorted(maps.Keys(r.Warnings)) {
-		text += fmt.Sprintf("warning: finding %s in %s; `findings: {%[1]s: fail}` makes it a find\n", kind, results.Count(r.Warnings[kind], "run"))
+		text += fmt.Sprintf("warning: finding %s in %s; `findings: {%[1]s: fail}` makes it a find\n", printable.Line(kind), results.Count(r.Warnings[kind], "run"))
+	}
+	for _, doubt := range slices.Sorted(maps.Keys(r.Doubts)) {
+		text += fmt.Sprintf("warning: in %s, %s\n", results.Count(r.Doubts[doubt], "run"), printable.Line(doubt))
 	}
 	return text
 }
 
-// nothingText ends a search without a find. It says what is left, and how to go on.
-func (x *exploration) nothingText(t task, r *explore.Report, given func(flag string) bool) string {
+// goOn gives the command that continues a search.
+func (x *exploration) goOn(t task, r *explore.Report, given func(flag string) bool) string {
 	words := x.arguments(t, r.Next, given)
 	if given("runs") {
 		words = append(words, "--runs", fmt.Sprint(x.runs))
@@ -61,7 +67,7 @@ func (x *exploration) nothingText(t task, r *explore.Report, given func(flag str
 	if x.out != "" {
 		words = append(words, "--out", x.out)
 	}
-	return fmt.Sprintf("\n%s\ngo on: %s\n", nothingFound(r.Coverage), commandLine("explore", words...))
+	return commandLine("explore", words...)
 }
 
 func nothingFound(c explore.Coverage) string {
@@ -69,7 +75,7 @@ func nothingFound(c explore.Coverage) string {
 	total, tried, left := 0, 0, 0
 	for _, p := range c.Points {
 		if total, tried, left = total+p.Total, tried+p.Tried, left+p.Left(); p.Left() > 0 {
-			parts = append(parts, fmt.Sprint(p.Left(), " ", p.Family))
+			parts = append(parts, fmt.Sprint(p.Left(), " ", printable.Line(string(p.Family))))
 		}
 	}
 	if left > 0 {

@@ -1,8 +1,10 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"os"
 	"time"
@@ -35,6 +37,7 @@ type exploration struct {
 	ignore     []string
 	parallel   int
 	out        string
+	output     format
 }
 
 func exploreCommand(c *cli) *cobra.Command {
@@ -43,9 +46,9 @@ func exploreCommand(c *cli) *cobra.Command {
 		Use:   "explore SCENARIO",
 		Short: "Search seeds and faults for a failure, and shrink it",
 		Long: "Run a scenario over and over with added crashes, lost replies, errors, slow calls, stale caches and\n" +
-			"dropped watches. Its invariants must hold throughout, and afterwards it must converge and meet `expect`,\n" +
-			"but for deadlines and counts of tries, which are listed. The first failure is cut to the fewest faults\n" +
-			"that still show it.",
+			"other schedules. Its invariants must hold throughout, and afterwards it must converge, meet `expect` but\n" +
+			"for deadlines and counts of tries, and end as it does without the faults. The first failure is cut to the\n" +
+			"fewest faults that still show it.",
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return x.run(cmd.Context(), args, cmd.Flags().Changed)
@@ -62,15 +65,17 @@ func exploreCommand(c *cli) *cobra.Command {
 	flags.StringVar(&x.shard, "shard", "", "try only every n-th point, from point i on; write `i/n`")
 	flags.StringVar(&x.heal, "heal", "1h", "the virtual `time` after the scenario's end in which a run may still converge")
 	flags.BoolVar(&x.noScripted, "no-scripted-faults", false, "leave out the scenario's own faults and restarts")
-	flags.StringArrayVar(&x.ignore, "ignore", nil, "leave out the expectation of this `name` where faults are added; may be repeated")
+	flags.StringArrayVar(&x.ignore, "ignore", nil, "leave out the expectation of this `name`, end-state or end-state:PART where faults are added; may be repeated")
 	flags.StringVar(&x.out, "out", "", "write a find to `file`, as a scenario that run fails on")
+	x.output.register(flags)
+	flags.Lookup("output").Usage = "table or json"
 	registerParallel(flags, &x.parallel)
 	return cmd
 }
 
 func (x *exploration) run(ctx context.Context, args []string, given func(flag string) bool) error {
 	search, err := x.search(given)
-	if err != nil {
+	if err = cmp.Or(err, checkSearchFormat(x.output, "")); err != nil {
 		return err
 	}
 	if len(x.variants) == 0 {
@@ -115,15 +120,30 @@ func (x *exploration) run(ctx context.Context, args []string, given func(flag st
 	}
 	x.note("explored for %s of wall time", time.Since(began).Round(100*time.Millisecond))
 	if !report.Checked {
-		x.note("the scenario has no `converged`, invariant or expectation that outlasts a fault, so only findings and steps can fail")
+		x.note("the scenario has no `converged`, invariant or expectation that outlasts a fault, so only the end state, findings and steps can fail")
 	}
-	if err := x.print(coverageText(t, report)); err != nil {
-		return err
-	}
+	return x.tell(t, search, report, err, given)
+}
+
+// tell prints a search's report. Err is what cut the search short, if anything did.
+func (x *exploration) tell(t task, search explore.Search, report *explore.Report, err error, given func(flag string) bool) error {
+	told := searched{Case: t.key().Case.String(), Coverage: report.Coverage, Omitted: report.Omitted}
 	if report.Find == nil {
-		return errors.Join(x.print(x.nothingText(t, report, given)), err)
+		told.GoOn = []string{x.goOn(t, report, given)}
+	} else {
+		told.Finds = make([]found, 1)
+		told.Finds[0], err = x.keep(t, report, given)
 	}
-	return x.tellFind(t, report, given)
+	if x.shard != "" {
+		digest, digestErr := new(runFlags).digest([]task{t})
+		search.Shard.Plan = fmt.Sprint(digest, search.Faults, search.Heal, x.noScripted, x.ignore, report.Planned)
+		told.Shard, search.Shard.Revision, err = &search.Shard, revision(), errors.Join(err, digestErr)
+	}
+	verdict := told.tell(x.cli, x.output)
+	if errors.Is(verdict, exitFailed) {
+		return cmp.Or(err, verdict)
+	}
+	return errors.Join(verdict, err)
 }
 
 func (x *exploration) search(given func(flag string) bool) (explore.Search, error) {

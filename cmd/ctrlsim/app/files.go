@@ -54,6 +54,10 @@ func readResults(path string) (*results.File, error) {
 	if err != nil {
 		return nil, err
 	}
+	return decodeResults(path, data)
+}
+
+func decodeResults(path string, data []byte) (*results.File, error) {
 	file, err := results.Read(path, data)
 	if err != nil {
 		return nil, err

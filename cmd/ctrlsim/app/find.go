@@ -12,55 +12,69 @@ import (
 	"strings"
 
 	"github.com/ctrlsim/ctrlsim/cmd/ctrlsim/internal/explore"
+	"github.com/ctrlsim/ctrlsim/internal/endstate"
 	"github.com/ctrlsim/ctrlsim/internal/frontend/results"
+	"github.com/ctrlsim/ctrlsim/internal/frontend/summary"
 	"github.com/ctrlsim/ctrlsim/internal/printable"
-	"github.com/ctrlsim/ctrlsim/reports"
-	"github.com/ctrlsim/ctrlsim/sim"
 )
 
-// tellFind prints a find and writes --out. Its error gives the exit code.
-func (x *exploration) tellFind(t task, report *explore.Report, given func(flag string) bool) error {
+// keep writes --out, and gives the find as it is told.
+func (x *exploration) keep(t task, report *explore.Report, given func(flag string) bool) (found, error) {
 	find := report.Find
-	text := fmt.Sprintf("\nfound in run %d, with seed %d and ", report.Runs, find.Seed)
+	f := found{
+		Run: report.Runs, Seed: find.Seed, AsWritten: find.AsWritten, Faults: find.Faults, ShrunkFrom: find.Before,
+		Differences: find.Differences, Result: find.Result,
+	}
 	if find.Variant != t.Variant {
-		t.Variant = find.Variant
-		text = fmt.Sprintf("\nfound in the variant %s, with seed %d and ", printable.Line(find.Variant), find.Seed)
+		t.Variant, f.OtherVariant = find.Variant, find.Variant
 	}
-	switch {
-	case find.AsWritten:
-		text += "nothing added: the scenario fails as it is written"
-	case len(find.Faults) == 0:
-		text += "no fault at all"
-	default:
-		text += results.Count(len(find.Faults), "fault")
-	}
-	if find.Before > len(find.Faults) {
-		text += fmt.Sprintf(" (shrunk from %d)", find.Before)
-	}
-	for _, fault := range find.Faults {
-		text += "\n  " + printable.Line(fault)
-	}
-	errs := []error{x.print(text + "\n\n")}
-
-	replay := commandLine("explore", append(x.arguments(t, x.from, given), "--runs", fmt.Sprint(report.Runs), "--out", "found.yaml")...)
+	f.Replay = commandLine("explore", append(x.arguments(t, x.from, given), "--runs", fmt.Sprint(report.Runs), "--out", "found.yaml")...)
+	var err error
 	if x.out != "" {
-		if err := writeFind(x.out, t, find); err != nil {
-			errs = append(errs, err)
-		} else {
-			replay = commandLine("run", pathArgument(x.out), "--variant", t.Variant, "--seed", fmt.Sprint(find.Seed))
+		if err = writeFind(x.out, t, find); err == nil {
+			f.Replay = commandLine("run", pathArgument(x.out), "--variant", t.Variant, "--seed", fmt.Sprint(find.Seed))
 		}
 	}
 	if find.Err != nil {
 		key := t.key()
 		key.Seed = find.Seed
-		errs = append(errs, fmt.Errorf("%w\nreplay: %s", inRun(key, find.Err), replay))
-	} else {
-		errs = append(errs, reports.Table(x.stdout, []*sim.Result{find.Result}, func(*sim.Result) string { return replay }))
+		f.err = inRun(key, find.Err)
+		f.Error = f.err.Error()
 	}
-	if err := errors.Join(errs...); err != nil {
-		return err
+	return f, err
+}
+
+func (f found) text() string {
+	text := fmt.Sprintf("\nfound in run %d, with seed %d and ", f.Run, f.Seed)
+	if f.OtherVariant != "" {
+		text = fmt.Sprintf("\nfound in the variant %s, with seed %d and ", printable.Line(f.OtherVariant), f.Seed)
 	}
-	return exitFailed
+	switch {
+	case f.AsWritten:
+		text += "nothing added: the scenario fails as it is written"
+	case len(f.Faults) == 0:
+		text += "no fault at all"
+	default:
+		text += results.Count(len(f.Faults), "fault")
+	}
+	if f.ShrunkFrom > len(f.Faults) {
+		text += fmt.Sprintf(" (shrunk from %d)", f.ShrunkFrom)
+	}
+	for _, fault := range f.Faults {
+		text += "\n  " + printable.Line(fault)
+	}
+	if text += "\n\n"; len(f.Differences) > 0 {
+		text += fmt.Sprintf("the end state without added faults (-), and in this run (+):\n%sif that is right too, pass --ignore %s\n\n",
+			differenceLines(f.Differences), printable.Line(summary.Quote(explore.EndState+":"+f.Differences[0].Name)))
+	}
+	return text
+}
+
+func differenceLines(differences []endstate.Difference) (text string) {
+	for _, d := range differences {
+		text += fmt.Sprintf("  %s: %s\n  - %s\n  + %s\n", printable.Line(string(d.Sort)), printable.Line(d.Subject), printable.Line(d.Want), printable.Line(d.Got))
+	}
+	return text
 }
 
 func writeFind(out string, t task, find *explore.Find) error {
@@ -83,6 +97,9 @@ func writeFind(out string, t task, find *explore.Find) error {
 	comment := "# Found by `ctrlsim explore`.\n"
 	for _, fault := range find.Faults {
 		comment += "# - " + printable.Line(fault) + "\n"
+	}
+	for line := range strings.Lines(differenceLines(find.Differences)) {
+		comment += "#" + line
 	}
 	return writeFile(out, func(w io.Writer) error {
 		_, err := fmt.Fprintf(w, "%s%s", comment, scenario)

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"io"
 	"slices"
 
@@ -29,9 +30,23 @@ func merge(c *cli, paths []string, as format, junit string) error {
 	if err := c.guard(inputsAt(paths...), nil, output{flag: "--junit", path: junit, kind: junitKind}); err != nil {
 		return err
 	}
+	files := make([][]byte, len(paths))
+	for i, path := range paths {
+		var err error
+		if files[i], err = readStored(path); err != nil {
+			return err
+		}
+	}
+	if isSearched(files[0]) {
+		all, err := mergeSearches(paths, files)
+		if err = cmp.Or(err, checkSearchFormat(as, junit)); err != nil {
+			return err
+		}
+		return all.tell(c, as)
+	}
 	var shards []results.Named
-	for _, path := range paths {
-		file, err := readResults(path)
+	for i, path := range paths {
+		file, err := decodeResults(path, files[i])
 		if err != nil {
 			return err
 		}

@@ -53,8 +53,11 @@ func serve(path string, systems []sim.System) error {
 	gobuild.Inherit(o.Built)
 	encoder := json.NewEncoder(records)
 	var events atomic.Int64
+	systems, recorder := recording(o.Job, systems)
 	observe := func(e *trace.Event) {
-		events.Add(1)
+		if events.Add(1); recorder != nil {
+			recorder.Observe(e)
+		}
 		switch {
 		case !o.Diagnose:
 		case e.Type == trace.TypeReconcileStart:
@@ -73,7 +76,11 @@ func serve(path string, systems []sim.System) error {
 	if o.Diagnose {
 		trapExit()
 	}
-	if err := encoder.Encode(completion(runJob(o.Job, systems, observe))); err != nil {
+	last := completion(runJob(o.Job, systems, observe))
+	if recorder != nil && last.Result != nil {
+		last.EndState = recorder.State()
+	}
+	if err := encoder.Encode(last); err != nil {
 		return encoder.Encode(completion(nil, fmt.Errorf("the result cannot be written as JSON: %w", err)))
 	}
 	return nil

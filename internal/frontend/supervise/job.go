@@ -8,6 +8,7 @@ package supervise
 import (
 	"time"
 
+	"github.com/ctrlsim/ctrlsim/internal/endstate"
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/runopts"
 	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
@@ -25,6 +26,8 @@ type Job struct {
 	Cover   string
 	// Trace and Dump name the files that the child writes, if they are not empty.
 	Trace, Dump string
+	// EndState, if it is not nil, asks for what the run leaves behind.
+	EndState *endstate.Request
 }
 
 // Options gives the job's options, but for its files.

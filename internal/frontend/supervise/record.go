@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/ctrlsim/ctrlsim/internal/endstate"
 	"github.com/ctrlsim/ctrlsim/internal/gobuild"
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/sim"
@@ -36,10 +37,11 @@ type record struct {
 	Doing     string `json:",omitempty"`
 
 	// Done marks the completion record. Without it no exit code means success.
-	Done     bool        `json:",omitempty"`
-	Result   *sim.Result `json:",omitempty"`
-	Error    string      `json:",omitempty"`
-	BadInput bool        `json:",omitempty"`
+	Done     bool            `json:",omitempty"`
+	Result   *sim.Result     `json:",omitempty"`
+	EndState *endstate.State `json:",omitempty"`
+	Error    string          `json:",omitempty"`
+	BadInput bool            `json:",omitempty"`
 }
 
 func completion(result *sim.Result, err error) record {

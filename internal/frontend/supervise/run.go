@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/ctrlsim/ctrlsim/internal/endstate"
 	"github.com/ctrlsim/ctrlsim/internal/runopts"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
@@ -15,6 +16,8 @@ import (
 type Outcome struct {
 	Result *sim.Result
 	Err    error
+	// EndState goes with a Result, if the job asked for it.
+	EndState *endstate.State
 	// Output is the end of what the controller wrote to standard output and error.
 	Output string
 }
@@ -35,7 +38,7 @@ func run(ctx context.Context, job Job, beats int) Outcome {
 	}
 	if p.last.Done {
 		result, err := p.last.outcome()
-		return Outcome{Result: result, Err: err, Output: p.output}
+		return Outcome{Result: result, Err: err, EndState: p.last.EndState, Output: p.output}
 	}
 	if ctx.Err() != nil {
 		return Outcome{Err: ctx.Err()}

@@ -10,7 +10,7 @@ import (
 
 // Outline tells which expectations must hold whatever faults are added.
 func (p *Plan) Outline() (runopts.Outline, error) {
-	o := runopts.Outline{Duration: p.Duration, Params: p.Params, Document: p.document, Programs: len(p.Programs)}
+	o := runopts.Outline{Start: p.Start, Duration: p.Duration, Params: p.Params, Document: p.document, Programs: len(p.Programs)}
 	o.Knows = func(kind string) bool {
 		_, err := p.Catalog.ByName(kind)
 		return err == nil

@@ -20,6 +20,8 @@ type call struct {
 	status int
 	// began is when it left, and at when it arrived.
 	began, at time.Duration
+	// woken is when its reconcile began.
+	woken time.Duration
 	// step names the timeline's last step before it.
 	step string
 	// change is what it did to the store, or nil.

@@ -21,6 +21,7 @@ type document struct {
 	variant       string
 	scripted      []scripted
 	duration      time.Duration
+	start         time.Time
 	programs      int
 	// times has the `at` of each step, which the file may give as an expression.
 	times []time.Duration
@@ -73,7 +74,7 @@ func newDocument(job supervise.Job, outline runopts.Outline) (*document, error) 
 		}
 		root = with(root, "params", with(root.Get("params"), name, value))
 	}
-	d := &document{written: root, variant: job.Variant, duration: outline.Duration, times: outline.Steps, programs: outline.Programs}
+	d := &document{written: root, variant: job.Variant, duration: outline.Duration, times: outline.Steps, start: outline.Start, programs: outline.Programs}
 	root = inVariant(root, func(variant *yamldoc.Node) *yamldoc.Node { return without(variant, "fails") })
 	if root.Get("findings").Get(lostWakeup) == nil {
 		root = with(root, "findings", with(root.Get("findings"), lostWakeup, plain("fail")))
@@ -128,13 +129,16 @@ func (d *document) isLasting(check string) bool {
 // asWritten reports whether a candidate differs from the scenario in its seed
 // at most. Every check then counts, as under `run`.
 func (d *document) asWritten(c candidate) bool {
-	return len(c.faults) == 0 && len(c.scripted) == len(d.scripted) && c.heal == 0
+	return len(c.faults) == 0 && len(c.scripted) == len(d.scripted) && c.heal == 0 && c.course.isEmpty() && !c.fresh && c.checks == nil
 }
 
 // kept gives the places in a section of the steps that a candidate keeps.
 func (d *document) kept(section string, c candidate) []int {
 	var kept []int
 	for i, step := range items(d.root.Get(section)) {
+		if section == "timeline" && slices.Contains(c.dropped, i) {
+			continue
+		}
 		if !disturbs(step) || slices.Contains(c.scripted, scripted{step}) {
 			kept = append(kept, i)
 		}
@@ -171,7 +175,12 @@ func (d *document) delay(c candidate, i int) (delay time.Duration) {
 			delay += c.heal
 		}
 	}
-	return delay
+	return delay + c.pausedBy(d.times[i])
+}
+
+// places gives, for each step of a candidate's timeline, its place in the user's, or -1 for an added fault.
+func (d *document) places(c candidate) []int {
+	return slices.Insert(d.kept("timeline", c), d.addedAt(c), slices.Repeat([]int{-1}, len(c.faults))...)
 }
 
 // addedAt gives the place of a candidate's faults among its own steps. They are
@@ -188,8 +197,9 @@ func (d *document) addedAt(c candidate) int {
 
 func (d *document) render(c candidate) *yamldoc.Node {
 	var added []*yamldoc.Node
+	end := d.duration + c.pausedBy(d.duration)
 	for _, f := range c.faults {
-		added = append(added, f.step(d.duration))
+		added = append(added, c.move(f).step(end))
 	}
 	timeline := slices.Insert(d.own("timeline", c), d.addedAt(c), added...)
 	root := with(d.root, "timeline", list(timeline...))
@@ -197,22 +207,30 @@ func (d *document) render(c candidate) *yamldoc.Node {
 		root = with(root, "reactions", list(d.own("reactions", c)...))
 	}
 	if c.heal > 0 {
-		root = with(root, "duration", plain(clock(d.duration+c.heal*time.Duration(1+len(c.putOff)))))
+		root = with(root, "duration", plain(clock(end+c.heal*time.Duration(1+len(c.putOff)))))
 	}
 	if d.asWritten(c) {
 		return root
 	}
-	return d.withLasting(root)
+	return d.withLasting(d.withControls(root, c), c.checks)
 }
 
 // withLasting puts the lasting expectations in the place of all. They are the explored variant's alone.
-func (d *document) withLasting(root *yamldoc.Node) *yamldoc.Node {
+func (d *document) withLasting(root *yamldoc.Node, checks []endCheck) *yamldoc.Node {
+	for _, check := range checks {
+		for _, m := range check.measures {
+			root = with(root, "measures", with(root.Get("measures"), m.Key.Text, m.Value))
+		}
+	}
 	replace := func(n *yamldoc.Node) *yamldoc.Node {
 		expect := mapping()
 		for _, e := range d.lasting {
 			expect.Entries = append(expect.Entries, yamldoc.Entry{Key: literal(e.Name), Value: literal(e.Lasting)})
 		}
-		if len(d.lasting) == 0 {
+		for _, check := range checks {
+			expect = with(expect, check.name, literal(check.condition))
+		}
+		if len(expect.Entries) == 0 {
 			return without(n, "expect")
 		}
 		return with(n, "expect", expect)

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ctrlsim/ctrlsim/internal/endstate"
 	"github.com/ctrlsim/ctrlsim/internal/frontend/results"
 	"github.com/ctrlsim/ctrlsim/internal/frontend/supervise"
 	"github.com/ctrlsim/ctrlsim/internal/runopts"
@@ -118,6 +119,7 @@ type explorer struct {
 	report *Report
 	// plain is the candidate to which faults are added.
 	plain   candidate
+	oracle  oracle
 	omitted []Omission
 	excused []string
 	// outgrown names the expectations that the time to heal breaks by itself.
@@ -129,10 +131,12 @@ func (x *explorer) begin(ctx context.Context, written *sim.Result) (trial, *surv
 	if !x.NoScripted {
 		x.plain.scripted = x.doc.scripted
 	}
+	x.oracle.request = &endstate.Request{}
 	first, survey, err := x.surveyed(ctx, x.plain)
 	if err != nil {
 		return first, nil, err
 	}
+	x.beginOracle(first, survey)
 	x.outgrown = sync.OnceValue(func() []string {
 		longer := x.plain
 		longer.heal = x.Heal
@@ -151,7 +155,7 @@ func (x *explorer) begin(ctx context.Context, written *sim.Result) (trial, *surv
 func (x *explorer) search(budget context.Context, first trial, s *survey) trial {
 	p := x.newPlan(s)
 	x.report.expect(p)
-	if x.note(first); first.symptom != "" {
+	if x.note(first, p); first.symptom != "" {
 		return first
 	}
 	batch := slices.Repeat([]candidate{x.plain}, bareSeeds)
@@ -166,7 +170,7 @@ func (x *explorer) search(budget context.Context, first trial, s *survey) trial 
 			if t.cut {
 				return trial{}
 			}
-			if x.note(t); t.symptom != "" {
+			if x.note(t, p); t.symptom != "" {
 				return t
 			}
 		}
@@ -176,8 +180,13 @@ func (x *explorer) search(budget context.Context, first trial, s *survey) trial 
 	}
 }
 
-func (x *explorer) note(t trial) {
-	x.report.add(t)
+func (x *explorer) note(t trial, p *plan) {
+	if x.report.add(t); p.guide.learn(t) && t.role != unplanned {
+		x.report.Novel++
+	}
+	if len(t.faults) == 0 && t.role == unplanned && t.EndState != nil {
+		x.oracle.bare = append(x.oracle.bare, t.EndState)
+	}
 	x.excused = append(x.excused, t.excused...)
 	x.Progress(fmt.Sprintf("explored %d runs", x.report.Runs))
 }
@@ -193,6 +202,8 @@ type Find struct {
 	AsWritten bool
 	// Faults describes the faults that are left, the scenario's own among them.
 	Faults []string
+	// Differences tells how the run has ended otherwise than without the added faults, if that is what failed.
+	Differences []endstate.Difference
 	// Before counts the faults before shrinking.
 	Before int
 

@@ -143,7 +143,7 @@ func TestShardsAndLaterSearchesShareThePointsOut(t *testing.T) {
 }
 
 func TestOnlyTheChosenFaultsAreTried(t *testing.T) {
-	words := map[Family]string{Crash: "down: [125]0s|crash:", LostReply: "lostReply", Stale: "watchLag|dropWatch", Error: "error:", Delay: "latency"}
+	words := map[Family]string{Crash: "down: [125]0s|crash:", LostReply: "lostReply", Stale: "watchLag|dropWatch", Error: "error:", Delay: "latency|overtaken"}
 	for chosen := range words {
 		seen := map[Family]bool{}
 		search(t, 1, 40, func(text string) []string {

@@ -47,7 +47,7 @@ func (k faultKind) family() Family {
 		return LostReply
 	case staleCache, droppedWatch:
 		return Stale
-	case slowCall, slowWrites:
+	case slowCall, slowWrites, overtaken:
 		return Delay
 	case heldCall, heldEvents, unevenCalls, unevenWatches:
 		return Order

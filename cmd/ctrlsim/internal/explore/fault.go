@@ -25,6 +25,7 @@ const (
 	throttled     faultKind = "throttled 429"
 	slowCall      faultKind = "slow call"
 	slowWrites    faultKind = "slow writes"
+	overtaken     faultKind = "overtaken write"
 	staleCache    faultKind = "stale cache"
 	droppedWatch  faultKind = "dropped watch"
 	heldCall      faultKind = "held call"
@@ -53,8 +54,8 @@ type fault struct {
 	at, span time.Duration
 	// delay is the time down, the latency or the lag.
 	delay time.Duration
-	// overtaken words the write that a slow one is meant to land after.
-	overtaken string
+	// rival words the call that a slow one is meant to land after.
+	rival string
 }
 
 // step gives the fault as a timeline step. No call after end is hit.
@@ -86,6 +87,8 @@ func (f fault) effect() *yamldoc.Node {
 		return mapping("lostReply", "true")
 	case slowCall, slowWrites, heldCall:
 		return mapping("latency", clock(f.delay))
+	case overtaken:
+		return mapping("overtaken", clock(f.delay))
 	case staleCache, heldEvents:
 		return mapping("watchLag", clock(f.delay))
 	case droppedWatch:
@@ -121,13 +124,15 @@ func (f fault) String() string {
 	case staleCache, heldEvents:
 		return fmt.Sprintf("the cache of %s is %s behind, %s", watched, delay, window)
 	case unevenCalls:
-		return fmt.Sprintf("API calls take uneven times of about %s, %s", delay, window)
+		return fmt.Sprintf("API calls%s take uneven times of about %s, %s", trace.InCluster(t.cluster), delay, window)
 	case unevenWatches:
-		return fmt.Sprintf("watch events come unevenly, about %s late, %s", delay, window)
+		return fmt.Sprintf("watch events%s come unevenly, about %s late, %s", trace.InCluster(t.cluster), delay, window)
 	case crashAfter, crashBefore:
 		return fmt.Sprintf("%s %s, down for %s", strings.TrimSuffix(string(f.kind), " a call"), calls, delay)
+	case overtaken:
+		return calls + " lands just after the next write of that object"
 	case slowCall, heldCall:
-		return strings.TrimSuffix(fmt.Sprintf("a delay of %s on %s, to land after %s", delay, calls, f.overtaken), ", to land after ")
+		return strings.TrimSuffix(fmt.Sprintf("a delay of %s on %s, to land after %s", delay, calls, f.rival), ", to land after ")
 	default:
 		return fmt.Sprintf("%s on %s", f.kind, calls)
 	}

@@ -6,9 +6,18 @@ import (
 	"time"
 )
 
-// try runs a candidate for the scenario's own duration, which is enough for
-// nearly all, and gives only a failing one the time to heal.
+// try judges a candidate by the scenario's checks, and then by its end state.
 func (x *explorer) try(ctx context.Context, c candidate) trial {
+	t := x.tryChecks(ctx, c)
+	if t.symptom == "" && !t.cut && len(c.faults) > 0 && t.EndState != nil {
+		t = x.judgeEndState(ctx, t)
+	}
+	return t
+}
+
+// tryChecks runs a candidate for the scenario's own duration, which is enough for
+// nearly all, and gives only a failing one the time to heal.
+func (x *explorer) tryChecks(ctx context.Context, c candidate) trial {
 	t := x.run(ctx, c, "")
 	if t.endsDisturbed(x.doc.duration) && t.symptom == "" && x.Heal > 0 {
 		c.heal = min(x.Heal, retriesResume)

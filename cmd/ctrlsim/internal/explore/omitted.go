@@ -12,10 +12,10 @@ import (
 
 // Omission is a check that the runs with added faults leave out, or a part of one.
 type Omission struct {
-	Check string
+	Check string `json:"check"`
 	// Part is the CEL that is left out, and empty if all is.
-	Part   string
-	Reason string
+	Part   string `json:"part,omitempty"`
+	Reason string `json:"reason"`
 }
 
 func (x *explorer) omit(check, reason string) {
@@ -38,8 +38,8 @@ func (x *explorer) omitByText() error {
 		}
 	}
 	for _, name := range x.Ignore {
-		if !slices.Contains(names, name) {
-			return input.Errorf("--ignore: %s", input.Unknown("expectation", name, names))
+		if part, ok := strings.CutPrefix(name, EndState+":"); name != EndState && (!ok || part == "") && !slices.Contains(names, name) {
+			return input.Errorf("--ignore: %s", input.Unknown("expectation", name, append(names, EndState)))
 		}
 		x.omit(name, "--ignore names it")
 	}

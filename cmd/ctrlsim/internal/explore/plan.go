@@ -21,12 +21,13 @@ type plan struct {
 	survey  *survey
 	points  []point
 	repeats []fault
+	guide   guide
 	// place is the next one to plan.
 	place int
 }
 
 func (x *explorer) newPlan(s *survey) *plan {
-	p := &plan{explorer: x, survey: s, points: s.points(x.Faults), repeats: s.repeats(x.Faults), place: x.From}
+	p := &plan{explorer: x, survey: s, points: s.points(x.Faults), repeats: s.repeats(x.Faults), place: x.From, guide: newGuide(x.plain, s)}
 	p.points = slices.DeleteFunc(p.points, func(p point) bool { return !x.doc.canState(p.fault) })
 	for p.place%x.Shard.Count != x.Shard.Index {
 		p.place++
@@ -44,8 +45,9 @@ func (p *plan) next(ctx context.Context) (batch []candidate) {
 	if len(batch) > 0 {
 		return batch
 	}
+	p.followLeads(ctx)
 	for ; len(batch) < generation; p.place += p.Shard.Count {
-		c := p.further(ctx)
+		c := p.further()
 		c.place, c.faults = p.place, slices.DeleteFunc(slices.Clone(c.faults), func(f fault) bool { return !p.doc.canState(f) })
 		batch = append(batch, c)
 	}
@@ -53,7 +55,7 @@ func (p *plan) next(ctx context.Context) (batch []candidate) {
 }
 
 // further lets the ways of going on after the points take turns.
-func (p *plan) further(context.Context) candidate {
+func (p *plan) further() candidate {
 	const ways = 4
 	beyond := p.place - len(p.points)
 	turn, random := beyond/p.Shard.Count, rand.New(rand.NewPCG(uint64(p.plain.seed), uint64(p.place)))
@@ -63,14 +65,20 @@ func (p *plan) further(context.Context) candidate {
 		c.faults, c.role = p.repeats[i:i+1], atRepeat
 		return c
 	}
-	if p.wants(Order) && (turn%ways == 1 || len(p.Faults) == 1) {
-		if f, ok := p.survey.swap(0, random); ok {
-			c.faults = []fault{f}
-			return c
+	if p.wants(Order) && (turn%ways == 1 || len(p.Faults) == 1 && turn%ways != ways-1) {
+		if other, ok := p.guide.reorder(random); ok {
+			return other
+		}
+	}
+	if turn%ways != ways-1 {
+		if other, ok := p.guide.nextPair(); ok {
+			return other
 		}
 	}
 	c.seed += int64(bareSeeds + shuffleSeeds + 1 + beyond)
-	c.faults = p.survey.combination(p.Faults, random)
+	if c.faults = p.survey.combination(p.Faults, random); c.faults == nil && p.wants(Order) && len(p.survey.calls) > 0 {
+		c.faults = []fault{p.survey.uneven(pick(random, []faultKind{unevenCalls, unevenWatches}), pick(random, unevenDelays))}
+	}
 	return c
 }
 

@@ -49,7 +49,7 @@ func (s *survey) points(families []Family) []point {
 	var points []point
 	for _, p := range all {
 		same := point{fault: p.fault, reseed: p.reseed}
-		if same.fault.overtaken = ""; seen[same] {
+		if same.fault.rival = ""; seen[same] {
 			continue
 		}
 		seen[same] = true

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"math/bits"
 	"slices"
 	"strings"
@@ -38,29 +39,22 @@ func (s *survey) overtakings() (points []point) {
 		}
 		if known, ok := closest[k]; !ok {
 			closest[k], order = r, append(order, k)
-		} else if 2*r.gap() < known.gap() {
+		} else if r.tier() < known.tier() || r.tier() == known.tier() && 2*r.gap() < known.gap() {
 			closest[k] = r
 		}
 	}
-	// One call is delayed once for all the rivals that come at about the same time.
-	type delayed struct {
-		site  site
-		until time.Duration
-	}
-	slices.SortStableFunc(order, func(a, b kind) int { return closest[a].cost() - closest[b].cost() })
-	done, others := map[delayed]bool{}, map[site]int{}
+	slices.SortStableFunc(order, func(a, b kind) int {
+		return cmp.Or(cmp.Compare(closest[a].tier(), closest[b].tier()), cmp.Compare(closest[a].cost(), closest[b].cost()))
+	})
+	others := map[site]int{}
 	for _, k := range order {
-		r := closest[k]
-		loose := r.overtaking((r.gap() + raceMargin).Truncate(raceMargin) + raceMargin)
-		if d := (delayed{k.first, loose.delay}); !done[d] {
-			done[d] = true
-			cost := r.cost() + others[k.first]
-			others[k.first]++
-			points = append(points, r.first.point(loose, r.tier(), cost))
-			if r.tier() == racy {
-				points = append(points, r.first.point(r.overtaking(r.gap().Truncate(time.Millisecond)+time.Millisecond), likely, cost))
-			}
+		r, t := closest[k], closest[k].tier()
+		cost := r.cost() + others[k.first]
+		if others[k.first]++; r.rival.by != nil {
+			points, t = append(points, r.first.point(r.first.strike(overtaken, raceReach), t, cost)), t+1
 		}
+		// The write may also have to land after what its rival sets off.
+		points = append(points, r.first.point(r.overtaking((r.gap()+raceMargin).Truncate(raceMargin)+raceMargin), t, cost))
 	}
 	return points
 }
@@ -88,8 +82,8 @@ func (r race) gap() time.Duration { return r.rival.at - r.first.at }
 // overtaking makes the first write arrive later. A call arrives after half its latency.
 func (r race) overtaking(later time.Duration) fault {
 	f := r.first.strike(slowCall, 2*later)
-	if f.overtaken = "the scenario's write of it"; r.rival.by != nil {
-		f.overtaken = "a later " + r.rival.by.target.operation + " of it"
+	if f.rival = "the scenario's write of it"; r.rival.by != nil {
+		f.rival = "a later write of it"
 	}
 	return f
 }
@@ -100,9 +94,19 @@ func (r race) overlaps() bool {
 	})
 }
 
+// answers reports whether the rival comes from a reconcile that the first write seems to have
+// woken. It would then wait for the first, however late that is.
+func (r race) answers() bool {
+	const watchLag = 50 * time.Millisecond
+	by := r.rival.by
+	return by != nil && by.reconcile != 0 && by.woken > r.first.at && by.woken < r.first.at+watchLag
+}
+
 // tier puts first the writes that need not state a resourceVersion, and so can undo their rival.
 func (r race) tier() tier {
 	switch blind := r.first.target.operation != "update"; {
+	case r.answers():
+		return ordinary
 	case blind && r.overlaps():
 		return racy
 	case blind || r.overlaps():

@@ -55,12 +55,24 @@ func (s *survey) staleAfterOwnWrites(watch target, changes []*change) (points []
 		if c.change.op != "updated" {
 			t, others = t-1, 0 // what is not there, or still there, misleads the most
 		}
-		points = append(points, c.point(s.window(staleCache, watch, c.began, c.at, usualLag), t, others))
+		points = append(points, c.point(s.hiding(watch, changes, c.change), t, others))
 	}
 	if own = slices.DeleteFunc(own, func(c *call) bool { return c.setUp }); len(own) > 1 {
 		points = append(points, point{fault: s.window(staleCache, watch, own[0].began, own[len(own)-1].at+aftermath, usualLag), tier: racy, cost: 1})
 	}
 	return points
+}
+
+// hiding gives the fault that keeps one of a watch's changes from its cache, and none before it.
+// It leaves room on both sides, so that it still strikes once the controller is mended.
+func (s *survey) hiding(watch target, changes []*change, c *change) fault {
+	from := max(0, c.at-time.Millisecond).Truncate(time.Second)
+	to := from + 2*time.Second - time.Millisecond
+	if i := slices.Index(changes, c); i > 0 {
+		// A fault that is armed at the moment of a step comes after it.
+		from = max(from, min(changes[i-1].at+time.Millisecond, c.at-time.Millisecond))
+	}
+	return s.window(staleCache, watch, from, to, usualLag)
 }
 
 // readsSoonAfter reports whether something other than the watch wakes the writer while its cache would be behind.
@@ -90,8 +102,7 @@ func (s *survey) staleAfterOthersWrites(watch target, changes []*change) (points
 			if c.actor == trace.ScenarioActor || c.by != nil {
 				t = likely
 			}
-			// A millisecond early, to come before a step of the same moment.
-			points = append(points, next.point(s.window(staleCache, watch, max(0, c.at-time.Millisecond), c.at, usualLag), t, 1+len(done)))
+			points = append(points, next.point(s.hiding(watch, changes, c), t, 1+len(done)))
 			done[sort] = true
 		}
 	}

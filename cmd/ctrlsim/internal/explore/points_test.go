@@ -95,7 +95,10 @@ func TestAWriteThatNobodyWaitsForIsOvertakenFirst(t *testing.T) {
 	r.write(5*time.Second, 0, "patch", "Node/a", "status.x")
 	r.write(15*time.Second, 0, "patch", "Node/a", "status.x")
 	got := r.points(t, Delay)
-	beginsWith(t, got, "a delay of 4s on every write, from 999ms for 59.001s", "a delay of 22s on call 1 of patch Node a by operator, to land after a later patch of it")
+	beginsWith(t, got, "a delay of 4s on every write, from 999ms for 59.001s", "call 1 of patch Node a by operator lands just after the next write of that object")
+	if !slices.Contains(got, "a delay of 22s on call 1 of patch Node a by operator, to land after a later write of it") {
+		t.Errorf("got %q", got)
+	}
 	overtakes := func(object string) bool {
 		return slices.ContainsFunc(got, func(p string) bool { return strings.Contains(p, object) && strings.Contains(p, "to land") })
 	}
@@ -112,7 +115,7 @@ func TestACacheIsStaleFirstWhereItIsReadAfterACreation(t *testing.T) {
 	r.write(20*time.Second, 2, "create", "ReplicaSet/a")
 	r.Write(&trace.Event{At: 20 * time.Second, Type: trace.TypeEnqueue, Actor: actor, Trigger: trace.Ref{Kind: "Experiment"}})
 	got := r.points(t, Stale)
-	beginsWith(t, got, "the cache of ReplicaSet by operator is 5s behind, from 19.999s for 2ms")
+	beginsWith(t, got, "the cache of ReplicaSet by operator is 5s behind, from 19s for 2s")
 	if strings.Contains(strings.Join(got, ""), "Node") {
 		t.Errorf("a kind that never changes has a point: %q", got)
 	}

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -14,12 +15,17 @@ var unevenDelays = []time.Duration{5 * time.Millisecond, 40 * time.Millisecond}
 
 // shuffles gives the points that reorder a whole run, each on a seed of its own.
 func (s *survey) shuffles() (points []point) {
-	if len(s.calls) == 0 {
-		return nil
+	clusters := map[string]bool{}
+	for _, c := range s.calls {
+		clusters[c.target.cluster] = true
 	}
-	for i, delay := range unevenDelays {
-		for _, kind := range []faultKind{unevenWatches, unevenCalls} {
-			points = append(points, point{fault: s.uneven(kind, delay), tier: likely + tier(i), reseed: int64(bareSeeds + 1 + len(points))})
+	for _, cluster := range slices.Sorted(maps.Keys(clusters)) {
+		for i, delay := range unevenDelays {
+			for _, kind := range []faultKind{unevenWatches, unevenCalls} {
+				p := point{fault: s.uneven(kind, delay), tier: likely + tier(i), reseed: int64(bareSeeds + 1 + len(points)%shuffleSeeds)}
+				p.fault.target.cluster = cluster
+				points = append(points, p)
+			}
 		}
 	}
 	return points
@@ -59,7 +65,7 @@ func (s *survey) swap(from time.Duration, random *rand.Rand) (fault, bool) {
 		if following = slices.DeleteFunc(following, func(other *call) bool { return !c.concurrent(other) }); len(following) > 0 {
 			rival := pick(random, following)
 			f := c.strike(heldCall, 2*((rival.at-c.at).Truncate(time.Millisecond)+time.Millisecond))
-			f.overtaken = rival.target.String()
+			f.rival = rival.target.String()
 			return f, true
 		}
 	}

@@ -39,7 +39,11 @@ func (x *explorer) shrink(ctx context.Context, found trial) *Find {
 			}
 		}
 	}
+	best = best.withFailedChecks()
 	find := &Find{Result: best.told(), Err: best.Err, Variant: x.Job.Variant, Seed: best.seed, Before: found.size(), doc: x.doc, candidate: best.candidate}
+	for _, check := range best.checks {
+		find.Differences = append(find.Differences, check.Difference)
+	}
 	for _, own := range best.scripted {
 		find.Faults = append(find.Faults, own.String())
 	}

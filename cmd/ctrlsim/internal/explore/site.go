@@ -3,11 +3,8 @@ package explore
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/ctrlsim/ctrlsim/internal/trace"
 )
 
 // site stands for a place in the controller's code. Calls from one place are much
@@ -79,19 +76,6 @@ func states(field string, value any) (named []string) {
 	}
 	slices.Sort(named)
 	return named
-}
-
-var numbered = regexp.MustCompile(`[^/]*\d[^/]*`)
-
-// withoutNames takes from a URL's path what differs from one object to the next.
-func withoutNames(path string, request trace.Ref) string {
-	parts := strings.Split(numbered.ReplaceAllString(path, "*"), "/")
-	for i, part := range parts {
-		if request.Name != "" && (part == request.Name || part == request.Namespace) {
-			parts[i] = "*"
-		}
-	}
-	return strings.Join(parts, "/")
 }
 
 // scatter orders items so that any first few are spread over all of them:

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ctrlsim/ctrlsim/internal/endstate"
 	"github.com/ctrlsim/ctrlsim/internal/trace"
 )
 
@@ -39,11 +40,11 @@ type waking struct {
 type surveyor struct {
 	survey
 	// knows reports whether the scenario can name a kind, and known remembers its answers.
-	knows    func(kind string) bool
-	known    map[string]bool
-	step     string
-	requests map[int64]trace.Ref
-	last     map[int64]*call
+	knows  func(kind string) bool
+	known  map[string]bool
+	step   string
+	starts map[int64]trace.Event
+	last   map[int64]*call
 	// pending is each actor's latest change of an object, until its call is answered.
 	pending map[actorsObject]*change
 	// generated has the objects whose names the API server has drawn.
@@ -60,7 +61,7 @@ type actorsObject struct {
 func readSurvey(r io.Reader, knows func(kind string) bool) (*survey, error) {
 	s := &surveyor{
 		survey: survey{watched: map[target]time.Duration{}}, knows: knows, known: map[string]bool{},
-		requests: map[int64]trace.Ref{}, last: map[int64]*call{}, pending: map[actorsObject]*change{},
+		starts: map[int64]trace.Event{}, last: map[int64]*call{}, pending: map[actorsObject]*change{},
 		generated: map[trace.Ref]bool{}, working: map[string]bool{},
 	}
 	for e, err := range trace.Read(r) {
@@ -91,9 +92,9 @@ func (s *surveyor) observe(e *trace.Event) {
 	case e.Type == trace.TypeEnqueue && len(s.wakings) < maxSurveyed:
 		s.wakings = append(s.wakings, waking{e.At + e.Delay, e.Actor, e.Trigger})
 	case e.Type == trace.TypeReconcileStart:
-		s.requests[e.Reconcile], s.working[e.Actor] = e.Object, true
+		s.starts[e.Reconcile], s.working[e.Actor] = *e, true
 	case e.Type == trace.TypeReconcileEnd:
-		delete(s.requests, e.Reconcile)
+		delete(s.starts, e.Reconcile)
 		delete(s.last, e.Reconcile)
 	case e.Change != nil && s.disturbable(e.Object):
 		s.addChange(e)
@@ -138,9 +139,10 @@ func (s *surveyor) addCall(e *trace.Event) {
 		}
 		return
 	}
+	start := s.starts[e.Reconcile]
 	c := &call{
-		target: t, object: e.Object, request: s.requests[e.Reconcile], actor: e.Actor, controller: e.Controller, reconcile: e.Reconcile,
-		path: withoutNames(e.Call.Path, s.requests[e.Reconcile]), status: e.Call.Status, began: e.Call.Began, at: e.At, step: s.step, index: len(s.calls),
+		target: t, object: e.Object, request: start.Object, woken: start.At, actor: e.Actor, controller: e.Controller, reconcile: e.Reconcile,
+		path: endstate.PathPattern(e.Call.Path, start.Object), status: e.Call.Status, began: e.Call.Began, at: e.At, step: s.step, index: len(s.calls),
 	}
 	key := actorsObject{e.Actor, e.Object}
 	if made := s.pending[key]; made != nil && made.at == e.At && t.writes() {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ctrlsim/ctrlsim/internal/endstate"
 	"github.com/ctrlsim/ctrlsim/internal/frontend/supervise"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
@@ -29,6 +30,14 @@ type candidate struct {
 	heal time.Duration
 	// putOff has steps of the timeline. Each comes later by heal, with all that follows it.
 	putOff []int
+	course
+	// fresh takes the lag from watch events, and later puts the clock forward.
+	fresh bool
+	later time.Duration
+	// checks are added to the scenario's expectations.
+	checks []endCheck
+	// controls has the end states that the checks were drawn from.
+	controls []*endstate.State
 }
 
 type role int
@@ -58,6 +67,8 @@ type trial struct {
 	// symptoms are the failed checks that count, or the kind of error. A step
 	// goes by its place in the user's file.
 	symptoms []string
+	// doubts are differences in the end state that are no find.
+	doubts []string
 	// symptom is the first of them, or empty if the run shows no failure.
 	symptom string
 }
@@ -72,7 +83,10 @@ func (x *explorer) run(ctx context.Context, c candidate, traceFile string) trial
 		// The lines in an error are those of the edited text, which the name should say.
 		job.Source.File += " (as explored)"
 		job.Source.Data, job.Seed, job.Set, job.Trace = data, c.seed, nil, traceFile
-		t.Outcome = x.Run(ctx, job)
+		job.EndState = x.oracle.request
+		if t.Outcome = x.Run(ctx, job); t.EndState != nil {
+			t.EndState.Fresh = c.fresh
+		}
 	}
 	if t.Err != nil {
 		line, _, _ := strings.Cut(t.Err.Error(), "\n")
@@ -100,19 +114,24 @@ func (x *explorer) surveyed(ctx context.Context, c candidate) (trial, *survey, e
 	return t, s, err
 }
 
+// untriggered is how a check says that what begins its deadline never happened. A fault may skip that state.
+const untriggered = "so within has tested nothing"
+
 var digits = regexp.MustCompile(`\d+`)
 
 // judge reads a result.
 func (t *trial) judge(d *document) {
 	added := d.addedAt(t.candidate)
-	own := slices.Insert(d.kept("timeline", t.candidate), added, slices.Repeat([]int{-1}, len(t.faults))...)
+	own := d.places(t.candidate)
 	t.fired = slices.Repeat([]bool{true}, len(t.faults))
 	t.symptom, t.symptoms, t.missed, t.hidden = "", nil, nil, nil
 	for _, check := range t.Result.Checks {
 		step, isStep := stepOf(check.Name)
 		switch {
 		case check.Passed:
-		case !isStep && slices.Contains(t.excused, check.Name):
+		case t.checks != nil && !t.isEndCheck(check.Name) && (!isStep || own[step] >= 0):
+			t.hidden = append(t.hidden, check.Name) // it has passed on the scenario's own course
+		case !isStep && slices.Contains(t.excused, check.Name), !d.asWritten(t.candidate) && strings.Contains(check.Message, untriggered):
 			t.hidden = append(t.hidden, check.Name)
 		case !isStep:
 			t.symptoms = append(t.symptoms, check.Name)
