@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -58,5 +59,18 @@ func TestEachFailureNamesTheObjectTheFieldAndTheWrite(t *testing.T) {
 				t.Errorf("the failure has %d lines:\n%s", lines, failure)
 			}
 		})
+	}
+}
+
+func TestTheStoryOfASurplusChildShowsTheStaleList(t *testing.T) {
+	cmd := exec.CommandContext(t.Context(), os.Args[0], "explain", "stale-cache-surplus", "--variant", "flawed")
+	cmd.Env = append(os.Environ(), asCommand+"=1")
+	output, err := cmd.CombinedOutput()
+	// Of three children the cache has the one that woke the reconcile, and lacks just the other two.
+	want := regexp.MustCompile(`widget created it\n(?s:.*?)in reconcile 2, .*\n.* woken +by the watch event for: .* created ConfigMap .*\n` +
+		`.* get Widget default/w: up to date\n.* list ConfigMap in default with widget=w: 1 found\n` +
+		`( +stale +it had not yet seen: .* widget created ConfigMap .*\n){2}.* wrote `)
+	if err != nil || !want.Match(output) {
+		t.Errorf("%v\n%s", err, output)
 	}
 }

@@ -51,7 +51,7 @@ func (t *teller) lines(in *reconcile) []Line {
 	}
 	switch end := in.end; {
 	case end == nil:
-		return append(lines, Line{Label: "ended", Text: "not before the trace does", Amiss: true})
+		return append(lines, Line{Label: "ended", Text: "not before the story does", Amiss: true})
 	case end.Type == trace.TypeManagerStop:
 		return append(lines, Line{At: trace.Clock(end.At), Label: "ended", Text: "cut off, as " + end.Words(), Amiss: true})
 	default:

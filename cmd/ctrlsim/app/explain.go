@@ -2,6 +2,7 @@ package app
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -60,7 +61,9 @@ func explainCommand(c *cli) *cobra.Command {
 				}
 			}
 			x.object = strings.Join(args[1:], " ")
-			return x.run(cmd.Context(), args[0])
+			// Printing comes last, since a closed pipe can end the process before it has cleaned up.
+			text, err := x.run(cmd.Context(), args[0])
+			return errors.Join(x.print(text), err)
 		},
 	}
 	flags := cmd.Flags()
@@ -74,8 +77,8 @@ func explainCommand(c *cli) *cobra.Command {
 	return cmd
 }
 
-// tellOf prints what the trace of a run says. The result is nil if there is only the trace.
-func (x *explanation) tellOf(path string, result *sim.Result) error {
+// tellOf words what the trace of a run says. The result is nil if there is only the trace.
+func (x *explanation) tellOf(path string, result *sim.Result) (string, error) {
 	var failed []sim.Check
 	options := story.Options{All: x.all}
 	if result != nil {
@@ -92,7 +95,7 @@ func (x *explanation) tellOf(path string, result *sim.Result) error {
 	reader := story.NewReader(name.Matches)
 	key, err := x.readTrace(path, reader, result == nil)
 	if err != nil {
-		return err
+		return "", err
 	}
 	heading := key.String()
 	if result != nil {
@@ -104,20 +107,20 @@ func (x *explanation) tellOf(path string, result *sim.Result) error {
 	refs := name.Among(known)
 	switch {
 	case x.object != "" && len(refs) == 0:
-		return input.Errorf("%s: %s", key, unknownObject(x.object, known))
+		return "", input.Errorf("%s: %s", key, unknownObject(x.object, known))
 	case x.object != "" && len(refs) > maxNamesakes:
 		var names []string
 		for _, ref := range refs {
 			names = append(names, summary.Argument(ref.String()))
 		}
-		return input.Errorf("%q fits %d objects; name one of them:%s", x.object, len(refs), offer(names))
+		return "", input.Errorf("%q fits %d objects; name one of them:%s", x.object, len(refs), offer(names))
 	case len(refs) == 0:
 		text += mostWritten(known)
 	}
 	for _, ref := range refs[:min(len(refs), maxNamesakes)] {
 		text += "\nThe story of " + printable.Line(ref.String()) + "\n" + reader.Tell(ref, options).String()
 	}
-	return x.print(text)
+	return text, nil
 }
 
 func unknownObject(text string, known []story.Known) string {

@@ -20,6 +20,7 @@ import (
 	"github.com/ctrlsim/ctrlsim/internal/frontend/summary"
 	"github.com/ctrlsim/ctrlsim/internal/frontend/supervise"
 	"github.com/ctrlsim/ctrlsim/internal/input"
+	"github.com/ctrlsim/ctrlsim/internal/printable"
 	"github.com/ctrlsim/ctrlsim/internal/scratch"
 	"github.com/ctrlsim/ctrlsim/internal/story"
 	"github.com/ctrlsim/ctrlsim/internal/trace"
@@ -33,7 +34,7 @@ var (
 )
 
 // run finds out from its content whether the source is a trace, results or a scenario.
-func (x *explanation) run(ctx context.Context, source string) error {
+func (x *explanation) run(ctx context.Context, source string) (string, error) {
 	var beginning []byte
 	if info, err := os.Stat(source); err == nil && info.Mode().IsRegular() {
 		if f, err := os.Open(source); err == nil { // the scenario's loader tells of an error
@@ -44,7 +45,7 @@ func (x *explanation) run(ctx context.Context, source string) error {
 	isResults := resultsHead.Match(beginning)
 	switch {
 	case x.from != "" && !isResults:
-		return input.Errorf("--from is for a file of results, and %s is none", source)
+		return "", input.Errorf("--from is for a file of results, and %s is none", source)
 	case traceHead.Match(beginning) || filepath.Ext(source) == ".jsonl":
 		return x.tellOf(source, nil)
 	case isResults:
@@ -58,16 +59,16 @@ func withoutBOM(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 
-func (x *explanation) explainScenario(ctx context.Context, source string) error {
+func (x *explanation) explainScenario(ctx context.Context, source string) (string, error) {
 	if len(x.variants) == 0 {
 		x.variants = []string{"default"}
 	}
 	tasks, err := x.cases(x.systems, []string{source})
 	if err != nil {
-		return err
+		return "", err
 	}
 	if len(tasks) > 1 {
-		return input.Errorf("explain takes one scenario, one variant and one value for each param, and this selects both %s and %s",
+		return "", input.Errorf("explain takes one scenario, one variant and one value for each param, and this selects both %s and %s",
 			tasks[0].key().Case, tasks[1].key().Case)
 	}
 	t := tasks[0]
@@ -78,22 +79,23 @@ func (x *explanation) explainScenario(ctx context.Context, source string) error 
 }
 
 // replay makes a run and tells of it. If there is a stored result, the run must be that one's.
-func (x *explanation) replay(ctx context.Context, t task, stored *sim.Result) error {
+func (x *explanation) replay(ctx context.Context, t task, stored *sim.Result) (string, error) {
 	x.interrupts.cleanUpFirst()
 	folder, remove, err := scratch.New("ctrlsim-")
 	if err != nil {
-		return err
+		return "", err
 	}
 	defer remove()
 	t.Trace = filepath.Join(folder, "trace.jsonl")
 	switch outcome := supervise.Run(ctx, t.Job); {
 	case ctx.Err() != nil:
-		return errInterrupted
+		return "", errInterrupted
 	case outcome.Err != nil:
+		text := ""
 		if stored == nil && x.object != "" {
-			_ = x.tellOf(t.Trace, nil) // as far as the run came, if it left a trace
+			text, _ = x.tellOf(t.Trace, nil) // as far as the run came, if it left a trace
 		}
-		return inRun(t.key(), outcome.Err)
+		return text, inRun(t.key(), outcome.Err)
 	case stored != nil && outcome.Result.TraceHash != stored.TraceHash:
 		return x.cannotReplay(stored, fmt.Sprintf("its trace hash is %s, and the run now gives %s: %s. To explain the run as it is now:\n  %s",
 			stored.TraceHash, outcome.Result.TraceHash, whyAnother(stored, outcome.Result), commandLine("explain", t.arguments()...)))
@@ -113,43 +115,44 @@ func whyAnother(stored, now *sim.Result) string {
 	}
 }
 
-// cannotReplay prints what a result holds by itself, and refuses to tell more.
-func (x *explanation) cannotReplay(stored *sim.Result, why string) error {
-	text := results.KeyOf(stored).String() + ": " + summary.Verdict([]*sim.Result{stored})
+// cannotReplay words what a result holds by itself, and refuses to tell more.
+func (x *explanation) cannotReplay(stored *sim.Result, why string) (string, error) {
+	text := printable.Line(results.KeyOf(stored).String() + ": " + summary.Verdict([]*sim.Result{stored}))
 	if checks := summary.Checks(summary.Failed(stored)); checks != "" {
 		text += "\n\n" + strings.TrimSuffix(checks, "\n")
 	}
-	return errors.Join(x.print(text+"\n"), input.Errorf("a result holds no object's story, and this one cannot be replayed, as %s", why))
+	return text + "\n", input.Errorf("a result holds no object's story, and this one cannot be replayed, as %s", why)
 }
 
-func (x *explanation) explainResult(ctx context.Context, path string) error {
+func (x *explanation) explainResult(ctx context.Context, path string) (string, error) {
 	file, err := readResults(path)
 	if err != nil {
-		return err
+		return "", err
 	}
 	stored, err := x.chooseResult(path, file.Runs)
 	if err != nil {
-		return err
+		return "", err
 	}
 	if stored.Backend != "" {
 		return x.cannotReplay(stored, "runs on "+stored.Backend+" do not repeat. Give run --trace, and explain the trace")
 	}
 	chosen, err := x.systems.choose(x.systems.orProject(slices.DeleteFunc([]string{x.from}, func(arg string) bool { return arg == "" })))
 	if err != nil && x.from != "" {
-		return err
+		return "", err
 	}
 	if chosen = where(chosen, func(c choice) bool { return c.Name() == stored.Scenario }); len(chosen) == 0 {
-		return errors.Join(x.cannotReplay(stored, fmt.Sprintf("the scenario %q was not found. Name its file or folder with --from", stored.Scenario)), err)
+		text, refusal := x.cannotReplay(stored, fmt.Sprintf("the scenario %q was not found. Name its file or folder with --from", stored.Scenario))
+		return text, errors.Join(refusal, err)
 	}
 	t := task{supervise.Job{Source: chosen[0].source(), Variant: stored.Variant, Seed: stored.Seed, Set: stored.Set}, chosen[0]}
 	if file.Until != "" {
 		until, err := duration.Parse(file.Until)
 		if t.Until = &until; err != nil {
-			return input.Pos{File: path}.Errorf("until: %w", err)
+			return "", input.Pos{File: path}.Errorf("until: %w", err)
 		}
 	}
 	if err := sim.Validate(t.choice.system, t.choice.Scenario, t.Options()); err != nil {
-		return err
+		return "", err
 	}
 	return x.replay(ctx, t, stored)
 }

@@ -6,6 +6,7 @@ type limits struct {
 	reconciles int // on the timeline
 	detail     int // bytes of calls, diffs and logs behind those
 	objects    int // with a story, beside those that a failure names
+	events     int // that those stories follow, if no failure names an object
 	stories    int // bytes of those
 	points     int // in one plot or strip
 	marks      int // faults, steps and restarts
@@ -20,6 +21,7 @@ func limitsFor(variants int) limits {
 		reconciles: min(30_000, 150_000/variants),
 		detail:     min(4<<20, (16<<20)/variants),
 		objects:    1000,
+		events:     300_000,
 		stories:    min(1<<20, (8<<20)/variants),
 		points:     1200,
 		marks:      200,

@@ -49,6 +49,13 @@ func newObjects(run *sim.Result, limit limits) *objects {
 	return o
 }
 
+// observe stops early in a long run with nothing to explain, since a reader holds every object.
+func (o *objects) observe(e *trace.Event) {
+	if o.room.events--; o.room.events >= 0 || len(o.named) > 0 {
+		o.Observe(e)
+	}
+}
+
 // tell gives the named objects first, and then those most written. It counts the
 // objects that the scenario or a controller wrote, and that it had no room for.
 func (o *objects) tell() (told []objectStory, untold int) {

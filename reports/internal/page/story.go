@@ -74,7 +74,7 @@ func readStory(file io.Reader, run *sim.Result, limit limits) (*story, error) {
 			return nil, err
 		}
 		r.observe(e)
-		objects.Observe(e)
+		objects.observe(e)
 		judged = judged || e.Type == trace.TypeCheck && e.Name == "converged"
 		ended = ended || e.Type == trace.TypeEnd
 	}

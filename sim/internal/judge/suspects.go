@@ -199,7 +199,7 @@ func (s *story) blameWait(subject *subject, detail string) {
 
 // blameEvent takes the object of a change or a call, as it was then. Subjects may be nil.
 func (s *story) blameEvent(e *trace.Event, reason string, subjects ...*subject) {
-	if e == nil || e.Object.Kind == "" || e.Object.Name == "" {
+	if e == nil || e.Change == nil && e.Call == nil || e.Object.Kind == "" || e.Object.Name == "" {
 		return
 	}
 	if e.Type == trace.TypeCall {
