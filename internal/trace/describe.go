@@ -83,6 +83,8 @@ func (e *Event) callWords() string {
 	text := fmt.Sprintf("%s called %s %s", e.Actor, call.Service, call.Operation)
 	if call.Service == "" {
 		text = fmt.Sprintf("%s sent %s %s %s", e.Actor, call.Operation, e.Object, call.Subresource)
+	} else if e.Object.Name != "" {
+		text += fmt.Sprintf(" %s%s on %s", call.Path, clip(call.Command), e.Object)
 	}
 	text = strings.TrimSpace(text)
 	if call.Status == 0 {

@@ -179,7 +179,9 @@ type Call struct {
 	Resource    string `json:"resource,omitempty"`
 	Subresource string `json:"subresource,omitempty"`
 	Path        string `json:"path,omitempty"`
-	DryRun      bool   `json:"dryRun,omitempty"`
+	// Command is the pattern of the reply that a command in a pod got.
+	Command string `json:"command,omitempty"`
+	DryRun  bool   `json:"dryRun,omitempty"`
 	// Status is the HTTP status, or 0 if the caller gave up before it arrived.
 	Status int `json:"status"`
 	// Error is the API server's message when Status is 400 or more.
@@ -195,7 +197,8 @@ type Call struct {
 
 // Writes reports whether the call asks the API server to change something.
 func (c *Call) Writes() bool {
-	return c.Service == "" && !c.DryRun && c.Operation != "get" && c.Operation != "list" && c.Operation != "watch"
+	return c.Service == "" && !c.DryRun && c.Operation != "get" && c.Operation != "list" && c.Operation != "watch" &&
+		c.Subresource != "exec" && c.Subresource != "proxy"
 }
 
 // CacheRead is a get or a list that a cache answered. A list's Object has no name.

@@ -28,6 +28,7 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/certmanager"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/outbound"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/podscript"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/realcluster"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cri"
 	"github.com/ctrlsim/ctrlsim/sim/internal/kernel"
@@ -89,7 +90,8 @@ type Cluster struct {
 	news     *watchNews
 	// groups remembers what GroupOf has found.
 	groups map[string]string
-	// services and outbound are nil unless there are programs.
+	script *podscript.Script
+	// outbound is nil unless there are programs, and services unless there are those or rules for pods.
 	services *actors.Services
 	outbound *outbound.Client
 }
@@ -113,6 +115,7 @@ func Open(config Config) (*Cluster, error) {
 	if config.Runtime != nil {
 		c.admitPrograms()
 	}
+	c.scriptPods()
 	if own := settings[actors.CertManager]; config.CertManager && !own.Off {
 		c.Actors.Join(certmanager.New(c.Actors.Gated(), c.Seed().With(actors.CertManager), own).Observe)
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"slices"
 	"strings"
@@ -19,7 +20,9 @@ import (
 	"github.com/ctrlsim/ctrlsim/internal/trace"
 	"github.com/ctrlsim/ctrlsim/sim/internal/chance"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/execstream"
 	"github.com/ctrlsim/ctrlsim/sim/internal/network"
+	"github.com/ctrlsim/ctrlsim/sim/internal/sandbox"
 	"github.com/ctrlsim/ctrlsim/sim/internal/wire"
 )
 
@@ -58,6 +61,9 @@ var defaultUserAgent = rest.DefaultKubernetesUserAgent()
 func (c *Cluster) RESTConfig(peer *network.Peer, userAgent string) *rest.Config {
 	// The QPS is as ctrl.GetConfig has it. Zero would mean five a second.
 	config := &rest.Config{Host: URL, Transport: peer.Transport(c.endpoint), UserAgent: userAgent, QPS: -1}
+	config.WrapTransport = execstream.WrapTransport(func(ctx context.Context, _, address string) (net.Conn, error) {
+		return sandbox.Pipe(ctx, peer.Transport(c.endpoint), func() { _ = c.unmodelled("a protocol other than plain HTTP/1.1, spoken to " + address) }), nil
+	})
 	if c.config.Real != nil {
 		// A real server's watch is cut into events, for faults to choose from, only in JSON.
 		config.ContentType = runtime.ContentTypeJSON
@@ -109,6 +115,9 @@ func (e *endpoint) RoundTrip(from *network.Peer, httpRequest *http.Request) (*ht
 			return nil, e.unmodelled(call.response.Unmodelled)
 		}
 		return call.httpResponse(httpRequest), nil
+	}
+	if request.Connects() {
+		return call.connect(from, httpRequest)
 	}
 	if request.Resource.Resource == "events" {
 		dropHostName(request)

@@ -37,6 +37,8 @@ type Container struct {
 	ReadOnlyRoot bool
 	// Task says that the container is meant to end: it is an init container, or its pod does not restart it.
 	Task bool
+	// Log takes what it prints.
+	Log *Log
 	// Ended is called once, however the process ends.
 	Ended func(Ending)
 }

@@ -120,7 +120,7 @@ func (a *Fault) matches(e *trace.Event) bool {
 		return false
 	case a.Service != "":
 		onPath, _ := path.Match(a.Path, call.Path) // the loader has checked the pattern
-		return a.Path == "" || onPath
+		return (a.Path == "" || onPath) && a.MatchesObject(e.Object)
 	case a.cuts && call.Operation != "watch", a.onWrites && len(a.Operations) == 0 && !call.Writes():
 		return false
 	}

@@ -3,7 +3,6 @@ package process
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/ctrlsim/ctrlsim/internal/input"
@@ -75,22 +74,13 @@ func (all *Supervisors) Idle() string {
 }
 
 func (sup *Supervisor) replacedBy(other *Supervisor) bool {
-	return repository(sup.Image) == repository(other.Image) ||
+	return cri.Repository(sup.Image) == cri.Repository(other.Image) ||
 		slices.ContainsFunc(sup.containers, func(id cri.ID) bool { return slices.Contains(other.containers, id) })
-}
-
-// repository returns an image without its tag and digest.
-func repository(image string) string {
-	image, _, _ = strings.Cut(image, "@")
-	if colon := strings.LastIndex(image, ":"); colon > strings.LastIndex(image, "/") {
-		return image[:colon]
-	}
-	return image
 }
 
 // of returns the supervisor of an image, or nil. A program that names its tag comes first.
 func (all *Supervisors) of(image string) *Supervisor {
-	for _, name := range []string{image, repository(image)} {
+	for _, name := range []string{image, cri.Repository(image)} {
 		if i := slices.IndexFunc(all.All, func(sup *Supervisor) bool { return sup.Image == name }); i >= 0 && name != "" {
 			return all.All[i]
 		}

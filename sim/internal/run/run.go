@@ -260,6 +260,9 @@ func (r *run) finish(now time.Duration, early bool) error {
 // scenario to rest, and looks for a lost wake-up if that is wanted.
 func (r *run) judgeEnd() error {
 	r.timeline.RequireEffects()
+	for _, c := range r.clusters {
+		c.RequireRulesUsed(r.judge.Fail)
+	}
 	if idle := r.idle(); idle != "" {
 		r.judge.Fail("manager-runs", "a manager is up at the end, with its controllers started", idle)
 	}

@@ -96,8 +96,12 @@ func (s *system) launch(l process.Launch) process.Process {
 func (s *system) route(ctx context.Context, protocol, address string) (http.RoundTripper, error) {
 	peer, sure := s.run.network.Identify(ctx)
 	host := s.run.network.Lookup(address)
+	stream := strings.HasPrefix(protocol, "tcp")
+	if host == nil && stream && peer != nil && sure {
+		host = s.run.cluster.Inside(peer, address, s.run.Files.ServiceAccount.Namespace)
+	}
 	var what string
-	switch stream := strings.HasPrefix(protocol, "tcp"); {
+	switch {
 	case peer == nil:
 		what = fmt.Sprintf("a connection to %s before the manager is set up", address)
 	case peer.Dead():

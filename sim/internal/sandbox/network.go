@@ -93,6 +93,12 @@ func (n *Network) dial(ctx context.Context, network, address string) (net.Conn, 
 	if err != nil {
 		return nil, err
 	}
+	return Pipe(ctx, route, func() { _, _ = n.Route(ctx, "a protocol other than HTTP/1.1", address) }), nil
+}
+
+// Pipe returns a connection whose one HTTP request goes to route, and which may be upgraded.
+// If something else is spoken, it calls refuse.
+func Pipe(ctx context.Context, route http.RoundTripper, refuse func()) net.Conn {
 	client, server := net.Pipe()
 	go func() {
 		defer server.Close()
@@ -105,23 +111,42 @@ func (n *Network) dial(ctx context.Context, network, address string) (net.Conn, 
 		}
 		if err != nil {
 			if !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
-				_, _ = n.Route(ctx, "a protocol other than HTTP/1.1", address)
+				refuse()
 			}
 			return
 		}
+		incoming, forward := io.Pipe()
+		defer incoming.Close()
 		go func() {
-			_, _ = io.Copy(io.Discard, server)
+			_, _ = io.Copy(forward, server)
 			cancel() // the client has hung up
+			forward.Close()
 		}()
 		request.Body = io.NopCloser(bytes.NewReader(body))
 		request.URL.Scheme, request.URL.Host = "http", request.Host
 		if response, err := route.RoundTrip(request.WithContext(ctx)); err == nil {
 			defer response.Body.Close()
-			response.Close = true
-			_ = response.Write(server)
+			respond(server, incoming, response)
 		}
 	}()
-	return client, nil
+	return client
+}
+
+// respond writes a response. After an upgrade, it carries bytes both ways until one side hangs up.
+func respond(to io.Writer, incoming io.Reader, response *http.Response) {
+	upgraded, is := response.Body.(io.ReadWriteCloser)
+	if !is || response.StatusCode != http.StatusSwitchingProtocols {
+		response.Close = true
+		_ = response.Write(to)
+		return
+	}
+	response.Body = nil
+	_ = response.Write(to)
+	go func() {
+		_, _ = io.Copy(upgraded, incoming)
+		upgraded.Close()
+	}()
+	_, _ = io.Copy(to, upgraded)
 }
 
 // dialNameServer is how the plain build notices a private transport: it cannot

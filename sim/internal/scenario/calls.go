@@ -68,13 +68,24 @@ func (r *Reader) Calls(n *Node) Calls {
 		return Calls{}
 	}
 	if service != nil && service.Text != APIService {
-		if other := FirstOf(n, "cluster", "verb", "kind", "namespace", "name", "subresource"); other != nil {
+		c, foreign := Calls{Program: program, Operations: texts(operation)}, []string{"verb", "subresource"}
+		if r.plan.Services[service.Text].ofPods {
+			c.Cluster, c.Namespace, c.Name = r.Cluster(n), r.filter(n, "namespace"), r.filter(n, "name")
+			if kind := n.Get("kind"); Known(kind) && kind.Text != "Pod" {
+				r.Fail(kind, "the calls of service: %s are all on the kind Pod", service.Text)
+			}
+			r.checkScope(nil, c.Cluster, n)
+		} else {
+			foreign = append(foreign, "cluster", "kind", "namespace", "name")
+		}
+		if other := FirstOf(n, foreign...); other != nil {
 			r.Fail(other, "%s chooses calls to the API server, so it cannot go with service: %s", other.Text, service.Text)
 		}
 		for _, item := range r.Choices(operation) {
 			r.mention(item, Name{Of: OperationName, Service: service.Text, Text: item.Text})
 		}
-		return Calls{Program: program, Service: r.service(service), Operations: texts(operation)}
+		c.Service = r.service(service)
+		return c
 	}
 	if operation != nil {
 		if verb != nil {

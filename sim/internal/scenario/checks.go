@@ -100,6 +100,9 @@ func (r sectionReader) readFails(list *Node) {
 	for _, reaction := range p.Reactions {
 		all, optional[reaction.Name] = append(all, reaction.Name), reaction.Optional
 	}
+	for _, rule := range p.Cluster.Pods {
+		all, optional[rule.Name] = append(all, rule.Name), rule.Optional
+	}
 	list = r.settle(list, "fails", r.format.variant.member("fails"))
 	for _, n := range items(list) {
 		if optional[n.Text] {

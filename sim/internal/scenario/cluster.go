@@ -20,6 +20,7 @@ func clusterShape(actors map[string]map[string]chance.Delay) *Shape {
 		), "What the manager may do."},
 		Key{"controlPlane", OneOf("control plane", "actors", "real"), "With real, Kubernetes' own kube-controller-manager and kube-scheduler take the place of the actors."},
 		Key{"actors", actorsShape(actors), "The cluster's own controllers: false turns one off, and a map changes its delays."},
+		Key{"pods", listOf(podRuleShape), "What pretended containers answer, and which cannot be pulled or crash; the first match wins."},
 	)
 }
 
@@ -52,6 +53,7 @@ func (r sectionReader) readCluster(n *Node) Cluster {
 	if plane := n.Get("controlPlane"); plane != nil && plane.Text == "real" {
 		c.RealControlPlane = &plane.Pos
 	}
+	c.Pods = r.readPods(n.Get("pods"))
 	for _, rule := range items(rbac.Get("deny")) {
 		c.Deny = append(c.Deny, r.deny(rule)...)
 	}

@@ -96,6 +96,7 @@ type Cluster struct {
 	Actors map[string]Actor
 	// Supplied is what the actors leave to the scenario.
 	Supplied []Supplied
+	Pods     []*PodRule
 }
 
 // Deny is one entry of `cluster.rbac.deny`.
@@ -123,6 +124,8 @@ type Service struct {
 	Hosts []string
 	// Replies answer for a service that has no model; the first match wins.
 	Replies []Reply
+	// ofPods marks PodService, whose Replies only name its operations.
+	ofPods bool
 }
 
 // Behaviour is how a service, or one operation of it, treats calls. An

@@ -56,7 +56,7 @@ func (c *compiler) compile(n *Node, s *Shape) (*template, error) {
 	t := &template{from: n}
 	var err error
 	switch {
-	case n.Scalar() && (s.typ == literalType || s.typ == proseType || !strings.Contains(n.Text, "${")), n.Kind == yamldoc.Null:
+	case n.Scalar() && (s.typ == literalType || s.typ == proseType || !strings.Contains(n.Text, "${")), n.Kind == yamldoc.Null, s == perPod:
 		t.fixed = n
 		return t, nil
 	case n.Scalar() && s.typ == celType:

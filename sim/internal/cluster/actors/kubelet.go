@@ -8,6 +8,7 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/podscript"
 )
 
 // kubeletController plays the kubelet of every node. Each pod has a sandbox, each of its containers a life
@@ -21,6 +22,8 @@ type kubeletController struct {
 	addresses uint32
 	// programs is nil unless the scenario has some.
 	programs *podRunner
+	// rules is nil unless `cluster.pods` has some.
+	rules *podscript.Script
 }
 
 func startKubelet(a *actor) {

@@ -10,6 +10,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/cri"
 )
 
 // termination describes a container that ends now.
@@ -35,14 +37,11 @@ func imageID(image string, pulled bool) string {
 	if !pulled {
 		return ""
 	}
-	repository, digest, pinned := strings.Cut(image, "@")
+	_, digest, pinned := strings.Cut(image, "@")
 	if !pinned {
 		digest = fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(image)))
 	}
-	if tag := strings.LastIndex(repository, ":"); tag > strings.LastIndex(repository, "/") {
-		repository = repository[:tag]
-	}
-	return repository + "@" + digest
+	return cri.Repository(image) + "@" + digest
 }
 
 // gated says whether one of a pod's readiness gates is shut.

@@ -18,6 +18,8 @@ type sandbox struct {
 	// podRunner and volumes are nil unless the pod has a program.
 	*podRunner
 	volumes *podVolumes
+	// events is nil until there is one.
+	events *podEvents
 	// created is when the kubelet learned of the pod, and mounted when it had all volumes.
 	created, mounted time.Time
 	// stopping is when the pod began to stop, and stopBy the end of its grace period.
@@ -103,6 +105,7 @@ func (s *sandbox) sync() error {
 		}
 		s.show(&next, s.mustStop(next.Status.StartTime.Time) && s.stop(script))
 	}
+	defer s.writeEvents()
 	if !same(&next.Status, &s.pod.Status) {
 		if err := k.update(podKind, &next, "status"); err != nil {
 			return err
@@ -189,6 +192,7 @@ func (s *sandbox) stop(script script) bool {
 	others := false
 	for _, c := range slices.Backward(s.containers) {
 		if p := c.process; p != nil {
+			p.announce("Stopping container %s")
 			p.stop(s.stopBy, "", c.sidecar && others && !s.past(s.stopBy, 0))
 			p.pretend(script, false)
 			others = others || c.process != nil
@@ -215,6 +219,7 @@ func (s *sandbox) release() {
 	for _, c := range s.containers {
 		if c.process != nil {
 			c.process.over = true
+			c.log.End(time.Now())
 		}
 		if c.hadProgram {
 			c.hadProgram = false

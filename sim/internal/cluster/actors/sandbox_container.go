@@ -31,7 +31,9 @@ type container struct {
 	failed *failedPull
 	// last and earlier are the two latest endings.
 	last, earlier *corev1.ContainerStateTerminated
-	waiting       *corev1.ContainerStateWaiting
+	// log and earlierLog are those of the two latest runs, and nil for one that was pretended.
+	log, earlierLog *cri.Log
+	waiting         *corev1.ContainerStateWaiting
 	// replace says that the kubelet stopped it in order to start it again.
 	replace bool
 	// restartAt is when it may start again, and endings counts those since its last healthy run.
@@ -60,14 +62,17 @@ func (c *container) advance(script script) {
 	if p := c.process; p != nil {
 		if changed && !c.init {
 			c.replace = true
+			p.announce("Container %s definition changed, will be restarted")
 			p.stop(time.Now().Add(gracePeriod(s.pod.Spec.TerminationGracePeriodSeconds)), "", false)
 		}
+		p.meetDoom(false)
 		p.pretend(script, false)
 	}
 	if c.process != nil || c.finished() || !changed && !s.past(c.restartAt, 0) || !c.pull(script) {
 		return
 	}
 	if c.start(changed); c.process != nil {
+		c.process.meetDoom(true)
 		c.process.pretend(script, true)
 	}
 }
@@ -79,6 +84,9 @@ func (c *container) start(newImage bool) {
 		s.kubelet.cluster.Unmodelled(fmt.Sprintf("%s, in the container %s of the pod %s", refusal, c.spec.Name, s.name))
 	}
 	if err != nil {
+		if c.waiting == nil || c.waiting.Message != err.Error() {
+			c.record(corev1.EventTypeWarning, "Failed", "Error: %s", err.Error())
+		}
 		c.waiting = &corev1.ContainerStateWaiting{Reason: "CreateContainerConfigError", Message: err.Error()}
 		return
 	}
@@ -91,12 +99,13 @@ func (c *container) start(newImage bool) {
 	p := &process{container: c, since: time.Now()}
 	c.process, c.image, c.waiting, c.replace, c.hadProgram = p, c.spec.Image, nil, false, c.program()
 	c.starts++
-	if !c.hadProgram {
-		p.setStarted()
-		return
+	if c.log, c.earlierLog = nil, c.log; c.hadProgram {
+		c.log = &cri.Log{}
+		given.Ended, given.Log = p.end, c.log
+		p.running, p.warm = s.host.Runtime.Start(given), true
 	}
-	given.Ended = p.end
-	p.running = s.host.Runtime.Start(given)
+	c.record(corev1.EventTypeNormal, "Created", "Created container: %s", c.spec.Name)
+	c.record(corev1.EventTypeNormal, "Started", "Started container %s", c.spec.Name)
 	p.startProbes()
 }
 
@@ -140,10 +149,16 @@ func (c *container) ended(p *process, ending cri.Ending) {
 	s := c.sandbox
 	c.process, c.earlier = nil, c.last
 	c.last = termination(p.since, ending.Code)
+	c.log.End(time.Now())
 	if ending.Code != 0 && c.spec.TerminationMessagePolicy == corev1.TerminationMessageFallbackToLogsOnError {
 		c.last.Message = ending.Message
 	}
-	c.passed = c.passed || c.init && ending.Code == 0
+	if p.doom != nil && p.doom.struck {
+		crash := p.doom.rule.Crash
+		c.last, ending.Down = termination(p.since, crash.ExitCode), nil
+		c.last.Reason, c.last.Message = cmp.Or(crash.Reason, c.last.Reason), crash.Message
+	}
+	c.passed = c.passed || c.init && c.last.ExitCode == 0
 	if time.Since(p.since) > cri.HealthyRun {
 		c.endings = 0
 	}
@@ -155,6 +170,9 @@ func (c *container) ended(p *process, ending cri.Ending) {
 		c.waiting = &corev1.ContainerStateWaiting{
 			Reason:  "CrashLoopBackOff",
 			Message: fmt.Sprintf("back-off %s restarting failed container=%s pod=%s_%s(%s)", wait, c.spec.Name, s.name.name, s.name.namespace, s.pod.UID),
+		}
+		if !c.finished() && s.stopBy.IsZero() {
+			c.record(corev1.EventTypeWarning, "BackOff", "Back-off restarting failed container %s in pod %s_%s(%s)", c.spec.Name, s.name.name, s.name.namespace, string(s.pod.UID))
 		}
 	}
 	if p.running != nil { // a pretended process ends within a sync

@@ -17,7 +17,7 @@ const exitTerminated = 143
 
 // pretend brings a process up to date, unless it is a program's. One that is fresh has only just started.
 func (p *process) pretend(script script, fresh bool) {
-	if p.running != nil {
+	if p.running != nil || p.over {
 		return
 	}
 	c := p.container
@@ -29,6 +29,7 @@ func (p *process) pretend(script script, fresh bool) {
 	case !p.stopBy.IsZero():
 		p.pretendToStop(script)
 		return
+	case p.doom != nil: // a rule says how it ends
 	case c.init:
 		p.end(cri.Ending{})
 		return
@@ -39,7 +40,7 @@ func (p *process) pretend(script script, fresh bool) {
 		p.end(cri.Ending{Code: script.exitCode})
 		return
 	}
-	p.ready = s.past(p.since, script.ready)
+	p.warm = s.past(p.since, script.ready)
 }
 
 func (p *process) pretendToStop(script script) {

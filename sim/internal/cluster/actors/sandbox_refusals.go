@@ -72,8 +72,8 @@ func (c *container) unsupported() string {
 	for i, probe := range []*corev1.Probe{c.spec.StartupProbe, c.spec.ReadinessProbe, c.spec.LivenessProbe} {
 		switch which := []string{"startup", "readiness", "liveness"}[i]; {
 		case probe == nil:
-		case probe.Exec != nil:
-			return "the exec " + which + " probe"
+		case probe.Exec != nil && !c.scripts(probe):
+			return "the exec " + which + " probe, for which `cluster.pods` has no reply,"
 		case probe.HTTPGet != nil && probe.HTTPGet.Host != "" || probe.TCPSocket != nil && probe.TCPSocket.Host != "":
 			return "the host in the " + which + " probe"
 		case c.sandbox.pretendsPort(portNumber(probedPort(probe.ProbeHandler), *c.spec)):

@@ -88,7 +88,7 @@ func (c *container) ready() bool {
 	if c.init {
 		return c.passed
 	}
-	return c.process != nil && c.process.ready
+	return c.process != nil && c.process.ready && c.process.warm
 }
 
 func (c *container) status(podEnded bool) corev1.ContainerStatus {

@@ -1,9 +1,11 @@
 package actors
 
 import (
+	"cmp"
 	"fmt"
 	"net/netip"
 	"slices"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -37,10 +39,13 @@ type Services struct {
 	slices    *store[*discoveryv1.EndpointSlice]
 	byName    map[name]*corev1.Service
 	byAddress map[string]*corev1.Service
-	runs      func(image string) bool
+	podsAt    index[string, name]
+	// scripted says that `cluster.pods` has rules, so that any pod may answer.
+	scripted bool
+	runs     func(image string) bool
 	// hasNamespace tells NAME.NAMESPACE from a host outside the cluster.
 	hasNamespace func(string) bool
-	// used holds every address that a program's pod has had, and users every ServiceAccount.
+	// used holds every address that a pod which may answer has had, and users every ServiceAccount.
 	used, users map[string]bool
 	key         chance.Key
 	// picks counts each Service's connections, so that each has its own draw.
@@ -50,7 +55,7 @@ type Services struct {
 func newServices(a *Actors, key chance.Key, runs func(image string) bool) *Services {
 	s := &Services{
 		pods: a.pods, byName: map[name]*corev1.Service{nameOf(apiService): apiService}, byAddress: map[string]*corev1.Service{},
-		runs: runs, used: map[string]bool{}, users: map[string]bool{}, key: key, picks: map[name]int64{},
+		podsAt: index[string, name]{}, runs: runs, used: map[string]bool{}, users: map[string]bool{}, key: key, picks: map[name]int64{},
 		hasNamespace: func(ns string) bool { return a.get(idOf(namespaceKind, name{name: ns})) != nil },
 	}
 	if a.endpoints != nil {
@@ -71,7 +76,15 @@ func newServices(a *Actors, key chance.Key, runs func(image string) bool) *Servi
 			s.byName[n], s.byAddress[service.Spec.ClusterIP] = service, service
 		}
 	})
-	a.pods.watch(func(_, pod *corev1.Pod) {
+	a.pods.watch(func(old, pod *corev1.Pod) {
+		if old != nil {
+			s.podsAt.remove(old.Status.PodIP, nameOf(old))
+		}
+		if pod != nil && pod.Status.PodIP != "" {
+			if s.podsAt.add(pod.Status.PodIP, nameOf(pod)); s.scripted {
+				s.used[pod.Status.PodIP] = true
+			}
+		}
 		if pod != nil && hasProgram(pod, runs) {
 			s.used[pod.Status.PodIP] = true
 			s.users[serviceaccount.MakeUsername(pod.Namespace, pod.Spec.ServiceAccountName)] = true
@@ -223,19 +236,44 @@ func (s *Services) Route(to netip.AddrPort) (netip.AddrPort, error) {
 	return to, s.reachable(to)
 }
 
-// reachable refuses an address behind which the run has nothing that could answer.
-func (s *Services) reachable(to netip.AddrPort) error {
-	ip := to.Addr().String()
-	var owner *corev1.Pod
-	for _, pod := range s.pods.objects {
-		if pod.Status.PodIP == ip && (owner == nil || nameOf(pod).compare(nameOf(owner)) < 0) {
-			owner = pod
+// PodAt returns the pod that has an address, or nil.
+func (s *Services) PodAt(address netip.Addr) *corev1.Pod {
+	return cmp.Or(s.pods.named(s.podsAt[address.String()])...)
+}
+
+// Has reports whether an address is a Service's, or is or was that of a pod which may answer.
+func (s *Services) Has(address netip.Addr) bool {
+	return s.byAddress[address.String()] != nil || s.PodAt(address) != nil || s.used[address.String()]
+}
+
+// Proxied chooses the endpoint for a request through services/proxy, whose port is a name or a number.
+func (s *Services) Proxied(namespace, serviceName, port string) (netip.AddrPort, error) {
+	service := cmp.Or(s.byName[name{namespace, serviceName}], &corev1.Service{})
+	for _, p := range service.Spec.Ports {
+		if p.Name == port || strconv.Itoa(int(p.Port)) == port {
+			if all := s.targets(service, &p, false); len(all) > 0 {
+				return s.draw(nameOf(service), all), nil
+			}
+			return netip.AddrPort{}, fmt.Errorf("no endpoints available for service %q", serviceName)
 		}
 	}
-	switch {
+	if _, err := strconv.Atoi(port); err == nil {
+		return netip.AddrPort{}, fmt.Errorf("no service port %s found for service %q", port, serviceName)
+	}
+	return netip.AddrPort{}, fmt.Errorf("no endpoints available for service %q", serviceName)
+}
+
+func (s *Services) draw(service name, all []target) netip.AddrPort {
+	s.picks[service]++
+	return all[int(service.seed(s.key).Int(s.picks[service]).Float()*float64(len(all)))].AddrPort
+}
+
+// reachable refuses an address behind which the run has nothing that could answer.
+func (s *Services) reachable(to netip.AddrPort) error {
+	switch owner := s.PodAt(to.Addr()); {
 	case owner != nil:
 		return s.served(owner, int32(to.Port()))
-	case s.used[ip] || to == APIAddress:
+	case s.used[to.Addr().String()] || to == APIAddress:
 		return nil
 	}
 	return noProgram("%s, which is the address of no Service and no pod; call it by a host name that a service model or canned replies answer to", to)
@@ -278,12 +316,10 @@ func (s *Services) pick(service *corev1.Service, port int32, terminating bool) (
 	if len(all) == 0 {
 		return netip.AddrPort{}, nil
 	}
-	s.picks[n]++
-	key := n.seed(s.key).Int(s.picks[n])
 	if service.Spec.SessionAffinity == corev1.ServiceAffinityClientIP && len(all) > 1 {
 		return netip.AddrPort{}, noProgram("the Service %s, which has sessionAffinity and several pods; take the affinity out", n)
 	}
-	to := all[int(key.Float()*float64(len(all)))].AddrPort
+	to := s.draw(n, all)
 	return to, s.reachable(to)
 }
 
@@ -292,7 +328,7 @@ func (s *Services) served(pod *corev1.Pod, port int32) error {
 	programs := hasProgram(pod, s.runs)
 	for _, c := range slices.Backward(containersOf(pod)) {
 		if !s.runs(c.Image) && (!programs || declaresPort(c, port)) {
-			return noProgram("port %d of the pod %s, whose container %s runs no program; add one with `image: %s` to `programs`", port, nameOf(pod), c.Name, c.Image)
+			return noProgram("port %d of the pod %s, whose container %s runs no program; add one with `image: %s` to `programs`, or give it `http` replies on that port under `cluster.pods`", port, nameOf(pod), c.Name, c.Image)
 		}
 	}
 	return nil

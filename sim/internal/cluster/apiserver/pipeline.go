@@ -102,6 +102,9 @@ func (p *pipeline) serve() (_ *Response, err error) {
 	if p.kind = p.store.served(p.Resource); p.kind == nil {
 		return nil, unserved(p.Resource)
 	}
+	if p.Connects() {
+		return serveConnect(p)
+	}
 	p.body = p.kind
 	handle, err := p.route()
 	if err != nil {
@@ -160,7 +163,7 @@ type subresource struct {
 	name string
 	// body is nil if the subresource takes the object itself.
 	body func() *kindVersion
-	// verbs is nil for one that a real server has and this one does not model.
+	// verbs is nil for one that a real server has and this one does not model, or that Connects.
 	verbs map[string]handler
 }
 

@@ -79,7 +79,7 @@ func TestUnmodelledRequestsAreNamed(t *testing.T) {
 		method, path string
 		body, want   string
 	}{
-		{method: "POST", path: podsPath + "/p/exec?command=ls", want: "pods/exec"},
+		{method: "POST", path: podsPath + "/p/attach", want: "pods/attach"},
 		{method: "GET", path: podsPath + "/p/log", want: "pods/log"},
 		{method: "GET", path: "/api/v1/nodes/n/proxy/stats", want: "nodes/proxy"},
 		{method: "GET", path: "/apis/metrics.k8s.io/v1beta1/nodes", want: "metrics.k8s.io"},

@@ -20,7 +20,7 @@ func (s *Set) addBuiltIn() {
 		return e.Outcome != nil && (e.Outcome.Error != "" || e.Outcome.Panic != "")
 	})
 	s.addCounter("writes", trace.TypeCall, func(e *trace.Event) bool {
-		return e.Call.Service == "" && !e.Call.DryRun && slices.Contains(mutatingVerbs, e.Call.Operation) && !e.Object.Bookkeeping()
+		return e.Call.Writes() && slices.Contains(mutatingVerbs, e.Call.Operation) && !e.Object.Bookkeeping()
 	})
 }
 

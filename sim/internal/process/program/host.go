@@ -35,7 +35,7 @@ import (
 type Cluster interface {
 	Resolve(name, fromNamespace string) []netip.Addr
 	ExternalName(name, fromNamespace string) string
-	Route(to netip.AddrPort) (netip.AddrPort, error)
+	Dial(to netip.AddrPort) (target netip.AddrPort, scripted network.Host, err error)
 	// GroupOf returns the API group of the kind of that name.
 	GroupOf(kind string) string
 }

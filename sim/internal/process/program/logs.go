@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ctrlsim/ctrlsim/internal/trace"
 )
@@ -30,6 +31,9 @@ type logs struct {
 var stackLine = regexp.MustCompile(`^(\t|goroutine \d+|created by |[\w./@-]+\.[\w.*()\[\]{}/-]+(\(.*\))?$)`)
 
 func (p *Program) printed(output []byte) {
+	if c := p.launch.Container; c != nil {
+		c.Log.Print(time.Now(), output)
+	}
 	l := &p.host.logs
 	for p.partial = append(p.partial, output...); ; {
 		line, rest, whole := bytes.Cut(p.partial, []byte("\n"))

@@ -17,8 +17,8 @@ import (
 
 // serve answers a connection to the API server or a service, for a client that is not
 // net/http's and so sends no request as a message. It speaks HTTP/1.1 and HTTP/2, with
-// or without TLS, under a certificate that the program trusts.
-func (p *Program) serve(conn net.Conn, host network.Host, name string) {
+// or without TLS, under a certificate that the program trusts. A pretended pod is served so too.
+func (p *Program) serve(conn net.Conn, host network.Host, name string, pod bool) {
 	const tlsHandshake = 0x16
 	quiet := log.New(io.Discard, "", 0)
 	server := &http.Server{
@@ -41,7 +41,14 @@ func (p *Program) serve(conn net.Conn, host network.Host, name string) {
 			conn.Close()
 		case first[0] == tlsHandshake:
 			config := &tls.Config{Certificates: []tls.Certificate{*p.host.Authority.Serving(name)}, NextProtos: []string{"h2", "http/1.1"}}
-			_ = server.Serve(&onceListener{conn: tls.Server(peeked, config)})
+			secured := tls.Server(peeked, config)
+			// A real pod would have a certificate that the program has given it.
+			if alert, is := errors.AsType[*net.OpError](secured.Handshake()); pod && is && alert.Op == "remote error" {
+				p.Post("protocol", func() {
+					p.stop(fmt.Errorf("not modelled: TLS to %s, whose certificate is from the run's own authority (%w); have the program trust the system's roots", name, alert))
+				})
+			}
+			_ = server.Serve(&onceListener{conn: secured})
 		case first[0] >= 'A' && first[0] <= 'Z':
 			_ = server.Serve(&onceListener{conn: peeked})
 		default:

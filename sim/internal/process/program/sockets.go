@@ -152,18 +152,25 @@ func (s *sockets) dial(address string) (*network.Socket, error) {
 	name = cmp.Or(h.names.standsFor[to.Addr()], name)
 	if host := h.Network.Lookup(net.JoinHostPort(name, strconv.Itoa(int(port)))); host != nil {
 		near, far := h.Network.Pair(p.address, to)
-		p.serve(far.Conn(), host, name)
+		p.serve(far.Conn(), host, name, false)
 		return near, nil
 	}
 	if to.Addr().IsLoopback() || to.Addr().IsUnspecified() || to.Addr() == p.address {
 		return s.dialOwnMachine(port)
 	}
 	if !outsideRange.Contains(to.Addr()) {
-		if to, err = h.Cluster.Route(to); err != nil && !errors.Is(err, network.ErrRefused) {
+		var scripted network.Host
+		if to, scripted, err = h.Cluster.Dial(to); err != nil && !errors.Is(err, network.ErrRefused) {
 			p.stop(fmt.Errorf("not modelled: a connection to %s: %w", address, err))
 		}
 		if err != nil {
 			return nil, err
+		}
+		if scripted != nil {
+			near, far := h.Network.Pair(p.address, to)
+			p.serve(far.Conn(), scripted, name, true)
+			h.active = true
+			return near, nil
 		}
 	}
 	h.active = true
