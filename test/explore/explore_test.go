@@ -25,7 +25,7 @@ const asCommand = "EXPLORE_AS_COMMAND"
 
 func TestMain(m *testing.M) {
 	if os.Getenv(asCommand) != "" {
-		app.Main(sim.System{Name: "flaws", Setup: func(_ context.Context, mgr ctrl.Manager, env *sim.Env) error {
+		app.Main(sim.System{Name: "flaws", Services: map[string]func() sim.Service{"store": func() sim.Service { return buckets{} }}, Setup: func(_ context.Context, mgr ctrl.Manager, env *sim.Env) error {
 			var config struct {
 				Controller string `json:"controller"`
 				Flawed     bool   `json:"flawed"`
@@ -98,7 +98,21 @@ func TestAnOrderOfWorkersIsFoundAndReplayed(t *testing.T) {
 	ctrlsim(t, 0, explore+" --runs "+*mendedRuns)
 }
 
+func TestEverySortOfFieldBecomesACheck(t *testing.T) {
+	t.Parallel()
+	ctrlsim(t, 1, "explore testdata/scenarios/system.yaml --set controller=announce --set flawed=true --faults crash --runs 8",
+		`- status.conditions\[Ready\].status: "True"\n  \+ .*"False"`, `- status.flags.it's/ready: true`, `- status.ports\[\]: 443`,
+		"FAIL: missing-write-1, missing-write-2, missing-write-3\n")
+}
+
+func TestALeakShowsInAModel(t *testing.T) {
+	t.Parallel()
+	ctrlsim(t, 1, "explore testdata/scenarios/model.yaml --set controller=finalizer --set flawed=true --faults error --runs 8",
+		`service state: store\n  - buckets: 1\n  \+ buckets: 2`)
+}
+
 func TestADifferenceCanBeIgnored(t *testing.T) {
+	t.Parallel()
 	const explore = "explore testdata/scenarios/system.yaml --set controller=finalizer --set flawed=true --faults error --runs 7"
 	ctrlsim(t, 1, explore+" --ignore end-state:cloud.DEL", `pass --ignore end-state:cloud.DELETE\n`)
 	ctrlsim(t, 0, explore+" --ignore end-state:cloud", "end-state:cloud: --ignore names it")

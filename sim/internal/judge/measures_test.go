@@ -58,12 +58,13 @@ func TestCallsAndBuiltInMeasures(t *testing.T) {
 measures:
   lookups: {calls: {service: dns}}
   throttled: {calls: {service: dns, operation: Get, status: 429}}
+  zones: {calls: {service: dns, path: /zones/*}}
   api: {calls: {}}
   statuses: {calls: {kind: Pod, verb: write, subresource: status}}`)
 	pods := trace.Ref{Kind: "Pod", Name: "a"}
 	for _, e := range []trace.Event{
-		{Call: &trace.Call{Service: "dns", Operation: "Get", Status: 429}},
-		{Call: &trace.Call{Service: "dns", Operation: "Get", Status: 200}},
+		{Call: &trace.Call{Service: "dns", Operation: "Get", Path: "/zones/a", Status: 429}},
+		{Call: &trace.Call{Service: "dns", Operation: "Get", Path: "/zones/a/records", Status: 200}},
 		{Call: &trace.Call{Service: "dns", Operation: "create", Status: 429}},
 		{Object: pods, Call: &trace.Call{Operation: "get", Subresource: "status", Status: 200}},
 		{Object: pods, Call: &trace.Call{Operation: "patch", Subresource: "status", Status: 409}},
@@ -80,7 +81,7 @@ measures:
 		r.emit(trace.Event{Type: trace.TypeReconcileStart})
 		r.emit(trace.Event{Type: trace.TypeReconcileEnd, Outcome: &outcome})
 	}
-	want := map[string]float64{"lookups": 3, "throttled": 1, "api": 7, "statuses": 1, "writes": 3, "evictions": 1, "reconciles": 4, "errors": 2}
+	want := map[string]float64{"lookups": 3, "throttled": 1, "zones": 1, "api": 7, "statuses": 1, "writes": 3, "evictions": 1, "reconciles": 4, "errors": 2}
 	if got := r.finish().Metrics; !maps.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

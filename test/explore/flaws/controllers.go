@@ -57,6 +57,24 @@ func (r *reconciler) setUp(ctx context.Context, a *app) error {
 	return r.setStatus(ctx, a, "phase", "Ready")
 }
 
+// announce marks an App as ready once it has a ConfigMap. Flawed, it does so only right after making that.
+func (r *reconciler) announce(ctx context.Context, a *app) error {
+	report := func(status string, ports ...any) error {
+		a.Object["status"] = map[string]any{
+			"conditions": []any{map[string]any{"type": "Ready", "status": status}}, "ports": ports, "flags": map[string]any{"it's/ready": status == "True"},
+		}
+		return r.Status().Update(ctx, a)
+	}
+	if a.Object["status"] == nil {
+		return report("False", int64(80))
+	}
+	did, err := controllerutil.CreateOrUpdate(ctx, r, &corev1.ConfigMap{ObjectMeta: childOf(a)}, func() error { return nil })
+	if err != nil || r.flawed && did != controllerutil.OperationResultCreated {
+		return err
+	}
+	return report("True", int64(80), int64(443))
+}
+
 // issue gives an App a Secret with a new password. Flawed, only its memory says that it has.
 func (r *reconciler) issue(ctx context.Context, a *app) error {
 	secret := &corev1.Secret{ObjectMeta: childOf(a)}

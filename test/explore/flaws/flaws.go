@@ -39,6 +39,7 @@ var cases = map[string]func(*reconciler, context.Context, *app) error{
 	"credential": (*reconciler).issue,
 	"duplicate":  (*reconciler).keepChild,
 	"finalizer":  (*reconciler).cleanUp,
+	"announce":   (*reconciler).announce,
 	"ports":      (*reconciler).allocate,
 }
 

@@ -17,4 +17,12 @@ spec:
             spec: {type: object, additionalProperties: {type: string}}
             status:
               type: object
-              properties: {phase: {type: string}, level: {type: string}, port: {type: string}}
+              properties:
+                phase: {type: string}
+                level: {type: string}
+                port: {type: string}
+                ports: {type: array, items: {type: integer}}
+                flags: {type: object, additionalProperties: {type: boolean}}
+                conditions:
+                  type: array
+                  items: {type: object, properties: {type: {type: string}, status: {type: string}}}

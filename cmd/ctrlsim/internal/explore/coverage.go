@@ -94,9 +94,7 @@ func (c *Coverage) add(t trial) {
 	if t.role != unplanned {
 		c.Next = t.place + 1
 	}
-	for _, doubt := range t.doubts {
-		c.Doubts[doubt]++
-	}
+	c.addDoubts(t)
 	if t.Result == nil {
 		return
 	}
@@ -106,6 +104,12 @@ func (c *Coverage) add(t trial) {
 			counted = append(counted, finding.Kind)
 			c.Warnings[finding.Kind]++
 		}
+	}
+}
+
+func (c *Coverage) addDoubts(t trial) {
+	for _, doubt := range t.doubts {
+		c.Doubts[doubt]++
 	}
 }
 

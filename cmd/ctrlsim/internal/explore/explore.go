@@ -42,7 +42,8 @@ type Search struct {
 	// Heal is how long after the scenario's end a run still has to converge.
 	Heal time.Duration
 	// The search ends after Runs candidates or after Time, where they are above
-	// zero. Neither bounds the first run, nor shrinking.
+	// zero. Neither bounds the first run, nor shrinking. A difference in
+	// the end state that is being confirmed gets as long as Time again.
 	Runs     int
 	Time     time.Duration
 	Parallel int
@@ -77,11 +78,13 @@ func Explore(ctx context.Context, s Search) (*Report, error) {
 	if err := x.omitByText(); err != nil {
 		return nil, err
 	}
-	budget := ctx
+	budget, overtime := ctx, ctx
 	if s.Time > 0 {
-		var cancel func()
-		budget, cancel = context.WithTimeout(ctx, s.Time)
-		defer cancel()
+		var endBudget, endOvertime func()
+		budget, endBudget = context.WithTimeout(ctx, s.Time)
+		defer endBudget()
+		overtime, endOvertime = context.WithDeadline(ctx, time.Now().Add(s.Time).Add(s.Time))
+		defer endOvertime()
 	}
 	written, find, err := x.runAsWritten(ctx, s.Job.Variant)
 	if err != nil {
@@ -96,7 +99,7 @@ func Explore(ctx context.Context, s Search) (*Report, error) {
 	}
 	report := x.report
 	report.Checked = doc.checked()
-	found := x.search(budget, first, survey)
+	found := x.search(budget, overtime, first, survey)
 	x.omitExcused(x.excused)
 	report.Omitted = grouped(x.omitted)
 	if found.symptom != "" {
@@ -146,13 +149,16 @@ func (x *explorer) begin(ctx context.Context, written *sim.Result) (trial, *surv
 		for _, name := range x.brokenBy(first, written) {
 			x.omit(name, "it needs the scenario's own faults")
 		}
-		first = x.try(ctx, x.plain) // it may heal, or have failed what is now left out
+		first = x.tryChecks(ctx, x.plain) // it may heal, or have failed what is now left out
 	}
 	return first, survey, nil
 }
 
 // search goes through the plan. It gives the first trial that fails, or one with no symptom.
-func (x *explorer) search(budget context.Context, first trial, s *survey) trial {
+func (x *explorer) search(budget, overtime context.Context, first trial, s *survey) trial {
+	overtime, stop := context.WithCancel(overtime)
+	defer stop()
+	try := func(ctx context.Context, c candidate) trial { return x.try(ctx, overtime, c) }
 	p := x.newPlan(s)
 	x.report.expect(p)
 	if x.note(first, p); first.symptom != "" {
@@ -166,11 +172,14 @@ func (x *explorer) search(budget context.Context, first trial, s *survey) trial 
 		if x.Runs > 0 {
 			batch = batch[:min(len(batch), x.Runs-x.report.Runs)]
 		}
-		for t := range supervise.InOrder(budget, x.Parallel, slices.Values(batch), x.try) {
+		for t := range supervise.InOrder(budget, x.Parallel, slices.Values(batch), try) {
 			if t.cut {
+				stop()
+				x.report.addDoubts(t)
 				return trial{}
 			}
 			if x.note(t, p); t.symptom != "" {
+				stop()
 				return t
 			}
 		}

@@ -6,11 +6,12 @@ import (
 	"time"
 )
 
-// try judges a candidate by the scenario's checks, and then by its end state.
-func (x *explorer) try(ctx context.Context, c candidate) trial {
+// try judges a candidate by the scenario's checks, and then by its end state. The second may
+// take many runs, and so has a context of its own.
+func (x *explorer) try(ctx, overtime context.Context, c candidate) trial {
 	t := x.tryChecks(ctx, c)
 	if t.symptom == "" && !t.cut && len(c.faults) > 0 && t.EndState != nil {
-		t = x.judgeEndState(ctx, t)
+		t = x.judgeEndState(overtime, t)
 	}
 	return t
 }

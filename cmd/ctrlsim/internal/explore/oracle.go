@@ -57,7 +57,8 @@ func (x *explorer) judgeEndState(ctx context.Context, t trial) trial {
 	long.heal, long.putOff = x.Heal, nil
 	suspects := x.compare(t.EndState, bases)
 	if len(suspects) > 0 {
-		x.controls(ctx, long, func(controls []*endstate.State) bool {
+		// Short controls are enough to learn what is noise, and serve all runs.
+		x.controls(ctx, candidate{heal: min(x.Heal, retriesResume)}, func(controls []*endstate.State) bool {
 			suspects = x.compare(t.EndState, slices.Concat(bases, controls))
 			return len(suspects) == 0
 		})
@@ -78,7 +79,11 @@ func (x *explorer) judgeEndState(ctx context.Context, t trial) trial {
 	if found, ok := x.confirm(ctx, &t, calm, suspects); ok {
 		return found
 	}
-	t.cut = ctx.Err() != nil
+	if t.cut = ctx.Err() != nil; t.cut {
+		if t.doubts = nil; len(suspects) > 0 {
+			t.doubt(suspects[0], "which the budget left no time to confirm")
+		}
+	}
 	return t
 }
 
@@ -96,7 +101,8 @@ func (x *explorer) confirm(ctx context.Context, first *trial, c candidate, suspe
 	}
 	healed := x.run(ctx, c, "")
 	if healed.EndState == nil {
-		return healed, !healed.cut
+		// A run that cannot finish is a find, unless it is the course that keeps it from that.
+		return healed, !healed.cut && x.controls(ctx, c, func([]*endstate.State) bool { return true }) != nil
 	}
 	// More time may have let a step's `when` hold.
 	if len(c.dropped) > 0 {
@@ -113,8 +119,8 @@ func (x *explorer) confirm(ctx context.Context, first *trial, c candidate, suspe
 		})
 		return len(lasting) == 0
 	})
-	if controls == nil {
-		first.doubt(suspects[0], "which cannot be judged, as the later steps cannot wait")
+	if controls == nil || len(lasting) > 0 && len(healed.missed) > 0 {
+		first.doubt(suspects[0], "which cannot be judged, as a later step misses its target")
 	}
 	if len(lasting) == 0 {
 		return trial{}, false

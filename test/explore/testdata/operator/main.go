@@ -5,6 +5,7 @@ import (
 	"flag"
 	"log"
 
+	"github.com/go-logr/logr"
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/ctrlsim/ctrlsim/test/explore/flaws"
@@ -13,7 +14,8 @@ import (
 func main() {
 	name, flawed := flag.String("controller", "", "the controller to run"), flag.Bool("flawed", false, "leave its flaw in")
 	flag.Parse()
-	mgr, err := ctrl.NewManager(ctrl.GetConfigOrDie(), ctrl.Options{LeaderElection: true, LeaderElectionID: "flaws", LeaderElectionNamespace: "default"})
+	ctrl.SetLogger(logr.Discard())
+	mgr, err := ctrl.NewManager(ctrl.GetConfigOrDie(), ctrl.Options{})
 	if err == nil {
 		err = flaws.Add(mgr, *name, *flawed)
 	}
