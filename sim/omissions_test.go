@@ -5,37 +5,15 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 func TestReadingWhatNoActorMakesStopsTheRun(t *testing.T) {
-	const aggregated = "apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: whole}, aggregationRule: {clusterRoleSelectors: [{matchLabels: {a: b}}]}"
-	const service = "apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.shop.example.com}, " +
-		"spec: {group: shop.example.com, version: v1, groupPriorityMinimum: 1, versionPriority: 1, service: {namespace: default, name: shop}}"
-	given := oneWidget + applyStep("1m", "{"+aggregated+"}", "{"+service+"}",
-		"{apiVersion: v1, kind: Service, metadata: {name: shop}, spec: {selector: {app: shop}, ports: [{port: 80}]}}",
-		"{apiVersion: v1, kind: Pod, metadata: {name: shop}, spec: {"+shopContainers+"}}")
+	given := oneWidget + applyStep("1m", "{apiVersion: v1, kind: Pod, metadata: {name: shop}, spec: {"+shopContainers+"}}")
 	play(t, idle(), given).wantFailed()
-	for words, test := range map[string]struct {
-		list   client.ObjectList
-		supply string
-	}{
-		"aggregated ClusterRole whole": {
-			&rbacv1.ClusterRoleList{}, "{" + aggregated + ", rules: [{verbs: [get], nonResourceURLs: [/a]}]}",
-		},
-		"conditions of the APIService v1.shop.example.com": {
-			&unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "apiregistration.k8s.io/v1", "kind": "APIServiceList"}},
-			"{" + service + ", status: {conditions: [{type: Available, status: 'True'}]}}",
-		},
-		"Events about pods": {&corev1.EventList{}, "{apiVersion: v1, kind: Event, metadata: {name: a}, involvedObject: {kind: Pod, namespace: default, name: shop}}"},
-	} {
-		reader := each(func(ctx context.Context, w work) error { return w.List(ctx, test.list) })
-		refused(t, reader, given, false, "not modelled", words)
-		play(t, reader, given+applyStep("5m", test.supply)).wantFailed()
-		play(t, reader, oneWidget).wantFailed()
-	}
+	reader := each(func(ctx context.Context, w work) error { return w.List(ctx, &corev1.EventList{}) })
+	refused(t, reader, given, false, "not modelled", "Events about pods")
+	play(t, reader, given+applyStep("5m", "{apiVersion: v1, kind: Event, metadata: {name: a}, involvedObject: {kind: Pod, namespace: default, name: shop}}")).wantFailed()
+	play(t, reader, oneWidget).wantFailed()
 }
 
 func TestATokenSecretGetsItsToken(t *testing.T) {

@@ -25,6 +25,7 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
 	"github.com/ctrlsim/ctrlsim/sim/internal/chance"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/actors"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/aggregator"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/certmanager"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/outbound"
@@ -88,6 +89,8 @@ type Cluster struct {
 	server   server
 	endpoint *endpoint
 	news     *watchNews
+	// aggregator is nil if the API server is a real one.
+	aggregator *aggregator.Aggregator
 	// groups remembers what GroupOf has found.
 	groups map[string]string
 	script *podscript.Script
@@ -162,8 +165,11 @@ func (c *Cluster) openServer() error {
 	if len(c.config.Deny) > 0 {
 		options.Deny = c.denies
 	}
+	c.aggregator = c.newAggregator()
+	options.Proxy = c.aggregator.Forward
 	simulated, err := apiserver.New(options)
 	if err == nil {
+		c.aggregator.Server = simulated
 		c.server, c.endpoint.discover = simulated, simulated.Serve
 	}
 	return err
@@ -195,6 +201,9 @@ func (c *Cluster) Serve(w Writer, request *apiserver.Request) *apiserver.Respons
 		c.Actors.NoteRequest(request)
 	}
 	response := c.server.Serve(context.WithValue(context.Background(), writerKey{}, w), request)
+	if !request.FromScenario {
+		c.checkNotWithheld(request, response)
+	}
 	if response.Unmodelled != "" {
 		_ = c.unmodelled(response.Unmodelled)
 	}
@@ -227,6 +236,10 @@ func (c *Cluster) changed(ctx context.Context, change apiserver.Change) {
 		c.Actors.ObserveReal(change)
 	} else {
 		c.Actors.Observe(change)
+	}
+	c.endpoint.scheduleBookmarks()
+	if c.aggregator != nil {
+		c.aggregator.Observe(change)
 	}
 }
 

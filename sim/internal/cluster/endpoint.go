@@ -43,6 +43,8 @@ type endpoint struct {
 	// discover serves a request for no resource, on any goroutine.
 	discover func(context.Context, *apiserver.Request) *apiserver.Response
 	watches  []*watch
+	// bookmarksDue says that a round of bookmarks is scheduled.
+	bookmarksDue bool
 	// eventNames counts the uses of the latest names of Events.
 	eventNames map[string]int
 }

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"crypto/tls"
 	"fmt"
 	"io"
@@ -42,6 +43,8 @@ type rig struct {
 	log       []string
 	// notesFiles has the log tell of changes to files.
 	notesFiles bool
+	// clientAuth, if set, says what servers ask of their clients.
+	clientAuth *tls.Config
 }
 
 type fakeProcess struct {
@@ -172,7 +175,9 @@ func (p *fakeProcess) serve(port uint16, certificate *tls.Certificate, handler h
 	stop, err := p.rig.network.Listen(netip.AddrPortFrom(netip.MustParseAddr(p.IP), port), func(s *network.Socket) {
 		p.connections++
 		if certificate != nil {
-			l <- tls.Server(s.Conn(), &tls.Config{Certificates: []tls.Certificate{*certificate}})
+			config := cmp.Or(p.rig.clientAuth, &tls.Config{}).Clone()
+			config.Certificates = []tls.Certificate{*certificate}
+			l <- tls.Server(s.Conn(), config)
 		} else {
 			l <- s.Conn()
 		}

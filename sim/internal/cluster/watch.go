@@ -30,6 +30,9 @@ type watch struct {
 	key     chance.Key
 	stop    func()
 	sent    int64
+	// bookmark is nil unless the watch allows them. reflector says that its client is one of client-go's.
+	bookmark  func(always bool)
+	reflector bool
 	// due is when the latest event reaches the client.
 	due   time.Duration
 	ended bool
@@ -47,8 +50,10 @@ func (w *watch) open(call *network.Call, accepted *apiserver.Response) {
 	w.watched, w.key, w.stop, w.due = call.Event.Object, call.Key, accepted.Stop, call.Event.Call.Ends
 	w.endpoint.watches = append(slices.DeleteFunc(w.endpoint.watches, (*watch).gone), w)
 	w.traceOpening()
+	w.bookmark, w.reflector = accepted.Bookmark, call.Caller.Informer || accepted.Timeout > 0 && w.request.Query.Has("allowWatchBookmarks")
+	w.endpoint.scheduleBookmarks()
 	switch {
-	case call.Caller.Informer || accepted.Timeout > 0 && w.request.Query.Has("allowWatchBookmarks"):
+	case w.reflector:
 		// A reflector resumes a watch that times out, with nothing to show for it
 		// but the cost. Other code has to cope with the end of its watch.
 	case accepted.Timeout > 0:
@@ -70,13 +75,7 @@ func (w *watch) send(event apiserver.WatchEvent) {
 		k.After(0, w.end) // the server cannot be called from here
 		return
 	}
-	w.sent++
-	key, now := w.key.Int(w.sent), k.Now()
-	lag := w.endpoint.config.WatchLag.Draw(key)
-	if !w.peer.Test && len(event.Frame) > 0 {
-		lag += w.endpoint.config.Network.Faults.WatchLag(w.peer.Actor, func() trace.Ref { return w.objectOf(event.Frame) }, key, now)
-	}
-	w.due = max(w.due, now+lag)
+	w.due = max(w.due, k.Now()+w.lag(event))
 	change := w.changeIn(event)
 	k.At(w.due, func() {
 		if !w.ended {
@@ -85,6 +84,20 @@ func (w *watch) send(event apiserver.WatchEvent) {
 			w.deliver(event)
 		}
 	})
+}
+
+// lag draws none for a periodic bookmark, so that the events around it come when they would without it.
+func (w *watch) lag(event apiserver.WatchEvent) time.Duration {
+	if event.Periodic {
+		return 0
+	}
+	w.sent++
+	key := w.key.Int(w.sent)
+	lag := w.endpoint.config.WatchLag.Draw(key)
+	if !w.peer.Test && len(event.Frame) > 0 {
+		lag += w.endpoint.config.Network.Faults.WatchLag(w.peer.Actor, func() trace.Ref { return w.objectOf(event.Frame) }, key, w.endpoint.config.Kernel.Now())
+	}
+	return lag
 }
 
 func (w *watch) objectOf(frame []byte) trace.Ref {

@@ -83,7 +83,7 @@ func (s *system) launch(l process.Launch) process.Process {
 	env := &Env{system: s, launch: l, jitters: map[string]int64{}}
 	return s.host.Launch(replica.Config{
 		Launch: l, Namespace: r.Files.ServiceAccount.Namespace, Scheme: r.System.Scheme, Report: r.judge.Report,
-		Rest: r.cluster.RESTConfig(l.Peer, cluster.UserAgent),
+		Rest: r.cluster.RESTConfig(l.Peer, cluster.UserAgent), Withheld: r.cluster.Actors.Withheld,
 		Options: func(options *manager.Options, config *rest.Config) error {
 			return r.System.Options(options, config, env)
 		},

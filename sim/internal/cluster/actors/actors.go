@@ -37,6 +37,8 @@ type Actors struct {
 func New(c Cluster, key chance.Key, settings map[string]Settings) *Actors {
 	g := &gate{Cluster: c}
 	w, defaults := newInformers(g), Defaults()
+	_, asked := settings[rootCertificates]
+	w.trust = trust{key: key.With(rootCertificates), withheld: !asked}
 	for _, model := range []struct {
 		name  string
 		start func(*actor)
@@ -45,6 +47,7 @@ func New(c Cluster, key chance.Key, settings map[string]Settings) *Actors {
 		{budgets, startBudgets}, {volumes, startVolumes}, {nodes, startNodes}, {scheduler, startScheduler}, {kubelet, startKubelet},
 		{deployments, startDeployments}, {replicaSets, startReplicaSets}, {statefulSets, startStatefulSets},
 		{daemonSets, startDaemonSets}, {jobs, startJobs}, {cronJobs, startCronJobs}, {autoscalers, startAutoscalers},
+		{resourceQuotas, startQuotas}, {clusterRoles, startClusterRoles}, {rootCertificates, startRootCertificates}, {volumes, startAttributesClasses},
 		{endpoints, startEndpoints},
 	} {
 		if other, replaced := counterparts[model.name]; replaced && settings[model.name].Real {

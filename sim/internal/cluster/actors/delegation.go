@@ -7,9 +7,13 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
 )
 
+// FrontProxy is the name in the certificate that the API server shows to an aggregated one.
+const FrontProxy = "front-proxy-client"
+
 // startDelegation publishes how an aggregated API server is to authenticate its callers. It waits
 // for the first APIService, so that other scenarios count only their own ConfigMaps.
 func startDelegation(a *actor, rootCA []byte) {
+	a.trust.pem, a.trust.withheld = rootCA, false
 	q := newQueue(a, func(n name) error {
 		if a.get(idOf(configMapKind, n)) != nil {
 			return nil
@@ -19,7 +23,7 @@ func startDelegation(a *actor, rootCA []byte) {
 			Data: map[string]string{
 				"client-ca-file":                     string(rootCA),
 				"requestheader-client-ca-file":       string(rootCA),
-				"requestheader-allowed-names":        `["front-proxy-client"]`,
+				"requestheader-allowed-names":        `["` + FrontProxy + `"]`,
 				"requestheader-username-headers":     `["X-Remote-User"]`,
 				"requestheader-group-headers":        `["X-Remote-Group"]`,
 				"requestheader-extra-headers-prefix": `["X-Remote-Extra-"]`,

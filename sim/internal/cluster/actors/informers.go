@@ -83,6 +83,8 @@ type informers struct {
 	endpoints *endpointsController
 	binder    *volumeController
 
+	trust trust
+
 	omissions  []*omission
 	omissionOf map[schema.GroupResource]*omission
 }

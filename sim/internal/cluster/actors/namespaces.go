@@ -3,15 +3,22 @@ package actors
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
 )
+
+// namespaceRetry is the longest that the real controller waits before it tries a namespace again.
+const namespaceRetry = time.Minute
 
 // namespaceController empties a deleted namespace, and then lets it go.
 type namespaceController struct {
@@ -24,6 +31,10 @@ type namespaceController struct {
 type remains struct {
 	resources, finalizers map[string]int
 	failures              []error
+	// undiscovered says why there may be kinds that were not swept.
+	undiscovered error
+	// unwatched says that something remains in an aggregated API, of whose going no change will tell.
+	unwatched bool
 }
 
 func startNamespaces(a *actor) {
@@ -35,6 +46,11 @@ func startNamespaces(a *actor) {
 		} else if ns.GetDeletionTimestamp() != nil && !s.terminating[ns.GetName()] {
 			s.terminating[ns.GetName()] = true
 			s.queue.add(nameOf(ns))
+		}
+	})
+	a.on(apiServiceKind, func(apiserver.Change) {
+		for _, ns := range slices.Sorted(maps.Keys(s.terminating)) {
+			s.queue.add(name{name: ns})
 		}
 	})
 	a.everything = append(a.everything, func(change apiserver.Change) {
@@ -50,17 +66,19 @@ func (s *namespaceController) sync(n name) error {
 		return nil
 	}
 	left := remains{resources: map[string]int{}, finalizers: map[string]int{}}
+	aggregated := s.discoverAggregated(&left)
 	// Pods go first, so that none runs on without its NetworkPolicy.
 	s.sweep(podKind, ns.Name, &left)
 	podsRemain := len(left.resources) > 0
 	if podsRemain {
-		left = remains{failures: left.failures} // the real controller reports none of them
+		left = remains{failures: left.failures, undiscovered: left.undiscovered} // the real controller reports none of them
 	} else {
 		for _, kind := range s.cluster.Kinds() {
 			if kind.Namespaced {
 				s.sweep(kind, ns.Name, &left)
 			}
 		}
+		s.sweepAggregated(aggregated, ns.Name, &left)
 	}
 	if conditions := left.conditions(ns.Status.Conditions); !same(conditions, ns.Status.Conditions) {
 		ns.Status.Conditions = conditions
@@ -70,7 +88,10 @@ func (s *namespaceController) sync(n name) error {
 		}
 		ns = decode[corev1.Namespace](stored)
 	}
-	if podsRemain || len(left.resources) > 0 {
+	if left.unwatched || left.undiscovered != nil || len(aggregated) > 0 && len(left.failures) > 0 {
+		s.queue.due(n, time.Now().Add(namespaceRetry))
+		return nil
+	} else if podsRemain || len(left.resources) > 0 {
 		return errors.Join(left.failures...)
 	}
 	ns.Spec.Finalizers = slices.DeleteFunc(ns.Spec.Finalizers, func(f corev1.FinalizerName) bool { return f == corev1.FinalizerKubernetes })
@@ -86,16 +107,20 @@ func (s *namespaceController) sweep(kind *catalog.Kind, namespace string, left *
 			}
 		}
 		if obj = s.get(idOf(kind, nameOf(obj))); obj != nil {
-			left.resources[kind.Resource+"."+kind.Group]++
-			for _, finalizer := range obj.GetFinalizers() {
-				left.finalizers[finalizer]++
-			}
+			left.add(kind.GroupResource(), obj)
 		}
 	}
 }
 
+func (r *remains) add(gr schema.GroupResource, obj metav1.Object) {
+	r.resources[gr.Resource+"."+gr.Group]++
+	for _, finalizer := range obj.GetFinalizers() {
+		r.finalizers[finalizer]++
+	}
+}
+
 // conditions returns the real controller's report, with the times of those in old that stand.
-func (r remains) conditions(old []corev1.NamespaceCondition) []corev1.NamespaceCondition {
+func (r *remains) conditions(old []corev1.NamespaceCondition) []corev1.NamespaceCondition {
 	all := []corev1.NamespaceCondition{
 		{Type: corev1.NamespaceDeletionDiscoveryFailure, Reason: "ResourcesDiscovered", Message: "All resources successfully discovered"},
 		{Type: corev1.NamespaceDeletionGVParsingFailure, Reason: "ParsedGroupVersions", Message: "All legacy kube types successfully parsed"},
@@ -107,6 +132,8 @@ func (r remains) conditions(old []corev1.NamespaceCondition) []corev1.NamespaceC
 		c := &all[i]
 		c.Status, c.LastTransitionTime = corev1.ConditionTrue, now()
 		switch {
+		case c.Type == corev1.NamespaceDeletionDiscoveryFailure && r.undiscovered != nil:
+			c.Reason, c.Message = "DiscoveryFailed", r.undiscovered.Error()
 		case c.Type == corev1.NamespaceDeletionContentFailure && len(r.failures) > 0:
 			c.Reason, c.Message = "ContentDeletionFailed", "Failed to delete all resource types: "+r.failures[0].Error()
 		case c.Type == corev1.NamespaceContentRemaining && len(r.resources) > 0:

@@ -60,28 +60,6 @@ func startOmissions(a *actor) {
 	onCreate(sliceKind, func(slice *unstructured.Unstructured) {
 		slices.supplied[name{slice.GetNamespace(), slice.GetLabels()[discoveryv1.LabelServiceName]}] = struct{}{}
 	})
-	rules := track("the rules of the aggregated ClusterRole %s", clusterRoleKind.GroupResource())
-	a.on(clusterRoleKind, func(change apiserver.Change) {
-		// Every cluster has admin, edit and view, so they say nothing of what a controller looks for.
-		if change.New["aggregationRule"] == nil || changed(change).GetLabels()["kubernetes.io/bootstrapping"] != "" {
-			return
-		}
-		role := nameOf(changed(change))
-		if given, _ := change.New["rules"].([]any); len(given) > 0 {
-			rules.supplied[role] = struct{}{}
-		} else {
-			rules.owed[role] = struct{}{}
-		}
-	})
-	available := track("the conditions of the APIService %s", apiServiceKind.GroupResource())
-	a.on(apiServiceKind, func(change apiserver.Change) {
-		service := changed(change)
-		if given, _, _ := unstructured.NestedSlice(service.Object, "status", "conditions"); len(given) > 0 {
-			available.supplied[nameOf(service)] = struct{}{}
-		} else {
-			available.owed[nameOf(service)] = struct{}{}
-		}
-	})
 	// One Event about any pod shows that the scenario plays this part.
 	onCreate(podKind, func(pod *unstructured.Unstructured) {
 		if len(events.owed) == 0 {

@@ -23,6 +23,9 @@ const (
 	jobs             = "jobs"
 	cronJobs         = "cronJobs"
 	autoscalers      = "autoscalers"
+	resourceQuotas   = "resourceQuotas"
+	clusterRoles     = "clusterRoles"
+	rootCertificates = "rootCertificates"
 	endpoints        = "endpoints"
 )
 
@@ -56,6 +59,7 @@ func Defaults() map[string]map[string]chance.Delay {
 	for _, name := range []string{
 		garbageCollector, serviceAccounts, budgets, volumes, nodes, scheduler, kubelet,
 		deployments, replicaSets, statefulSets, daemonSets, jobs, cronJobs, endpoints, CertManager,
+		resourceQuotas, clusterRoles, rootCertificates,
 	} {
 		all[name] = map[string]chance.Delay{delayReact: {Median: 10 * time.Millisecond}}
 	}

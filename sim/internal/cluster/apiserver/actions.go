@@ -192,11 +192,11 @@ func spendBudget(p *pipeline, pod *corev1.Pod) error {
 	disrupted := map[string]metav1.Time{pod.Name: now()}
 	maps.Insert(disrupted, maps.All(status.DisruptedPods))
 	status.DisruptedPods = disrupted
-	return writeStatus(p, covering[0], budget)
+	return p.writeStatus(covering[0], budget)
 }
 
 // writeStatus stores the status that the server itself has given an object.
-func writeStatus(p *pipeline, stored *entry, obj object) error {
+func (p *pipeline) writeStatus(stored *entry, obj object) error {
 	own := p.on(stored.kind, "update", obj.GetNamespace(), obj.GetName())
 	own.Subresource = "status"
 	if err := own.fields.trackFields(obj, stored); err != nil {

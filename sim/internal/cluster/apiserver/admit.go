@@ -25,6 +25,8 @@ type admitter struct {
 	authorizer    *authorizer
 	webhooks      *admissionWebhooks
 	enforceOwners bool
+	// writeStatus stores the status that admission gives another object.
+	writeStatus func(stored *entry, obj object) error
 }
 
 // mutate is the admission that comes before validation. obj is nil on delete,
@@ -33,12 +35,20 @@ func (a *admitter) mutate(operation admission.Operation, obj, old object) (objec
 	if err := a.checkLifecycle(operation, obj); err != nil {
 		return nil, err
 	}
-	return a.webhooks.callMutatingWebhooks(operation, obj, old)
+	a.fillLimits(obj, old)
+	mutated, err := a.webhooks.callMutatingWebhooks(operation, obj, old)
+	if err == nil && mutated != obj {
+		a.fillLimits(mutated, old) // for the containers that webhooks have added
+	}
+	return mutated, err
 }
 
 // admit is the admission that has the last word on an object.
 func (a *admitter) admit(operation admission.Operation, obj, old object) error {
 	if err := a.checkEscalation(obj, old); err != nil {
+		return err
+	}
+	if err := a.checkLimits(obj, old); err != nil {
 		return err
 	}
 	if a.enforceOwners && obj != nil {
@@ -49,7 +59,10 @@ func (a *admitter) admit(operation admission.Operation, obj, old object) error {
 	if err := a.checkPolicies(operation, obj, old); err != nil {
 		return err
 	}
-	return a.webhooks.callValidatingWebhooks(operation, obj, old)
+	if err := a.webhooks.callValidatingWebhooks(operation, obj, old); err != nil {
+		return err
+	}
+	return a.chargeQuotas(operation, obj, old)
 }
 
 // checkLifecycle keeps new objects out of a namespace or a CRD that is absent or going.

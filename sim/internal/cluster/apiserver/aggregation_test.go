@@ -37,6 +37,7 @@ func TestAnAggregatedAPIIsRefusedOnlyWhileItIsRegistered(t *testing.T) {
 		equal(t, "another version", fmt.Sprint(got.Status, got.Unmodelled), 404)
 	}
 	c.must(201, "POST", apiServicesPath, forecasts)
+	c.must(200, "MERGE", apiServicesPath+"/v1.weather.example.com/status", "{status: {conditions: [{type: Available, status: 'True'}]}}")
 	check(true, "the aggregated API weather.example.com/v1")
 	c.must(200, "DELETE", apiServicesPath+"/v1.weather.example.com", "")
 	check(false, "")

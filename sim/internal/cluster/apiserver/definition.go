@@ -52,7 +52,7 @@ func settleDefinition(p *pipeline, name string) error {
 	p.store.serveCustom(gr, customResourceType(string(encoded(&crd.Spec)), crd))
 	crd = crd.DeepCopy()
 	establish(crd)
-	return writeStatus(p, stored, crd)
+	return p.writeStatus(stored, crd)
 }
 
 func establish(crd *definition) {

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/version"
+	registrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
 )
@@ -56,8 +57,8 @@ func discover(r *Request, s *store) (*Response, error) {
 		return describeGroups(r, servedGroups(s)[:1], true, append([]string{""}, parts[1:]...))
 	case parts[0] == "apis":
 		if len(parts) == 3 {
-			if err := checkNotAggregated(s, schema.GroupVersion{Group: parts[1], Version: parts[2]}); err != nil {
-				return nil, err
+			if service := s.aggregatedBy(schema.GroupVersion{Group: parts[1], Version: parts[2]}); service != nil {
+				return discoverAggregated(s, service), nil
 			}
 		}
 		return describeGroups(r, servedGroups(s)[1:], false, parts[1:])
@@ -105,18 +106,22 @@ func describeGroups(r *Request, groups []discoveryv2.APIGroupDiscovery, core boo
 	return nil, noSuchPath(schema.GroupVersion{Group: path[0]})
 }
 
-// servedGroups describes all that is served: the core group first, and built-in groups before those of CRDs.
+// servedGroups describes all that is served: the core group first, and built-in groups before the others.
 func servedGroups(s *store) []discoveryv2.APIGroupDiscovery {
-	resources := map[string]map[string][]discoveryv2.APIResourceDiscovery{}
+	versions := map[string]map[string]discoveryv2.APIVersionDiscovery{}
 	rank := map[string]int{}
+	set := func(group string, added bool, described discoveryv2.APIVersionDiscovery) {
+		if versions[group] == nil {
+			versions[group] = map[string]discoveryv2.APIVersionDiscovery{}
+		}
+		if versions[group][described.Version] = described; added {
+			rank[group] = 1
+		}
+	}
 	add := func(kind *catalog.Kind, described discoveryv2.APIResourceDiscovery) {
-		if resources[kind.Group] == nil {
-			resources[kind.Group] = map[string][]discoveryv2.APIResourceDiscovery{}
-		}
-		if kind.CRD != nil {
-			rank[kind.Group] = 1
-		}
-		resources[kind.Group][kind.Version] = append(resources[kind.Group][kind.Version], described)
+		set(kind.Group, kind.CRD != nil, discoveryv2.APIVersionDiscovery{
+			Version: kind.Version, Resources: append(versions[kind.Group][kind.Version].Resources, described), Freshness: discoveryv2.DiscoveryFreshnessCurrent,
+		})
 	}
 	for _, rt := range s.resourceTypes() {
 		for _, kv := range rt.served {
@@ -126,20 +131,17 @@ func servedGroups(s *store) []discoveryv2.APIGroupDiscovery {
 	for _, kind := range unmodelledKinds {
 		add(kind, describeKind(kind, "get", "list"))
 	}
-	// Only its own server knows the resources of an aggregated version.
-	for _, gv := range aggregated(s) {
-		if resources[gv.Group] == nil {
-			resources[gv.Group], rank[gv.Group] = map[string][]discoveryv2.APIResourceDiscovery{}, 1
-		}
-		if resources[gv.Group][gv.Version] == nil {
-			resources[gv.Group][gv.Version] = []discoveryv2.APIResourceDiscovery{}
+	for _, e := range s.list(apiServices, "") {
+		if service := e.object().(*registrationv1.APIService); service.Spec.Service != nil {
+			group := service.Spec.Group
+			set(group, versions[group] == nil, describeAggregated(s, service, versions[group][service.Spec.Version].Resources))
 		}
 	}
 	var groups []discoveryv2.APIGroupDiscovery
-	for _, name := range slices.SortedFunc(maps.Keys(resources), func(a, b string) int { return cmp.Or(rank[a]-rank[b], cmp.Compare(a, b)) }) {
+	for _, name := range slices.SortedFunc(maps.Keys(versions), func(a, b string) int { return cmp.Or(rank[a]-rank[b], cmp.Compare(a, b)) }) {
 		group := discoveryv2.APIGroupDiscovery{ObjectMeta: metav1.ObjectMeta{Name: name}}
-		for _, v := range slices.SortedFunc(maps.Keys(resources[name]), func(a, b string) int { return version.CompareKubeAwareVersionStrings(b, a) }) {
-			group.Versions = append(group.Versions, discoveryv2.APIVersionDiscovery{Version: v, Resources: resources[name][v], Freshness: discoveryv2.DiscoveryFreshnessCurrent})
+		for _, v := range slices.SortedFunc(maps.Keys(versions[name]), func(a, b string) int { return version.CompareKubeAwareVersionStrings(b, a) }) {
+			group.Versions = append(group.Versions, versions[name][v])
 		}
 		groups = append(groups, group)
 	}

@@ -121,7 +121,7 @@ func keep(obj, from object, name string) {
 func keepSpec(obj, old object) {
 	keep(obj, old, "Spec")
 	switch obj.GetObjectKind().GroupVersionKind().Kind {
-	case "APIService":
+	case "APIService", "ResourceClaim", "ServiceCIDR":
 		obj.SetLabels(old.GetLabels())
 		obj.SetAnnotations(old.GetAnnotations())
 		obj.SetFinalizers(old.GetFinalizers())

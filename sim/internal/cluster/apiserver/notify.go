@@ -81,7 +81,9 @@ type watcher struct {
 	selected  selector
 	encoding  encoding
 	bookmarks bool
-	send      func(WatchEvent)
+	// told is the latest revision that the client knows of.
+	told int64
+	send func(WatchEvent)
 }
 
 // frames holds the events of one change, so that each is encoded once for all watchers.
@@ -115,6 +117,7 @@ func (w *watcher) notify(ch change, made frames) {
 		}
 		made[key] = w.encoding.frame(key.event, w.encoding.object(current))
 	}
+	w.told = max(w.told, ch.revision)
 	w.send(WatchEvent{Frame: made[key]})
 }
 
@@ -122,7 +125,8 @@ func (w *watcher) bookmark(revision int64, annotations map[string]string) {
 	obj := w.kind.model.empty()
 	obj.SetResourceVersion(formatRevision(revision))
 	obj.SetAnnotations(annotations)
-	w.send(WatchEvent{Frame: w.encoding.frame(watch.Bookmark, w.encoding.object(newEntry(w.kind, obj)))})
+	w.told = revision
+	w.send(WatchEvent{Frame: w.encoding.frame(watch.Bookmark, w.encoding.object(newEntry(w.kind, obj))), Periodic: annotations == nil})
 }
 
 func (w *watcher) fail(err error) {

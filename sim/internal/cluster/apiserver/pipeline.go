@@ -1,7 +1,6 @@
 package apiserver
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -38,7 +37,7 @@ func (s *Server) newPipeline(request call) *pipeline {
 	p := &pipeline{call: request, server: s, store: &s.store, authorizer: &s.authorizer}
 	c := &p.call
 	p.decoder = decoder{c}
-	p.admitter = admitter{c, p.store, p.authorizer, &p.webhooks, s.options.EnforceOwnerReferences}
+	p.admitter = admitter{c, p.store, p.authorizer, &p.webhooks, s.options.EnforceOwnerReferences, p.writeStatus}
 	p.validator = validator{c, p.store}
 	p.storer = storer{c, p.store, &p.converter, &p.notifier}
 	p.notifier = notifier{c, p.store, &p.converter, s.authorizer.roles, &s.webhookConfigs, s.options.OnChange, nil}
@@ -96,7 +95,10 @@ func (p *pipeline) serve() (_ *Response, err error) {
 	if err := p.authorizer.authorize(p.user, p.Request); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(checkNotAggregated(p.store, p.Resource.GroupVersion()), checkNotLocal(p.store, p.Request)); err != nil {
+	if to := p.store.aggregatedBy(p.Resource.GroupVersion()); to != nil {
+		return forward(p, to), nil
+	}
+	if err := checkNotLocal(p.store, p.Request); err != nil {
 		return nil, err
 	}
 	if p.kind = p.store.served(p.Resource); p.kind == nil {

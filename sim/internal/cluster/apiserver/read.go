@@ -190,14 +190,28 @@ func serveWatch(p *pipeline) (*Response, error) {
 		w.fail(err)
 		return response, nil
 	}
+	w.told = max(w.told, from)
+	p.server.keepWatching(stored, w, response)
+	return response, nil
+}
+
+// keepWatching adds a watcher that has caught up, and gives its response the means to end it and to prompt it.
+func (s *Server) keepWatching(stored *collection, w *watcher, response *Response) {
 	stored.watchers = append(stored.watchers, w)
-	server := p.server
 	response.Stop = func() {
-		server.serving.Lock()
-		defer server.serving.Unlock()
+		s.serving.Lock()
+		defer s.serving.Unlock()
 		stored.watchers = slices.DeleteFunc(stored.watchers, func(open *watcher) bool { return open == w })
 	}
-	return response, nil
+	if w.bookmarks {
+		response.Bookmark = func(always bool) {
+			s.serving.Lock()
+			defer s.serving.Unlock()
+			if (always || w.told < s.store.revision) && slices.Contains(stored.watchers, w) {
+				w.bookmark(s.store.revision, nil)
+			}
+		}
+	}
 }
 
 // catchUp sends the changes after a revision, those among them that are made

@@ -57,6 +57,8 @@ type WatchEvent struct {
 	Frame []byte
 	// Last says that the server ends the watch here; Frame may then be empty.
 	Last bool
+	// Periodic marks a bookmark that Response.Bookmark has asked for.
+	Periodic bool
 }
 
 // Response is the answer to a Request.
@@ -70,6 +72,9 @@ type Response struct {
 	Err error
 	// Stop ends a watch. It is nil unless a watch was opened.
 	Stop func()
+	// Bookmark tells a watch the present resourceVersion: if it has not heard of that one, or always.
+	// It is nil unless the watch allows bookmarks.
+	Bookmark func(always bool)
 	// Timeout is how long a watch asked to last, or zero. The server keeps no
 	// timers, so ending the watch then is up to the caller.
 	Timeout time.Duration
@@ -114,6 +119,8 @@ type Options struct {
 	// Webhook sends a review to a webhook server. It may block,
 	// and other requests may be served meanwhile.
 	Webhook func(ctx context.Context, call WebhookCall) (status int, reply []byte, err error)
+	// Proxy may be nil. Then no aggregated API has a server.
+	Proxy Proxy
 	// Deny refuses what RBAC would allow.
 	Deny func(User, *Request) bool
 	// EnforceOwnerReferences turns the OwnerReferencesPermissionEnforcement plugin on.

@@ -39,7 +39,7 @@ type Server struct {
 func New(options Options) (*Server, error) {
 	s := &Server{options: options}
 	s.store = store{
-		key: options.Key, revision: options.FirstRevision, cache: objectCache{size: cacheSize}, counters: map[chance.Key]int64{},
+		key: options.Key, revision: options.FirstRevision, cache: objectCache{size: cacheSize}, counters: map[chance.Key]int64{}, discovered: map[string]Discovered{},
 		collections: map[schema.GroupResource]*collection{}, customs: map[schema.GroupResource]*resourceType{},
 	}
 	s.authorizer = authorizer{roles: rbac.New(), deny: options.Deny}
@@ -96,20 +96,6 @@ func (s *Server) Compact() {
 	s.store.compacted = s.store.revision
 	for _, c := range s.store.collections {
 		c.forget(s.store.revision)
-	}
-}
-
-// Bookmark tells each watch that allows it the present resourceVersion, as a
-// real server does about once a minute.
-func (s *Server) Bookmark() {
-	s.serving.Lock()
-	defer s.serving.Unlock()
-	for _, rt := range s.store.resourceTypes() {
-		for _, w := range s.store.collection(rt).watchers {
-			if w.bookmarks {
-				w.bookmark(s.store.revision, nil)
-			}
-		}
 	}
 }
 

@@ -72,10 +72,7 @@ func TestSameRequestsGiveSameBytes(t *testing.T) {
 }
 
 func TestUnmodelledRequestsAreNamed(t *testing.T) {
-	const pod = "{metadata: {name: p}, spec: {containers: [{name: c, image: i}]}}"
-	const policies = "/apis/admissionregistration.k8s.io/v1/validatingadmissionpolic"
 	for _, tc := range []struct {
-		given        [][3]string
 		method, path string
 		body, want   string
 	}{
@@ -85,27 +82,14 @@ func TestUnmodelledRequestsAreNamed(t *testing.T) {
 		{method: "GET", path: "/apis/metrics.k8s.io/v1beta1/nodes", want: "metrics.k8s.io"},
 		{method: "GET", path: "/apis/custom.metrics.k8s.io/v1beta2", want: "custom.metrics.k8s.io"},
 		{method: "GET", path: "/apis/apiregistration.k8s.io/v1/apiservices/v1.apps", want: "own APIService v1.apps"},
-		{method: "POST", path: "/apis/resource.k8s.io/v1/deviceclasses", body: "{metadata: {name: d}}", want: "validation of a DeviceClass"},
 		{method: "GET", path: "/openapi/v3", want: "/openapi/v3"},
 		{method: "GET", path: configMaps + "?shardSelector=x", want: "shardSelector"},
-		{given: [][3]string{{"POST", "/api/v1/namespaces/default/resourcequotas", "{metadata: {name: q}, spec: {hard: {cpu: 1}}}"}},
-			method: "POST", path: podsPath, body: pod, want: "ResourceQuota default/q"},
-		{given: [][3]string{{"POST", "/api/v1/namespaces/default/limitranges", "{metadata: {name: l}, spec: {limits: [{type: Container, max: {cpu: 1}}]}}"}},
-			method: "POST", path: podsPath, body: pod, want: "LimitRange default/l"},
-		{given: [][3]string{
-			{"POST", policies + "ies", "{metadata: {name: strict}, spec: {validations: [{expression: 'false'}], matchConstraints: {resourceRules: [{apiGroups: [''], apiVersions: [v1], operations: [CREATE], resources: [pods]}]}}}"},
-			{"POST", policies + "ybindings", "{metadata: {name: b}, spec: {policyName: strict, validationActions: [Deny]}}"},
-		}, method: "POST", path: podsPath, body: pod, want: "ValidatingAdmissionPolicy strict"},
 	} {
 		t.Run(tc.want, func(t *testing.T) {
 			c := newCluster(t, Options{})
-			for _, r := range tc.given {
-				equal(t, "setting up", c.do(r[0], r[1], r[2]).Err, nil)
-			}
 			if got := c.do(tc.method, tc.path, tc.body); !strings.Contains(got.Unmodelled, tc.want) || got.Err == nil {
 				t.Errorf("got %q and %s", got.Unmodelled, got.Body)
 			}
-			equal(t, "a write that nothing limits", c.do("POST", configMaps, "{metadata: {name: c}}").Err, nil)
 		})
 	}
 }
@@ -153,21 +137,4 @@ func TestConcurrentWritesAllCount(t *testing.T) {
 	}
 	writers.Wait()
 	equal(t, "keys", len(c.must(200, "GET", configMaps+"/c", "")["data"].(Object)), 8)
-}
-
-func TestAWriteThatAPolicyAllowsGoesIn(t *testing.T) {
-	const policies = "/apis/admissionregistration.k8s.io/v1/validatingadmissionpolic"
-	for spec, passes := range map[string]bool{
-		`validations: [{expression: "object.metadata.name == 'a'"}]`:                               true,
-		`validations: [{expression: "true"}, {expression: "object.metadata.name == 'b'"}]`:         false,
-		`validations: [{expression: "false"}], matchConditions: [{name: n1, expression: "false"}]`: true,
-		`validations: [{expression: "namespaceObject == null"}]`:                                   false,
-		`validations: [{expression: "variables.ok"}], variables: [{name: ok, expression: "true"}]`: false,
-	} {
-		c := newCluster(t, Options{})
-		rules := "matchConstraints: {resourceRules: [{apiGroups: [''], apiVersions: [v1], operations: [CREATE], resources: [configmaps]}]}"
-		equal(t, spec, c.do("POST", policies+"ies", "{metadata: {name: p}, spec: {"+spec+", "+rules+"}}").Err, nil)
-		equal(t, "binding", c.do("POST", policies+"ybindings", "{metadata: {name: b}, spec: {policyName: p, validationActions: [Deny]}}").Err, nil)
-		equal(t, spec, c.do("POST", "/api/v1/namespaces/default/configmaps", "{metadata: {name: a}}").Unmodelled == "", passes)
-	}
 }

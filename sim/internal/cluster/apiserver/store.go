@@ -26,6 +26,8 @@ type store struct {
 	collections map[schema.GroupResource]*collection
 	customs     map[schema.GroupResource]*resourceType
 	cache       objectCache
+	// discovered holds what the servers of aggregated APIs serve, by the name of the APIService.
+	discovered map[string]Discovered
 
 	revision, compacted int64
 	// key and counters make UIDs, names and addresses the same in every run.

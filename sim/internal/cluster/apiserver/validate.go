@@ -32,9 +32,6 @@ type validator struct {
 
 // validate checks a prepared object. old is nil on create.
 func (v *validator) validate(obj, old object) error {
-	if v.kind.rules.Unvalidated {
-		return unmodelled("the validation of a %s, so it cannot tell whether a real server would take this one", v.kind.Kind.Kind)
-	}
 	errs := v.kind.model.validate(warning.WithWarningRecorder(v.ctx, v), obj, old, v.ruledAs(), v.validateMetadata(obj, old))
 	if check := v.kind.rules.ValidateProgress; check != nil && v.Subresource == "status" && !v.FromScenario {
 		errs = append(errs, check(obj, old)...)

@@ -15,8 +15,12 @@ func TestWatchListEndsWithItsBookmark(t *testing.T) {
 	seen, watch := c.watch(configMaps + "?watch=1&sendInitialEvents=true&resourceVersionMatch=NotOlderThan&allowWatchBookmarks=true&timeoutSeconds=90")
 	plain, _ := c.watch(configMaps + "?watch=1")
 	c.must(200, "DELETE", configMaps+"/a", "")
-	c.Bookmark()
+	watch.Bookmark(false)
+	c.must(201, "POST", widgets, "{"+widget+", metadata: {name: w}}")
+	watch.Bookmark(false)
+	watch.Bookmark(false)
 	watch.Stop()
+	watch.Bookmark(true)
 	c.must(200, "DELETE", configMaps+"/b", "")
 
 	equal(t, "events", *seen, "[ADDED a ADDED b BOOKMARK DELETED a BOOKMARK]")

@@ -164,6 +164,18 @@ func (w *admissionWebhooks) review(h *hook, operation admission.Operation, obj, 
 	if resource == nil {
 		return nil, nil
 	}
+	r, err := w.reviewIn(resource, operation, obj, old)
+	if err != nil {
+		return nil, apierrors.NewInternalError(err)
+	}
+	if ok, err := w.meetsConditions(h, r); !ok {
+		return nil, err
+	}
+	return r, nil
+}
+
+// reviewIn describes the request in one version of its resource.
+func (w *admissionWebhooks) reviewIn(resource *kindVersion, operation admission.Operation, obj, old object) (*review, error) {
 	body := resource
 	if w.body != w.kind {
 		body = w.body
@@ -184,16 +196,10 @@ func (w *admissionWebhooks) review(h *hook, operation admission.Operation, obj, 
 	if old != nil && err == nil {
 		r.old, err = w.converter.viewUnpruned(newEntry(w.body, old), body)
 	}
-	if err != nil {
-		return nil, apierrors.NewInternalError(err)
-	}
 	if w.kind.resourceType.resource == namespaces {
 		r.Namespace = r.Name
 	}
-	if ok, err := w.meetsConditions(h, r); !ok {
-		return nil, err
-	}
-	return r, nil
+	return r, err
 }
 
 func (w *admissionWebhooks) optionsOf(operation admission.Operation) runtime.Object {

@@ -1,6 +1,7 @@
 package apiserver
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
@@ -19,14 +20,17 @@ import (
 	authz "k8s.io/apiserver/pkg/authorization/authorizer"
 	"k8s.io/apiserver/pkg/cel/environment"
 	"k8s.io/utils/ptr"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver/policy"
 )
 
-// webhookConfigs holds the stored admission webhooks, in the order in which they are called.
+// webhookConfigs holds the stored admission webhooks and policies, in the order in which they are called.
 type webhookConfigs struct {
 	store *store
 	// fresh is false after a configuration has changed.
 	fresh                bool
 	mutating, validating []*hook
+	policies             []*boundPolicy
 }
 
 // hook is a webhook of either sort: a validating one has no field that a mutating one lacks.
@@ -48,6 +52,7 @@ func (w *webhookConfigs) current() *webhookConfigs {
 	}
 	if !w.fresh {
 		w.fresh, w.mutating, w.validating = true, read("mutatingwebhookconfigurations"), read("validatingwebhookconfigurations")
+		w.policies = boundPolicies(w.store)
 	}
 	return w
 }
@@ -59,31 +64,39 @@ func (w *admissionWebhooks) wantedVersion(h *hook, operation admission.Operation
 	if w.kind.Group == admissionregistrationv1.GroupName {
 		return nil
 	}
+	if version := w.ruledVersion(h.Rules, h.MatchPolicy, operation); version != nil && w.selected(h.NamespaceSelector, h.ObjectSelector, obj, old) {
+		return version
+	}
+	return nil
+}
+
+// ruledVersion returns the first version of the request's resource that one of the rules names, or nil.
+func (w *admissionWebhooks) ruledVersion(all []admissionregistrationv1.RuleWithOperations, match *admissionregistrationv1.MatchPolicyType, operation admission.Operation) *kindVersion {
 	candidates := []*kindVersion{w.kind}
-	if ptr.Deref(h.MatchPolicy, admissionregistrationv1.Equivalent) == admissionregistrationv1.Equivalent {
+	if ptr.Deref(match, admissionregistrationv1.Equivalent) == admissionregistrationv1.Equivalent {
 		candidates = append(candidates, w.kind.resourceType.served...)
 	}
-	i := slices.IndexFunc(candidates, func(kv *kindVersion) bool {
+	for _, kv := range candidates {
 		asked := admission.NewAttributesRecord(nil, nil, kv.GroupVersionKind, w.Namespace, w.Name, kv.resource(), w.Subresource, operation, nil, false, nil)
-		return slices.ContainsFunc(h.Rules, func(rule admissionregistrationv1.RuleWithOperations) bool {
+		if slices.ContainsFunc(all, func(rule admissionregistrationv1.RuleWithOperations) bool {
 			return (&rules.Matcher{Rule: rule, Attr: asked}).Matches()
-		})
-	})
-	selected := obj != nil && selects(h.ObjectSelector, obj.GetLabels()) || old != nil && selects(h.ObjectSelector, old.GetLabels())
-	if i < 0 || !selected {
-		return nil
-	}
-	if w.kind.resourceType.resource == namespaces {
-		if obj == nil {
-			obj = old
+		}) {
+			return kv
 		}
-		if !selects(h.NamespaceSelector, obj.GetLabels()) {
-			return nil
-		}
-	} else if w.Namespace != "" && !selects(h.NamespaceSelector, w.namespaceLabels()) {
-		return nil
 	}
-	return candidates[i]
+	return nil
+}
+
+// selected applies a namespaceSelector and an objectSelector to the request.
+func (w *admissionWebhooks) selected(byNamespace, byObject *metav1.LabelSelector, obj, old object) bool {
+	switch {
+	case (obj == nil || !selects(byObject, obj.GetLabels())) && (old == nil || !selects(byObject, old.GetLabels())):
+		return false
+	case w.kind.resourceType.resource == namespaces:
+		return selects(byNamespace, cmp.Or(obj, old).GetLabels())
+	default:
+		return w.Namespace == "" || selects(byNamespace, w.namespaceLabels())
+	}
 }
 
 // selects takes an absent selector for an empty one.
@@ -93,7 +106,7 @@ func selects(selector *metav1.LabelSelector, set labels.Set) bool {
 }
 
 var conditionCompiler = sync.OnceValue(func() plugincel.ConditionCompiler {
-	return plugincel.NewConditionCompiler(environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()))
+	return plugincel.NewConditionCompiler(policy.Environment())
 })
 
 // meetsConditions evaluates a hook's matchConditions.
@@ -109,6 +122,15 @@ func (w *admissionWebhooks) meetsConditions(h *hook, r *review) (bool, error) {
 		compiled := conditionCompiler().CompileCondition(expressions, plugincel.OptionalVariableDeclarations{HasAuthorizer: true}, environment.StoredExpressions)
 		h.conditions = matchconditions.NewMatcher(compiled, h.FailurePolicy, "webhook", "admit", h.Name)
 	}
+	result := h.conditions.Match(w.ctx, w.attributesOf(r), nil, authz.AuthorizerFunc(w.authorizer.decide))
+	if result.Error != nil {
+		return false, apierrors.NewForbidden(w.kind.GroupResource(), r.Name, result.Error)
+	}
+	return result.Matches, nil
+}
+
+// attributesOf returns a review as CEL expressions read it.
+func (w *admissionWebhooks) attributesOf(r *review) *admission.VersionedAttributes {
 	versioned := &admission.VersionedAttributes{
 		VersionedKind: schema.GroupVersionKind(r.Kind),
 		Attributes: admission.NewAttributesRecord(nil, nil, w.body.GroupVersionKind, r.Namespace, r.Name, w.Resource, w.Subresource,
@@ -120,11 +142,7 @@ func (w *admissionWebhooks) meetsConditions(h *hook, r *review) (bool, error) {
 	if r.old != nil {
 		versioned.VersionedOldObject.Set(&unstructured.Unstructured{Object: r.old.fields()})
 	}
-	result := h.conditions.Match(w.ctx, versioned, nil, authz.AuthorizerFunc(w.authorizer.decide))
-	if result.Error != nil {
-		return false, apierrors.NewForbidden(w.kind.GroupResource(), r.Name, result.Error)
-	}
-	return result.Matches, nil
+	return versioned
 }
 
 func (w *admissionWebhooks) namespaceLabels() map[string]string {

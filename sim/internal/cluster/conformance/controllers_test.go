@@ -29,6 +29,7 @@ var compared = map[string]string{
 	"garbageCollector": "garbage-collector-controller", "namespaces": "namespace-controller", "serviceAccounts": "serviceaccount-controller",
 	"disruptionBudgets": "disruption-controller", "statefulSets": "statefulset-controller", "replicaSets": "replicaset-controller",
 	"deployments": "deployment-controller", "jobs": "job-controller",
+	"resourceQuotas": "resourcequota-controller", "clusterRoles": "clusterrole-aggregation-controller",
 }
 
 func TestControllers(t *testing.T) {

@@ -127,7 +127,7 @@ func (c *pair) normalizeFailure(status map[string]any) {
 		delete(status, "details")
 	}
 	causes, _ := details["causes"].([]any)
-	invalid := status["reason"] == "Invalid"
+	invalid := status["reason"] == "Invalid" && !c.everyWord
 	if c.anyMessage || invalid && len(causes) > 0 || len(causes) > 1 {
 		delete(status, "message")
 	}

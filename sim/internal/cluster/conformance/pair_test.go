@@ -38,6 +38,8 @@ type pair struct {
 	loose bool
 	// anyMessage leaves the text of errors and warnings out.
 	anyMessage bool
+	// everyWord compares the text of Invalid errors too.
+	everyWord bool
 	// ignored holds dotted paths that are left out of each object.
 	ignored []string
 

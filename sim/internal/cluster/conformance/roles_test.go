@@ -4,11 +4,9 @@ package conformance
 
 import (
 	"fmt"
-	"slices"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/component-helpers/auth/rbac/validation"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver/builtin"
 )
@@ -61,12 +59,10 @@ func init() {
 			if err := json.Unmarshal(sendReal(request{method: "GET", path: rbacAPI + "/clusterroles/" + ours.Name}).body, &theirs); err != nil {
 				c.t.Fatal(err)
 			}
-			// No server has served the group extensions for years.
-			theirs.Rules = slices.DeleteFunc(theirs.Rules, func(r rbacv1.PolicyRule) bool { return slices.Contains(r.APIGroups, "extensions") })
-			_, lacking := validation.Covers(ours.Rules, theirs.Rules)
-			_, surplus := validation.Covers(theirs.Rules, ours.Rules)
-			c.compare(ours.Name, fmt.Sprint(theirs.Labels, theirs.AggregationRule, lacking), fmt.Sprint(ours.Labels, ours.AggregationRule, surplus))
-			c.compare(ours.Name, 0, len(lacking)+len(surplus))
+			if ours.AggregationRule == nil { // the others' rules come from a controller, and have a case of their own
+				c.compare(ours.Name, fmt.Sprint(theirs.Rules), fmt.Sprint(ours.Rules))
+			}
+			c.compare(ours.Name, fmt.Sprint(theirs.Labels, theirs.Annotations, theirs.AggregationRule), fmt.Sprint(ours.Labels, ours.Annotations, ours.AggregationRule))
 		}
 	})
 }

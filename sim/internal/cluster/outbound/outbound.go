@@ -1,5 +1,5 @@
 // Package outbound makes the control plane's connections to programs: the kubelet's
-// probes, and the API server's calls of webhooks. They are real HTTP and TLS, over the
+// probes, and the API server's calls of webhooks and aggregated APIs. They are real HTTP and TLS, over the
 // network's sockets. It knows nothing of how a pod is found, or of what an answer means to it.
 package outbound
 
@@ -20,12 +20,17 @@ type Client struct {
 	open map[net.Conn]bool
 	// idle holds each server's connections that await a request, the latest last.
 	idle map[Server][]*connection
+	// streams holds the watches that are being followed.
+	streams map[*Stream]bool
 }
 
 // New returns a client, which hangs up when the kernel closes.
 func New(k *kernel.Kernel, n *network.Network) *Client {
-	c := &Client{kernel: k, network: n, open: map[net.Conn]bool{}, idle: map[Server][]*connection{}}
+	c := &Client{kernel: k, network: n, open: map[net.Conn]bool{}, idle: map[Server][]*connection{}, streams: map[*Stream]bool{}}
 	k.OnClose(func() {
+		for s := range c.streams {
+			s.Close()
+		}
 		for conn := range c.open {
 			c.close(conn)
 		}

@@ -18,13 +18,20 @@ import (
 // idleLimit is how long a real API server keeps a connection that it does not use.
 const idleLimit = 90 * time.Second
 
-// Server is where a webhook is, and how it must prove that.
+// ErrBadRoots says that a Server's Roots hold no certificate.
+var ErrBadRoots = errors.New("unable to load root certificates: unable to parse bytes as PEM block")
+
+// Server is where a webhook or an aggregated API is, and how it must prove that.
 type Server struct {
 	// Name is what its certificate must be for.
 	Name string
 	Port int32
 	// Roots is the PEM of the authorities to trust.
 	Roots string
+	// Unverified takes any certificate.
+	Unverified bool
+	// Client, if set, is shown to a server that asks for one.
+	Client *tls.Certificate
 }
 
 type connection struct {
@@ -37,21 +44,29 @@ type connection struct {
 	idleSince     time.Time
 }
 
-// Post sends JSON to a webhook, and suspends the task until the answer or the end of ctx. As on a real API
-// server, an idle connection is used again, wherever it leads, and locate is asked only for a new one.
+// Post sends JSON to a webhook, and suspends the task until the answer or the end of ctx.
 func (c *Client) Post(ctx context.Context, to Server, locate func() (netip.AddrPort, error), url string, body []byte) (status int, reply []byte, err error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(body))
 	if err != nil {
 		return 0, nil, err
 	}
 	request.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, */*"}, "User-Agent": {"kube-apiserver-admission"}}
-	conn := c.takeIdle(to)
+	response, reply, err := c.Do(to, locate, request) //nolint:bodyclose // it has been read
+	if err != nil {
+		return 0, nil, fmt.Errorf("Post %q: %w", url, err)
+	}
+	return response.StatusCode, reply, nil
+}
+
+// Do suspends the task until the whole answer or the end of the request's context. As on a real API
+// server, an idle connection is used again, wherever it leads, and locate is asked only for a new one.
+func (c *Client) Do(to Server, locate func() (netip.AddrPort, error), request *http.Request) (response *http.Response, reply []byte, err error) {
+	ctx, conn := request.Context(), c.takeIdle(to)
 	if conn == nil {
 		if conn, err = c.dial(to, locate); err != nil {
-			return 0, nil, fmt.Errorf("Post %q: %w", url, err)
+			return nil, nil, err
 		}
 	}
-	var response *http.Response
 	c.kernel.Await(conn.key, func() {
 		defer context.AfterFunc(ctx, func() { _ = conn.raw.Close() })()
 		response, reply, err = exchange(conn.secured, conn.reader, request) //nolint:bodyclose // exchange has
@@ -65,10 +80,7 @@ func (c *Client) Post(ctx context.Context, to Server, locate func() (netip.AddrP
 		conn.idle, conn.idleSince = true, time.Now()
 		c.idle[to] = append(c.idle[to], conn)
 	}
-	if err != nil {
-		return 0, nil, fmt.Errorf("Post %q: %w", url, err)
-	}
-	return response.StatusCode, reply, nil
+	return response, reply, err
 }
 
 func (c *Client) takeIdle(to Server) *connection {
@@ -87,7 +99,7 @@ func (c *Client) takeIdle(to Server) *connection {
 func (c *Client) dial(to Server, locate func() (netip.AddrPort, error)) (*connection, error) {
 	roots := x509.NewCertPool()
 	if !roots.AppendCertsFromPEM([]byte(to.Roots)) && to.Roots != "" {
-		return nil, errors.New("unable to load root certificates: unable to parse bytes as PEM block")
+		return nil, ErrBadRoots
 	}
 	address, err := locate()
 	if err != nil {
@@ -98,7 +110,11 @@ func (c *Client) dial(to Server, locate func() (netip.AddrPort, error)) (*connec
 		return nil, err
 	}
 	conn := &connection{raw: c.adopt(socket), key: "webhook " + socket.Local.String()}
-	conn.secured = tls.Client(conn.raw, &tls.Config{ServerName: to.Name, RootCAs: roots, NextProtos: []string{"http/1.1"}, MinVersion: tls.VersionTLS12})
+	config := &tls.Config{ServerName: to.Name, RootCAs: roots, InsecureSkipVerify: to.Unverified, NextProtos: []string{"http/1.1"}, MinVersion: tls.VersionTLS12}
+	if to.Client != nil {
+		config.Certificates = []tls.Certificate{*to.Client}
+	}
+	conn.secured = tls.Client(conn.raw, config)
 	conn.reader = bufio.NewReader(conn.secured)
 	onData, onClose := socket.OnData, socket.OnClose
 	socket.OnData = func(data []byte) {

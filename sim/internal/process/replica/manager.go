@@ -36,7 +36,7 @@ func (r *Replica) build() error {
 	options.Controller.Logger = options.Logger
 	options.BaseContext = r.baseContext(options.BaseContext)
 	options.Cache.NewInformer = r.newInformer(options.Cache, options.Scheme)
-	options.NewClient = r.tracingReads(options.NewClient)
+	options.NewClient = r.candidClients(r.tracingReads(options.NewClient))
 	options.MapperProvider = unthrottled(options.MapperProvider)
 
 	lock, err := r.useLease(&options)
@@ -56,7 +56,7 @@ func (r *Replica) build() error {
 	if lock != nil {
 		lock.LockConfig.EventRecorder = mgr.GetEventRecorderFor(r.Identity) //nolint:staticcheck // the lock takes only the old recorder
 	}
-	r.manager = &managed{Manager: mgr, replica: r, cache: &orderedCache{Cache: r.traced(mgr.GetCache(), options.Scheme), replica: r}}
+	r.manager = &managed{Manager: mgr, replica: r, cache: &orderedCache{Cache: r.traced(candidCache{mgr.GetCache(), r}, options.Scheme), replica: r}}
 	if err := r.Setup(r.asked, r.manager); err != nil {
 		return fmt.Errorf("System.Setup: %w", err)
 	}

@@ -29,6 +29,8 @@ type Config struct {
 	Setup     func(context.Context, manager.Manager) error
 	// Report takes a finding, as a task.
 	Report func(trace.Finding)
+	// Withheld, if set, names a ConfigMap that only a real cluster would have, or returns "". Any goroutine may call it.
+	Withheld func(namespace, name string) string
 }
 
 // Replica is one life of the controller's process. Unless they say otherwise,

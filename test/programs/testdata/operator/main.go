@@ -86,7 +86,7 @@ func (labeller) Default(_ context.Context, pod *corev1.Pod) error {
 type reconciler struct{ copier.Reconciler }
 
 func (r *reconciler) Reconcile(ctx context.Context, source *corev1.ConfigMap) (result ctrl.Result, err error) {
-	if source.Namespace != "default" {
+	if source.Namespace != "default" || source.Name == "kube-root-ca.crt" {
 		return result, nil
 	}
 	data := map[string]string{"version": version}

@@ -14,6 +14,8 @@ import (
 	plugincel "k8s.io/apiserver/pkg/admission/plugin/cel"
 	"k8s.io/apiserver/pkg/cel/environment"
 	"k8s.io/apiserver/pkg/util/webhook"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver/policy"
 )
 
 func defaultMutatingWebhooks(config *admissionv1.MutatingWebhookConfiguration) {
@@ -68,7 +70,7 @@ func validateValidatingWebhooks(f *fieldErrors, config, _ *admissionv1.Validatin
 	validateWebhooks(f, config.Webhooks)
 }
 
-var conditionCompiler = sync.OnceValue(func() plugincel.Compiler { return plugincel.NewCompiler(celEnvironment()) })
+var conditionCompiler = sync.OnceValue(func() plugincel.Compiler { return plugincel.NewCompiler(policy.Environment()) })
 
 func validateWebhooks(f *fieldErrors, hooks []admissionv1.ValidatingWebhook) {
 	names := map[string]bool{}
@@ -79,7 +81,7 @@ func validateWebhooks(f *fieldErrors, hooks []admissionv1.ValidatingWebhook) {
 			validateAdmissionRule(f, p.Child("rules").Index(j), rule)
 		}
 		validateMatchConditions(f, p.Child("matchConditions"), hook.MatchConditions, func(at *field.Path, text string, returns ...*cel.Type) {
-			validateCompilation(f, at, conditionCompiler().CompileCELExpression(expression{text: text, returns: returns},
+			validateCompilation(f, at, conditionCompiler().CompileCELExpression(policy.Expression{Text: text, Returns: returns},
 				plugincel.OptionalVariableDeclarations{HasAuthorizer: true}, environment.StoredExpressions))
 		})
 		oneOf(f, p.Child("failurePolicy"), *hook.FailurePolicy, admissionv1.Fail, admissionv1.Ignore)
@@ -107,31 +109,15 @@ func validateWebhookClient(f *fieldErrors, p *field.Path, client admissionv1.Web
 	}
 }
 
-// expression is one piece of CEL in a policy, as Kubernetes' compiler takes it.
-type expression struct {
-	name, text string
-	returns    []*cel.Type
-}
-
-func (e expression) GetName() string { return e.name }
-
-func (e expression) GetExpression() string { return e.text }
-
-func (e expression) ReturnTypes() []*cel.Type { return e.returns }
-
-var celEnvironment = sync.OnceValue(func() *environment.EnvSet {
-	return environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion())
-})
-
 func validateCompilation(f *fieldErrors, p *field.Path, result plugincel.CompilationResult) {
 	if text := result.ExpressionAccessor.GetExpression(); f.require(strings.TrimSpace(text) != "", p) && result.Error != nil {
 		f.invalid(p, text, result.Error.Detail)
 	}
 }
 
-func defaultPolicy(policy *admissionv1.ValidatingAdmissionPolicy) {
-	fillPtr(&policy.Spec.FailurePolicy, admissionv1.Fail)
-	defaultMatch(policy.Spec.MatchConstraints)
+func defaultPolicy(given *admissionv1.ValidatingAdmissionPolicy) {
+	fillPtr(&given.Spec.FailurePolicy, admissionv1.Fail)
+	defaultMatch(given.Spec.MatchConstraints)
 }
 
 func defaultPolicyBinding(binding *admissionv1.ValidatingAdmissionPolicyBinding) {
@@ -152,8 +138,8 @@ func defaultMatch(match *admissionv1.MatchResources) {
 	}
 }
 
-func validatePolicy(f *fieldErrors, policy, _ *admissionv1.ValidatingAdmissionPolicy) {
-	spec := &policy.Spec
+func validatePolicy(f *fieldErrors, given, _ *admissionv1.ValidatingAdmissionPolicy) {
+	spec := &given.Spec
 	oneOf(f, specPath.Child("failurePolicy"), *spec.FailurePolicy, admissionv1.Fail, admissionv1.Ignore)
 	if kind := spec.ParamKind; kind != nil {
 		f.require(kind.APIVersion != "", specPath.Child("paramKind", "apiVersion"))
@@ -167,16 +153,16 @@ func validatePolicy(f *fieldErrors, policy, _ *admissionv1.ValidatingAdmissionPo
 		f.require(len(spec.Validations)+len(spec.AuditAnnotations) > 0, specPath.Child(list), "validations or auditAnnotations must contain at least one item")
 	}
 
-	compiler, err := plugincel.NewCompositedCompiler(celEnvironment())
+	compiler, err := plugincel.NewCompositedCompiler(policy.Environment())
 	utilruntime.Must(err)
 	declared := plugincel.OptionalVariableDeclarations{HasParams: spec.ParamKind != nil, HasAuthorizer: true}
 	compile := func(p *field.Path, text string, returns ...*cel.Type) {
-		validateCompilation(f, p, compiler.CompileCELExpression(expression{text: text, returns: returns}, declared, environment.StoredExpressions))
+		validateCompilation(f, p, compiler.CompileCELExpression(policy.Expression{Text: text, Returns: returns}, declared, environment.StoredExpressions))
 	}
 	for i, v := range spec.Variables {
 		at := specPath.Child("variables").Index(i)
 		f.require(v.Name != "", at.Child("name"))
-		validateCompilation(f, at.Child("expression"), compiler.CompileAndStoreVariable(expression{v.Name, v.Expression, []*cel.Type{cel.AnyType, cel.DynType}}, declared, environment.StoredExpressions))
+		validateCompilation(f, at.Child("expression"), compiler.CompileAndStoreVariable(policy.Expression{Name: v.Name, Text: v.Expression, Returns: []*cel.Type{cel.AnyType, cel.DynType}}, declared, environment.StoredExpressions))
 	}
 	validateMatchConditions(f, specPath.Child("matchConditions"), spec.MatchConditions, compile)
 	for i, v := range spec.Validations {

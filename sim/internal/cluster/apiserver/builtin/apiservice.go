@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/kube-aggregator/pkg/apis/apiregistration"
 	registrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
+	"k8s.io/kube-aggregator/pkg/apis/apiregistration/v1/helper"
 	"k8s.io/kube-aggregator/pkg/apis/apiregistration/validation"
 )
 
@@ -15,6 +16,14 @@ func internalAPIService(service *registrationv1.APIService) *apiregistration.API
 	internal := &apiregistration.APIService{}
 	utilruntime.Must(registrationv1.Convert_v1_APIService_To_apiregistration_APIService(service, internal, nil))
 	return internal
+}
+
+// prepareAPIService marks one that this server serves itself as available.
+func prepareAPIService(service, old *registrationv1.APIService, _ Cluster) error {
+	if old == nil && service.Spec.Service == nil {
+		helper.SetAPIServiceCondition(service, helper.NewLocalAvailableAPIServiceCondition())
+	}
+	return nil
 }
 
 func validateAPIService(f *fieldErrors, service, _ *registrationv1.APIService) {

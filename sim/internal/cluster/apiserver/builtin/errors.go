@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
@@ -59,6 +60,35 @@ func (f *fieldErrors) immutable(p *field.Path, value, old any) {
 func (f *fieldErrors) label(p *field.Path, name string) {
 	if f.require(name != "", p) {
 		f.invalid(p, name, utilvalidation.IsDNS1123Label(name)...)
+	}
+}
+
+// subdomain checks a name that is required and must be a DNS subdomain.
+func (f *fieldErrors) subdomain(p *field.Path, name string) {
+	if f.require(name != "", p) {
+		f.invalid(p, name, utilvalidation.IsDNS1123Subdomain(name)...)
+	}
+}
+
+// segment checks a name that is required and must fit into the path of a URL.
+func (f *fieldErrors) segment(p *field.Path, name string) {
+	if f.require(name != "", p) {
+		f.invalid(p, name, content.IsPathSegmentName(name)...)
+	}
+}
+
+// short says whether a text is within its limit.
+func (f *fieldErrors) short(p *field.Path, text string, limit int) bool {
+	if len(text) > limit {
+		f.add(field.TooLong(p, "", limit))
+	}
+	return len(text) <= limit
+}
+
+// exactlyOne checks the members of a union, each of which is set or not.
+func (f *fieldErrors) exactlyOne(p *field.Path, message string, set ...bool) {
+	if first := slices.Index(set, true); f.require(first >= 0, p, message) {
+		f.invalidIf(slices.Contains(set[first+1:], true), p, field.OmitValueType{}, message)
 	}
 }
 
@@ -127,6 +157,17 @@ func (f *fieldErrors) amount(p *field.Path, v *intstr.IntOrString, atMostAll boo
 func nonNegative[T int32 | int64](f *fieldErrors, p *field.Path, value *T) {
 	if value != nil {
 		f.add(validation.ValidateNonnegativeField(int64(*value), p)...)
+	}
+}
+
+func positive[T int32 | int64](f *fieldErrors, p *field.Path, value *T) {
+	f.invalidIf(value != nil && *value <= 0, p, value, "must be greater than zero")
+}
+
+// oneOfIfGiven is oneOf for an optional field.
+func oneOfIfGiven[T ~string](f *fieldErrors, p *field.Path, value *T, allowed ...T) {
+	if value != nil {
+		oneOf(f, p, *value, allowed...)
 	}
 }
 

@@ -100,19 +100,19 @@ var kinds = map[string]Rules{
 	"StorageClass.storage.k8s.io":       with(returnDeleted, defaulted(defaultStorageClass), validated(validateStorageClass)),
 	"VolumeAttachment.storage.k8s.io":   with(conditionalUpdate|returnDeleted, validated(validateAttachment)),
 
-	"APIService.apiregistration.k8s.io":                       with(conditionalUpdate, named(pathSegment), defaulted(registrationv1.SetObjectDefaults_APIService), validated(validateAPIService), statusValidated(validateAPIServiceStatus)),
+	"APIService.apiregistration.k8s.io":                       with(conditionalUpdate, named(pathSegment), defaulted(registrationv1.SetObjectDefaults_APIService), prepared(prepareAPIService), validated(validateAPIService), statusValidated(validateAPIServiceStatus)),
 	"CertificateSigningRequest.certificates.k8s.io":           with(0, named(pathSegment), selectable(signingRequestFields), prepared(prepareSigningRequest), validated(validateSigningRequest)),
 	"FlowSchema.flowcontrol.apiserver.k8s.io":                 with(generation, defaulted(defaultFlowSchema), validated(validateFlowSchema)),
 	"PriorityLevelConfiguration.flowcontrol.apiserver.k8s.io": with(generation, defaulted(defaultPriorityLevel), validated(validatePriorityLevel)),
 
-	"CSINode.storage.k8s.io":                with(unvalidated),
-	"VolumeAttributesClass.storage.k8s.io":  with(unvalidated),
-	"IPAddress.networking.k8s.io":           with(unvalidated),
-	"ServiceCIDR.networking.k8s.io":         with(unvalidated),
-	"DeviceClass.resource.k8s.io":           with(unvalidated),
-	"ResourceClaim.resource.k8s.io":         with(unvalidated),
-	"ResourceClaimTemplate.resource.k8s.io": with(unvalidated),
-	"ResourceSlice.resource.k8s.io":         with(unvalidated),
+	"CSINode.storage.k8s.io":                with(conditionalUpdate|returnDeleted, defaulted(noDefaults), validated(validateCSINode)),
+	"VolumeAttributesClass.storage.k8s.io":  with(returnDeleted, prepared(prepareAttributesClass), validated(validateAttributesClass)),
+	"IPAddress.networking.k8s.io":           with(0, named(addressName), validated(validateIPAddress)),
+	"ServiceCIDR.networking.k8s.io":         with(0, validated(validateServiceCIDR)),
+	"DeviceClass.resource.k8s.io":           with(returnDeleted|generation, defaulted(noDefaults), validated(validateDeviceClass)),
+	"ResourceClaim.resource.k8s.io":         with(returnDeleted, defaulted(defaultDeviceClaim), prepared(prepareDeviceClaim), validated(validateDeviceClaim), statusPrepared(prepareDeviceClaimStatus), statusValidated(validateDeviceClaimStatus)),
+	"ResourceClaimTemplate.resource.k8s.io": with(returnDeleted, defaulted(defaultDeviceClaimTemplate), prepared(prepareDeviceClaimTemplate), validated(validateDeviceClaimTemplate)),
+	"ResourceSlice.resource.k8s.io":         with(returnDeleted|generation, defaulted(noDefaults), validated(validateResourceSlice), selectable(resourceSliceFields)),
 }
 
 // laxFinalizers are the kinds that, like custom ones, take a finalizer with no domain.
@@ -122,6 +122,9 @@ var laxFinalizers = []string{
 	"MutatingWebhookConfiguration.admissionregistration.k8s.io", "ValidatingWebhookConfiguration.admissionregistration.k8s.io",
 	"ValidatingAdmissionPolicy.admissionregistration.k8s.io", "ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io",
 }
+
+// noDefaults is for a kind that only needs its newer fields dropped, which goes with defaulting.
+func noDefaults(runtime.Object) {}
 
 func checkFinalizers(obj metav1.Object) field.ErrorList {
 	standard := []string{string(corev1.FinalizerKubernetes), metav1.FinalizerOrphanDependents, metav1.FinalizerDeleteDependents}

@@ -8,6 +8,7 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 )
@@ -39,6 +40,22 @@ var newerFields = map[reflect.Type][]string{
 	reflect.TypeFor[autoscalingv2.HorizontalPodAutoscalerCondition](): {"ObservedGeneration"},
 	reflect.TypeFor[batchv1.JobSpec]():                                {"Scheduling"},
 	reflect.TypeFor[storagev1.CSIDriverSpec]():                        {"PreventPodSchedulingIfMissing", "ServiceAccountTokenInSecrets"},
+	reflect.TypeFor[storagev1.CSINode]():                              {"Status"},
+
+	// Most of these it knows, and drops because their feature gates are off.
+	reflect.TypeFor[resourcev1.AllocatedDeviceStatus](): {"ShareID"},
+	reflect.TypeFor[resourcev1.AllocationResult]():      {"AllocationTimestamp"},
+	reflect.TypeFor[resourcev1.Device](): {
+		"AllNodes", "AllowMultipleAllocations", "BindingConditions", "BindingFailureConditions", "BindsToNode", "ConsumesCounters", "NodeAllocatableResources", "NodeName", "NodeSelector", "Taints",
+	},
+	reflect.TypeFor[resourcev1.DeviceAttribute]():               {"BoolValues", "IntValues", "StringValues", "VersionValues"},
+	reflect.TypeFor[resourcev1.DeviceCapacity]():                {"RequestPolicy"},
+	reflect.TypeFor[resourcev1.DeviceClassSpec]():               {"ExtendedResourceName"},
+	reflect.TypeFor[resourcev1.DeviceConstraint]():              {"DistinctAttribute"},
+	reflect.TypeFor[resourcev1.DeviceRequestAllocationResult](): {"BindingConditions", "BindingFailureConditions", "ConsumedCapacity", "ShareID", "SkipNodeOperations"},
+	reflect.TypeFor[resourcev1.DeviceSubRequest]():              {"Capacity", "DerivedAttributes", "Tolerations"},
+	reflect.TypeFor[resourcev1.ExactDeviceRequest]():            {"Capacity", "DerivedAttributes", "Tolerations"},
+	reflect.TypeFor[resourcev1.ResourceSliceSpec]():             {"PartitionTypeAttribute", "PerDeviceNodeSelection", "SharedCounters", "SkipNodeOperations"},
 }
 
 // erasers holds the result of eraserOf for each kind's type.
@@ -73,10 +90,27 @@ func eraserOf(t reflect.Type) func(reflect.Value) {
 				erase(v.Elem())
 			}
 		}
+	case reflect.Map:
+		return mapEraser(t)
 	case reflect.Struct:
 		return structEraser(t)
 	default:
 		return nil
+	}
+}
+
+func mapEraser(t reflect.Type) func(reflect.Value) {
+	erase := eraserOf(t.Elem())
+	if erase == nil {
+		return nil
+	}
+	return func(v reflect.Value) {
+		for key, item := range v.Seq2() {
+			erased := reflect.New(t.Elem()).Elem()
+			erased.Set(item)
+			erase(erased)
+			v.SetMapIndex(key, erased)
+		}
 	}
 }
 

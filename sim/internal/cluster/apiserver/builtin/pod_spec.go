@@ -8,21 +8,35 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/api/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilvalidation "k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
 // validateTemplate checks a pod template. claims names volumes that its owner will add.
 func validateTemplate(f *fieldErrors, p *field.Path, t *corev1.PodTemplateSpec, claims []string) {
-	f.labels(p.Child("labels"), t.Labels)
-	for _, key := range sortedKeys(t.Annotations) {
-		f.invalid(p.Child("annotations"), key, content.IsLabelKey(strings.ToLower(key))...)
-	}
-	if validation.ValidateAnnotationsSize(t.Annotations) != nil {
-		f.add(field.TooLong(p.Child("annotations"), "", validation.TotalAnnotationSizeLimitB))
-	}
+	validateLabelsAndAnnotations(f, p, t.ObjectMeta)
 	validatePodSpec(f, p.Child("spec"), &t.Spec, claims)
 	f.forbidIf(len(t.Spec.EphemeralContainers) > 0, p.Child("spec", "ephemeralContainers"), "ephemeral containers not allowed in pod template")
+}
+
+func validateLabelsAndAnnotations(f *fieldErrors, p *field.Path, meta metav1.ObjectMeta) {
+	f.labels(p.Child("labels"), meta.Labels)
+	for _, key := range sortedKeys(meta.Annotations) {
+		f.invalid(p.Child("annotations"), key, content.IsLabelKey(strings.ToLower(key))...)
+	}
+	if validation.ValidateAnnotationsSize(meta.Annotations) != nil {
+		f.add(field.TooLong(p.Child("annotations"), "", validation.TotalAnnotationSizeLimitB))
+	}
+}
+
+// validateTemplateMetadata is for the template of a claim, which may have only labels and annotations.
+func validateTemplateMetadata(f *fieldErrors, p *field.Path, meta metav1.ObjectMeta) {
+	validateLabelsAndAnnotations(f, p, meta)
+	meta.Labels, meta.Annotations = nil, nil
+	for _, extra := range setMembers(meta) {
+		f.forbidIf(true, p.Child(extra), "cannot be set")
+	}
 }
 
 func validatePodSpec(f *fieldErrors, p *field.Path, spec *corev1.PodSpec, claims []string) {

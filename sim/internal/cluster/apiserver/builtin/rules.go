@@ -43,8 +43,6 @@ type Rules struct {
 	// that is deleted at once.
 	Grace func(obj runtime.Object, asked *int64) int64
 
-	// Unvalidated says that what a real server refuses is not modelled, so no object may be taken.
-	Unvalidated bool
 	// CreateOnUpdate lets an update create an absent object.
 	CreateOnUpdate bool
 	// UnconditionalUpdate lets an update go without a resourceVersion.
@@ -97,7 +95,6 @@ const (
 	conditionalUpdate
 	returnDeleted
 	noDeleteCollection
-	unvalidated
 	// generation counts each change outside metadata and status.
 	generation
 )
@@ -110,7 +107,6 @@ func with(t traits, parts ...part) Rules {
 		CreateOnUpdate:      t&createOnUpdate != 0,
 		UnconditionalUpdate: t&conditionalUpdate == 0,
 		ReturnDeleted:       t&returnDeleted != 0,
-		Unvalidated:         t&unvalidated != 0,
 		NoDeleteCollection:  t&noDeleteCollection != 0,
 	}
 	if t&generation != 0 {

@@ -103,11 +103,11 @@ func TestEveryRuleIsOfAServedKind(t *testing.T) {
 	}
 }
 
-func TestEveryStoredKindIsValidatedOrRefused(t *testing.T) {
+func TestEveryStoredKindIsValidated(t *testing.T) {
 	// A ServiceAccount has only its metadata to check, and the server has a CRD's rules.
 	exempt := []string{"ServiceAccount", "CustomResourceDefinition"}
 	for _, kind := range catalog.Builtin() {
-		if rules := kinds[kind.QualifiedName()]; rules.Validate == nil && !rules.Unvalidated && !kind.CreateOnly && !slices.Contains(exempt, kind.Kind) {
+		if rules := kinds[kind.QualifiedName()]; rules.Validate == nil && !kind.CreateOnly && !slices.Contains(exempt, kind.Kind) {
 			t.Errorf("any %s would be taken", kind.Kind)
 		}
 	}

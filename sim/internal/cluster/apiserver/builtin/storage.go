@@ -3,12 +3,10 @@ package builtin
 import (
 	"errors"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilvalidation "k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -16,8 +14,9 @@ import (
 
 // The finalizers that keep storage while it is in use.
 const (
-	ClaimProtection  = "kubernetes.io/pvc-protection"
-	VolumeProtection = "kubernetes.io/pv-protection"
+	ClaimProtection           = "kubernetes.io/pvc-protection"
+	VolumeProtection          = "kubernetes.io/pv-protection"
+	AttributesClassProtection = "kubernetes.io/vac-protection"
 )
 
 const storageClasses = "storageclasses.storage.k8s.io"
@@ -164,87 +163,5 @@ func validateVolume(f *fieldErrors, pv, old *corev1.PersistentVolume) {
 	f.immutable(field.NewPath("volumeMode"), spec.VolumeMode, old.Spec.VolumeMode)
 	if old.Spec.NodeAffinity != nil {
 		f.immutable(field.NewPath("nodeAffinity"), spec.NodeAffinity, old.Spec.NodeAffinity)
-	}
-}
-
-func defaultStorageClass(class *storagev1.StorageClass) {
-	fillPtr(&class.ReclaimPolicy, corev1.PersistentVolumeReclaimDelete)
-	fillPtr(&class.VolumeBindingMode, storagev1.VolumeBindingImmediate)
-}
-
-func validateStorageClass(f *fieldErrors, class, old *storagev1.StorageClass) {
-	f.require(class.Provisioner != "", field.NewPath("provisioner"))
-	oneOf(f, field.NewPath("reclaimPolicy"), *class.ReclaimPolicy, corev1.PersistentVolumeReclaimDelete, corev1.PersistentVolumeReclaimRetain)
-	if old != nil {
-		f.forbidIf(!same(class.Parameters, old.Parameters), field.NewPath("parameters"), "updates to parameters are forbidden.")
-		f.forbidIf(class.Provisioner != old.Provisioner, field.NewPath("provisioner"), "updates to provisioner are forbidden.")
-		f.forbidIf(*class.ReclaimPolicy != *old.ReclaimPolicy, field.NewPath("reclaimPolicy"), "updates to reclaimPolicy are forbidden.")
-		f.immutable(field.NewPath("volumeBindingMode"), class.VolumeBindingMode, old.VolumeBindingMode)
-	}
-}
-
-func defaultCSIDriver(driver *storagev1.CSIDriver) {
-	spec := &driver.Spec
-	fillPtr(&spec.AttachRequired, true)
-	fillPtr(&spec.PodInfoOnMount, false)
-	fillPtr(&spec.StorageCapacity, false)
-	fillPtr(&spec.RequiresRepublish, false)
-	fillPtr(&spec.SELinuxMount, false)
-	fillPtr(&spec.FSGroupPolicy, storagev1.ReadWriteOnceWithFSTypeFSGroupPolicy)
-	if len(spec.VolumeLifecycleModes) == 0 {
-		spec.VolumeLifecycleModes = []storagev1.VolumeLifecycleMode{storagev1.VolumeLifecyclePersistent}
-	}
-}
-
-func validateCSIDriver(f *fieldErrors, driver, old *storagev1.CSIDriver) {
-	spec := &driver.Spec
-	oneOf(f, specPath.Child("fsGroupPolicy"), *spec.FSGroupPolicy, storagev1.FileFSGroupPolicy, storagev1.NoneFSGroupPolicy, storagev1.ReadWriteOnceWithFSTypeFSGroupPolicy)
-	for _, mode := range spec.VolumeLifecycleModes {
-		oneOf(f, specPath.Child("volumeLifecycleModes"), mode, storagev1.VolumeLifecyclePersistent, storagev1.VolumeLifecycleEphemeral)
-	}
-	audiences := map[string]bool{}
-	for i, request := range spec.TokenRequests {
-		at := specPath.Child("tokenRequests").Index(i)
-		unique(f, at.Child("audience"), audiences, request.Audience)
-		seconds := request.ExpirationSeconds
-		f.invalidIf(seconds != nil && (*seconds < 600 || *seconds > 1<<32), at.Child("expirationSeconds"), seconds, "must be between 10 minutes and 2^32 seconds")
-	}
-	period := spec.NodeAllocatableUpdatePeriodSeconds
-	f.invalidIf(period != nil && *period < 10, specPath.Child("nodeAllocatableUpdatePeriodSeconds"), period, "must be greater than or equal to 10 seconds")
-	if old != nil {
-		f.immutable(specPath.Child("attachedRequired"), spec.AttachRequired, old.Spec.AttachRequired)
-		f.immutable(specPath.Child("volumeLifecycleModes"), spec.VolumeLifecycleModes, old.Spec.VolumeLifecycleModes)
-	}
-}
-
-func validateAttachment(f *fieldErrors, a, old *storagev1.VolumeAttachment) {
-	spec, source := &a.Spec, specPath.Child("source")
-	attacher := specPath.Child("attacher")
-	f.require(spec.Attacher != "", attacher)
-	f.invalid(attacher, spec.Attacher, utilvalidation.IsDNS1123Subdomain(strings.ToLower(spec.Attacher))...)
-	f.given(specPath.Child("nodeName"), &spec.NodeName, utilvalidation.IsDNS1123Subdomain)
-	switch volume, inline := spec.Source.PersistentVolumeName, spec.Source.InlineVolumeSpec; {
-	case volume == nil && inline == nil:
-		f.require(false, source, "must specify exactly one of inlineVolumeSpec and persistentVolumeName")
-	case volume != nil && inline != nil:
-		f.forbidIf(true, source, "must specify exactly one of inlineVolumeSpec and persistentVolumeName")
-	case volume != nil:
-		f.given(source.Child("persistentVolumeName"), volume, utilvalidation.IsDNS1123Subdomain)
-	default:
-		f.require(len(inline.AccessModes) > 0, source.Child("inlineVolumeSpec", "accessModes"))
-		f.require(inline.CSI != nil, source.Child("inlineVolumeSpec", "csi"), "has to be specified in the context of inline volumes")
-	}
-	if old != nil {
-		f.immutable(specPath, spec, &old.Spec)
-	}
-}
-
-func validateStorageCapacity(f *fieldErrors, c, old *storagev1.CSIStorageCapacity) {
-	f.selector(field.NewPath("nodeTopology"), c.NodeTopology)
-	f.given(field.NewPath("storageClassName"), &c.StorageClassName, utilvalidation.IsDNS1123Subdomain)
-	f.invalidIf(c.Capacity != nil && c.Capacity.Sign() < 0, field.NewPath("capacity"), c.Capacity, validation.IsNegativeErrorMsg)
-	if old != nil {
-		f.immutable(field.NewPath("nodeTopology"), c.NodeTopology, old.NodeTopology)
-		f.immutable(field.NewPath("storageClassName"), c.StorageClassName, old.StorageClassName)
 	}
 }

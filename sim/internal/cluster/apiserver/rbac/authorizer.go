@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -28,6 +29,9 @@ type Authorizer struct {
 	grants map[grantee]map[string]rbacv1.RoleRef
 	// gathered caches the rules of aggregated ClusterRoles until a role changes.
 	gathered map[string][]rbacv1.PolicyRule
+	// overwritten holds the aggregated ClusterRoles whose rules were last set to less than their parts
+	// grant. They grant what is stored. The others follow their parts without waiting for a controller.
+	overwritten map[string]bool
 }
 
 // grantee is a user or a group in one namespace, or in all if that is empty.
@@ -39,9 +43,10 @@ type grantee struct {
 // New returns an authorizer that knows no roles.
 func New() *Authorizer {
 	return &Authorizer{
-		roles:    map[types.NamespacedName]*rbacv1.ClusterRole{},
-		grants:   map[grantee]map[string]rbacv1.RoleRef{},
-		gathered: map[string][]rbacv1.PolicyRule{},
+		roles:       map[types.NamespacedName]*rbacv1.ClusterRole{},
+		grants:      map[grantee]map[string]rbacv1.RoleRef{},
+		gathered:    map[string][]rbacv1.PolicyRule{},
+		overwritten: map[string]bool{},
 	}
 }
 
@@ -53,13 +58,7 @@ func (a *Authorizer) Observe(gk schema.GroupKind, old, current map[string]any) {
 	}
 	switch gk.Kind {
 	case "Role", "ClusterRole":
-		clear(a.gathered)
-		if role := stored[rbacv1.ClusterRole](old); role != nil {
-			delete(a.roles, types.NamespacedName{Namespace: role.Namespace, Name: role.Name})
-		}
-		if role := stored[rbacv1.ClusterRole](current); role != nil {
-			a.roles[types.NamespacedName{Namespace: role.Namespace, Name: role.Name}] = role
-		}
+		a.observeRole(stored[rbacv1.ClusterRole](old), stored[rbacv1.ClusterRole](current))
 	case "RoleBinding", "ClusterRoleBinding":
 		if binding := stored[rbacv1.RoleBinding](old); binding != nil {
 			for _, subject := range binding.Subjects {
@@ -75,6 +74,21 @@ func (a *Authorizer) Observe(gk schema.GroupKind, old, current map[string]any) {
 				a.grants[g][binding.Name] = binding.RoleRef
 			}
 		}
+	}
+}
+
+func (a *Authorizer) observeRole(old, role *rbacv1.ClusterRole) {
+	clear(a.gathered)
+	if role == nil {
+		if delete(a.roles, types.NamespacedName{Namespace: old.Namespace, Name: old.Name}); old.Namespace == "" {
+			delete(a.overwritten, old.Name)
+		}
+		return
+	}
+	a.roles[types.NamespacedName{Namespace: role.Namespace, Name: role.Name}] = role
+	if role.AggregationRule != nil && old != nil && !equality.Semantic.DeepEqual(old.Rules, role.Rules) {
+		whole, _ := validation.Covers(role.Rules, a.gather(role, map[string]bool{role.Name: true}))
+		a.overwritten[role.Name] = !whole
 	}
 }
 
@@ -172,7 +186,7 @@ func (a *Authorizer) RoleRules(ref rbacv1.RoleRef, namespace string) (rules []rb
 	if role == nil {
 		return nil, false
 	}
-	if role.AggregationRule == nil {
+	if role.AggregationRule == nil || a.overwritten[role.Name] {
 		return role.Rules, true
 	}
 	if _, ok := a.gathered[role.Name]; !ok {

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -108,4 +109,22 @@ func TestABindingCountsWhileItNamesTheUserAndARole(t *testing.T) {
 	expectAccess(t, a, operator, map[string]bool{"get pods in a": true})
 	a.Observe(groupKind(objects[0]), objects[0], objects[2])
 	expectAccess(t, a, operator, map[string]bool{"get pods in a": false})
+}
+
+func TestAnAggregatedRoleGrantsWhatIsLeftOfItsOverwrittenRules(t *testing.T) {
+	a, kind := New(), rbacv1.SchemeGroupVersion.WithKind("ClusterRole").GroupKind()
+	rules := []any{map[string]any{"verbs": []any{"get"}, "nonResourceURLs": []any{"/a"}}}
+	a.Observe(kind, nil, map[string]any{"metadata": map[string]any{"name": "part"}, "rules": rules})
+	var old map[string]any
+	for i, step := range []struct {
+		rules []any
+		want  int
+	}{{nil, 1}, {rules, 1}, {nil, 0}, {rules, 1}} {
+		whole := map[string]any{"metadata": map[string]any{"name": "whole"}, "aggregationRule": map[string]any{"clusterRoleSelectors": []any{map[string]any{}}}, "rules": step.rules}
+		a.Observe(kind, old, whole)
+		if got, _ := a.RoleRules(rbacv1.RoleRef{Kind: "ClusterRole", Name: "whole"}, ""); len(got) != step.want {
+			t.Errorf("write %d: it grants %v", i, got)
+		}
+		old = whole
+	}
 }
