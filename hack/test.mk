@@ -16,9 +16,9 @@ $(CURRENT_ETCD):
 	cd $(@D) && echo 'module tool' >go.mod && go get go.etcd.io/etcd/server/v3@v3.7.0 && go build -o $@ go.etcd.io/etcd/server/v3
 
 .PHONY: conformance
-conformance: $(ENVTEST) $(CURRENT_ETCD) ## Compare 10,000 random requests, and watch lists, with a real API server
+conformance: $(ENVTEST) $(CURRENT_ETCD) ## Compare 10,000 random requests, every generated object, and watch lists, with a real API server
 	KUBEBUILDER_ASSETS=$(ENVTEST) TEST_ASSET_ETCD=$(CURRENT_ETCD) go test -vet=off -count=1 -timeout 60m -tags envtest,slow \
-		./sim/internal/cluster/conformance -v -run 'TestRandom|TestWatchList' -requests 10000
+		./sim/internal/cluster/conformance -v -run 'TestRandom|TestWatchList|TestGeneratedObjects' -requests 10000 -mutations 0
 
 .PHONY: test-mutation
 test-mutation: ## Break the reference controller in many ways, each of which its scenarios and the gate must catch

@@ -1,6 +1,7 @@
 package sim_test
 
 import (
+	"context"
 	"fmt"
 	"testing"
 )
@@ -33,6 +34,18 @@ func TestAnUpdateIsJudgedByQuotasAndRanges(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAQuotasStatusIsNotPutDownToTheController(t *testing.T) {
+	p := play(t, each(func(ctx context.Context, w work) error { return w.Create(ctx, secret("a")) }),
+		oneWidget+applyStep("0s", "{apiVersion: v1, kind: ResourceQuota, metadata: {name: cap}, spec: {hard: {secrets: 2}}}"))
+	var writers []string
+	for _, e := range p.events {
+		if e.Change != nil && e.Object.Kind == "ResourceQuota" {
+			writers = append(writers, e.Actor)
+		}
+	}
+	mustSay(t, fmt.Sprint(writers), "[scenario resourceQuotas cluster]")
 }
 
 func TestADumpOfAFullQuotaGoesIn(t *testing.T) {

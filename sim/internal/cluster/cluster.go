@@ -108,12 +108,16 @@ func Open(config Config) (*Cluster, error) {
 	}
 	settings := map[string]actors.Settings{}
 	for name := range actors.Defaults() {
-		settings[name] = actors.Settings{Off: config.Actors[name].Off, Delays: config.Actors[name].Delays, Real: config.RealControlPlane != nil}
+		own, named := config.Actors[name]
+		settings[name] = actors.Settings{Off: own.Off, Named: named, Delays: own.Delays, Real: config.RealControlPlane != nil}
 	}
 	c.Store = c.server
 	c.Actors = actors.New(&actorView{Store: c.server, cluster: c}, c.Seed().With("actors"), settings)
 	for _, supplied := range config.Supplied {
 		c.Actors.Leave(actors.Supplied(supplied))
+	}
+	if c.Name() != "" {
+		c.Actors.Trust(scenario.ClustersAuthority().PEM)
 	}
 	if config.Runtime != nil {
 		c.admitPrograms()

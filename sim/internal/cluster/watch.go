@@ -80,7 +80,9 @@ func (w *watch) send(event apiserver.WatchEvent) {
 	k.At(w.due, func() {
 		if !w.ended {
 			w.traceDelivery(change)
-			w.endpoint.news.delivered(w, event.Frame)
+			if !event.Periodic {
+				w.endpoint.news.delivered(w, event.Frame)
+			}
 			w.deliver(event)
 		}
 	})

@@ -37,17 +37,16 @@ type Actors struct {
 func New(c Cluster, key chance.Key, settings map[string]Settings) *Actors {
 	g := &gate{Cluster: c}
 	w, defaults := newInformers(g), Defaults()
-	_, asked := settings[rootCertificates]
-	w.trust = trust{key: key.With(rootCertificates), withheld: !asked}
+	w.trust = trust{key: key.With(rootCertificates), withheld: !settings[rootCertificates].Named}
 	for _, model := range []struct {
 		name  string
 		start func(*actor)
 	}{
 		{garbageCollector, startCollector}, {namespaces, startNamespaces}, {serviceAccounts, startAccounts},
-		{budgets, startBudgets}, {volumes, startVolumes}, {nodes, startNodes}, {scheduler, startScheduler}, {kubelet, startKubelet},
+		{budgets, startBudgets}, {volumes, startStorage}, {nodes, startNodes}, {scheduler, startScheduler}, {kubelet, startKubelet},
 		{deployments, startDeployments}, {replicaSets, startReplicaSets}, {statefulSets, startStatefulSets},
 		{daemonSets, startDaemonSets}, {jobs, startJobs}, {cronJobs, startCronJobs}, {autoscalers, startAutoscalers},
-		{resourceQuotas, startQuotas}, {clusterRoles, startClusterRoles}, {rootCertificates, startRootCertificates}, {volumes, startAttributesClasses},
+		{resourceQuotas, startQuotas}, {clusterRoles, startClusterRoles}, {rootCertificates, startRootCertificates},
 		{endpoints, startEndpoints},
 	} {
 		if other, replaced := counterparts[model.name]; replaced && settings[model.name].Real {

@@ -13,6 +13,11 @@ import (
 
 var attributesClassKind = builtinKind("VolumeAttributesClass")
 
+func startStorage(a *actor) {
+	startVolumes(a)
+	startAttributesClasses(a)
+}
+
 // startAttributesClasses lets a deleted VolumeAttributesClass go once no claim and no volume names it.
 func startAttributesClasses(a *actor) {
 	deleted := set[name]{}

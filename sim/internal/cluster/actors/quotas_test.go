@@ -53,7 +53,7 @@ func TestAPartOfViewReachesAdmin(t *testing.T) {
 }
 
 func TestATokenSecretLastsAsLongAsItsAccount(t *testing.T) {
-	simulate(t, map[string]actors.Settings{"rootCertificates": {}}, func(c *cluster) {
+	simulate(t, map[string]actors.Settings{"rootCertificates": {Named: true}}, func(c *cluster) {
 		of := func(account string) string {
 			return "type: kubernetes.io/service-account-token, metadata: {annotations: {kubernetes.io/service-account.name: " + account + "}}"
 		}

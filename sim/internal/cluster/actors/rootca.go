@@ -18,7 +18,7 @@ const (
 // trust is the cluster's root certificate, and whether it is published.
 type trust struct {
 	key chance.Key
-	// pem is nil until it is needed, unless programs have brought their authority.
+	// pem is nil until it is needed, unless the run has an authority of its own.
 	pem []byte
 	// withheld says that the scenario has neither programs nor a word on rootCertificates. A controller that
 	// looks at every ConfigMap would find one more in each namespace, which such a scenario does not expect.
@@ -31,6 +31,9 @@ func (t *trust) certificate() []byte {
 	}
 	return t.pem
 }
+
+// Trust sets the root certificate, for a cluster that is reached over TLS. It must come before the first Observe.
+func (a *Actors) Trust(pem []byte) { a.trust.pem = pem }
 
 // Withheld names a ConfigMap that a real cluster has and this one keeps back, or returns "". Nobody may be told that it is absent.
 func (a *Actors) Withheld(namespace, configMap string) string {

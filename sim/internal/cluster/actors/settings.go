@@ -47,6 +47,8 @@ const (
 // Settings is what a scenario says of one actor.
 type Settings struct {
 	Off bool
+	// Named says that the scenario has a word on it at all.
+	Named bool
 	// Real says that the real control plane runs, and plays the actor if that has Counterparts.
 	Real bool
 	// Delays replaces some of the actor's Defaults.

@@ -149,6 +149,9 @@ func (a *Aggregator) endpoints(ref registrationv1.ServiceReference) (reason, mes
 	port := slices.IndexFunc(service.Spec.Ports, func(p corev1.ServicePort) bool { return p.Port == *ref.Port })
 	switch {
 	case service.Spec.Type != corev1.ServiceTypeClusterIP:
+		if listed && len(ready) == 0 { // a real server finds that out only by trying
+			reason, message = "FailedDiscoveryCheck", fmt.Sprintf("no endpoints available for service %q", ref.Name)
+		}
 	case port < 0:
 		reason, message = "ServicePortError", fmt.Sprintf("%s is not listening on port %d", named, *ref.Port)
 	case len(ready) > 0 || !listed && a.model(ref) != nil:

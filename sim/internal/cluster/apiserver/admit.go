@@ -25,8 +25,8 @@ type admitter struct {
 	authorizer    *authorizer
 	webhooks      *admissionWebhooks
 	enforceOwners bool
-	// writeStatus stores the status that admission gives another object.
-	writeStatus func(stored *entry, obj object) error
+	// saveUsage stores the status that admission gives a quota.
+	saveUsage func(stored *entry, obj object) error
 }
 
 // mutate is the admission that comes before validation. obj is nil on delete,

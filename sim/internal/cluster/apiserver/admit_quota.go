@@ -1,6 +1,8 @@
 package apiserver
 
 import (
+	"context"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -38,10 +40,17 @@ func (a *admitter) chargeQuotas(operation admission.Operation, obj, old object) 
 	}
 	for i := 0; err == nil && !a.dryRun && i < len(charged); i++ {
 		if !equality.Semantic.DeepEqual(charged[i].Status.Used, stored[i].object().(*corev1.ResourceQuota).Status.Used) {
-			err = a.writeStatus(stored[i], charged[i].DeepCopy())
+			err = a.saveUsage(stored[i], charged[i].DeepCopy())
 		}
 	}
 	return err
+}
+
+// saveUsage writes a quota's status outside the request's context, so that the change is not put down to its sender.
+func (p *pipeline) saveUsage(stored *entry, charged object) error {
+	own := p.on(stored.kind, "update", stored.namespace, stored.name)
+	own.ctx = context.Background()
+	return own.writeStatus(stored, charged)
 }
 
 // recount sets what each quota has used to what its namespace holds.

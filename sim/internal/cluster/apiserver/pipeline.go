@@ -37,7 +37,7 @@ func (s *Server) newPipeline(request call) *pipeline {
 	p := &pipeline{call: request, server: s, store: &s.store, authorizer: &s.authorizer}
 	c := &p.call
 	p.decoder = decoder{c}
-	p.admitter = admitter{c, p.store, p.authorizer, &p.webhooks, s.options.EnforceOwnerReferences, p.writeStatus}
+	p.admitter = admitter{c, p.store, p.authorizer, &p.webhooks, s.options.EnforceOwnerReferences, p.saveUsage}
 	p.validator = validator{c, p.store}
 	p.storer = storer{c, p.store, &p.converter, &p.notifier}
 	p.notifier = notifier{c, p.store, &p.converter, s.authorizer.roles, &s.webhookConfigs, s.options.OnChange, nil}

@@ -44,7 +44,7 @@ type Request struct {
 	// Header holds Content-Type, Accept, User-Agent, Authorization and the Impersonate headers.
 	Header http.Header
 	Body   []byte
-	// FromScenario lets a write give a Job any status, without the steps that lead to it.
+	// FromScenario lets a write give an object a status that is incomplete, or without the steps that lead to it.
 	FromScenario bool
 	// Watcher takes the events of a watch: those that open it during Serve, and
 	// later ones as they are stored. It must not block or call the server.

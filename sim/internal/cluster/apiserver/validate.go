@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	certificatesv1 "k8s.io/api/certificates/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -93,6 +94,9 @@ func (v *validator) dropDoubledOwners(obj object) {
 // prepareCreate gives a new object what only the server may set.
 func (v *validator) prepareCreate(obj object) error {
 	v.store.identify(v.kind, obj)
+	if request, is := obj.(*certificatesv1.CertificateSigningRequest); is {
+		request.Spec.Username, request.Spec.Groups, request.Spec.UID, request.Spec.Extra = v.user.Name, slices.Clone(v.user.Groups), "", nil
+	}
 	return v.kind.model.prepare(obj, nil, "", v.store)
 }
 

@@ -7,7 +7,9 @@ import (
 
 	"github.com/google/cel-go/cel"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	utilvalidation "k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -62,6 +64,7 @@ func validateMutatingWebhooks(f *fieldErrors, config, _ *admissionv1.MutatingWeb
 	var hooks []admissionv1.ValidatingWebhook
 	for i := range config.Webhooks {
 		hooks = append(hooks, sharedPart(&config.Webhooks[i]))
+		oneOfIfGiven(f, field.NewPath("webhooks").Index(i).Child("reinvocationPolicy"), config.Webhooks[i].ReinvocationPolicy, admissionv1.IfNeededReinvocationPolicy, admissionv1.NeverReinvocationPolicy)
 	}
 	validateWebhooks(f, hooks)
 }
@@ -93,8 +96,18 @@ func validateWebhooks(f *fieldErrors, hooks []admissionv1.ValidatingWebhook) {
 		f.selector(p.Child("namespaceSelector"), hook.NamespaceSelector)
 		f.selector(p.Child("objectSelector"), hook.ObjectSelector)
 		validateWebhookClient(f, p.Child("clientConfig"), hook.ClientConfig)
-		f.require(len(hook.AdmissionReviewVersions) > 0, p.Child("admissionReviewVersions"), "must specify one of v1, v1beta1")
+		validateReviewVersions(f, p.Child("admissionReviewVersions"), hook.AdmissionReviewVersions)
 		unique(f, p.Child("name"), names, hook.Name)
+	}
+}
+
+func validateReviewVersions(f *fieldErrors, p *field.Path, versions []string) {
+	if f.require(len(versions) > 0, p, "must specify one of v1, v1beta1") {
+		f.invalidIf(!slices.Contains(versions, "v1") && !slices.Contains(versions, "v1beta1"), p, versions, "must include at least one of v1, v1beta1")
+	}
+	for i, v := range versions {
+		f.invalidIf(slices.Contains(versions[:i], v), p.Index(i), v, "duplicate version")
+		f.given(p.Index(i), &v, utilvalidation.IsDNS1035Label)
 	}
 }
 
@@ -142,8 +155,7 @@ func validatePolicy(f *fieldErrors, given, _ *admissionv1.ValidatingAdmissionPol
 	spec := &given.Spec
 	oneOf(f, specPath.Child("failurePolicy"), *spec.FailurePolicy, admissionv1.Fail, admissionv1.Ignore)
 	if kind := spec.ParamKind; kind != nil {
-		f.require(kind.APIVersion != "", specPath.Child("paramKind", "apiVersion"))
-		f.require(kind.Kind != "", specPath.Child("paramKind", "kind"))
+		validateParamKind(f, specPath.Child("paramKind"), kind)
 	}
 	if p := specPath.Child("matchConstraints"); f.require(spec.MatchConstraints != nil, p) {
 		validateMatchResources(f, p, spec.MatchConstraints)
@@ -161,7 +173,9 @@ func validatePolicy(f *fieldErrors, given, _ *admissionv1.ValidatingAdmissionPol
 	}
 	for i, v := range spec.Variables {
 		at := specPath.Child("variables").Index(i)
-		f.require(v.Name != "", at.Child("name"))
+		if f.require(v.Name != "", at.Child("name")) {
+			f.invalidIf(len(content.IsCIdentifier(v.Name)) > 0, at.Child("name"), v.Name, "name is not a valid CEL identifier")
+		}
 		validateCompilation(f, at.Child("expression"), compiler.CompileAndStoreVariable(policy.Expression{Name: v.Name, Text: v.Expression, Returns: []*cel.Type{cel.AnyType, cel.DynType}}, declared, environment.StoredExpressions))
 	}
 	validateMatchConditions(f, specPath.Child("matchConditions"), spec.MatchConditions, compile)
@@ -185,6 +199,26 @@ func validatePolicy(f *fieldErrors, given, _ *admissionv1.ValidatingAdmissionPol
 	}
 }
 
+func validateParamKind(f *fieldErrors, p *field.Path, kind *admissionv1.ParamKind) {
+	if at := p.Child("apiVersion"); f.require(kind.APIVersion != "", at) {
+		gv, _ := schema.ParseGroupVersion(kind.APIVersion) // one that does not parse has no version
+		f.optional(at, &gv.Group, utilvalidation.IsDNS1123Subdomain)
+		f.given(at, &gv.Version, utilvalidation.IsDNS1035Label)
+	}
+	if f.require(kind.Kind != "", p.Child("kind")) {
+		f.given(p.Child("kind"), new(strings.ToLower(kind.Kind)), utilvalidation.IsDNS1035Label)
+	}
+}
+
+func validateNamedRule(f *fieldErrors, p *field.Path, rule admissionv1.NamedRuleWithOperations) {
+	validateAdmissionRule(f, p, rule.RuleWithOperations)
+	seen := map[string]bool{}
+	for i, name := range rule.ResourceNames {
+		f.given(p.Child("resourceNames").Index(i), &name, content.IsPathSegmentName)
+		unique(f, p.Child("resourceNames").Index(i), seen, name)
+	}
+}
+
 func validateMatchConditions(f *fieldErrors, p *field.Path, conditions []admissionv1.MatchCondition, compile func(*field.Path, string, ...*cel.Type)) {
 	f.atMost(p, len(conditions), 64)
 	names := map[string]bool{}
@@ -202,10 +236,10 @@ func validateMatchResources(f *fieldErrors, p *field.Path, match *admissionv1.Ma
 	f.selector(p.Child("namespaceSelector"), match.NamespaceSelector)
 	f.selector(p.Child("objectSelector"), match.ObjectSelector)
 	for i, rule := range match.ResourceRules {
-		validateAdmissionRule(f, p.Child("resourceRules").Index(i), rule.RuleWithOperations)
+		validateNamedRule(f, p.Child("resourceRules").Index(i), rule)
 	}
 	for i, rule := range match.ExcludeResourceRules {
-		validateAdmissionRule(f, p.Child("excludeResourceRules").Index(i), rule.RuleWithOperations)
+		validateNamedRule(f, p.Child("excludeResourceRules").Index(i), rule)
 	}
 }
 
@@ -219,6 +253,7 @@ func validatePolicyBinding(f *fieldErrors, binding, _ *admissionv1.ValidatingAdm
 		f.forbidIf(ref.Name != "" && ref.Selector != nil, p.Child("selector"), "name and selector are mutually exclusive")
 		f.require(ref.Name != "" || ref.Selector != nil, p, "one of name or selector must be specified")
 		f.selector(p.Child("selector"), ref.Selector)
+		f.optional(p.Child("name"), &ref.Name, content.IsPathSegmentName)
 		if f.require(ref.ParameterNotFoundAction != nil, p.Child("parameterNotFoundAction")) {
 			oneOf(f, p.Child("parameterNotFoundAction"), *ref.ParameterNotFoundAction, admissionv1.DenyAction, admissionv1.AllowAction)
 		}
@@ -246,7 +281,15 @@ func validateAdmissionRule(f *fieldErrors, p *field.Path, rule admissionv1.RuleW
 	loneWildcard(f, p.Child("apiGroups"), rule.APIGroups)
 	f.require(len(rule.APIVersions) > 0, p.Child("apiVersions"))
 	loneWildcard(f, p.Child("apiVersions"), rule.APIVersions)
+	for i, version := range rule.APIVersions {
+		f.require(version != "", p.Child("apiVersions").Index(i))
+	}
 	f.require(len(rule.Resources) > 0, p.Child("resources"))
+	for i, name := range rule.Resources {
+		f.require(name != "", p.Child("resources").Index(i))
+		covered := slices.Contains(rule.Resources, "*/*") && len(rule.Resources) > 1 || slices.Contains(rule.Resources, "*") && name != "*" && name != "" && !strings.Contains(name, "/")
+		f.invalidIf(covered, p.Child("resources"), rule.Resources, "if a wildcard is present, must not specify resources that it covers")
+	}
 	oneOf(f, p.Child("scope"), *rule.Scope, admissionv1.AllScopes, admissionv1.ClusterScope, admissionv1.NamespacedScope)
 }
 

@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"encoding/json"
 	"strconv"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -99,6 +100,7 @@ func validateReplicationController(f *fieldErrors, rc, _ *corev1.ReplicationCont
 		validateSelectsTemplate(f, &metav1.LabelSelector{MatchLabels: spec.Selector}, spec.Template)
 		validateTemplate(f, template, spec.Template, nil)
 		oneOf(f, template.Child("spec", "restartPolicy"), spec.Template.Spec.RestartPolicy, corev1.RestartPolicyAlways)
+		f.forbidIf(spec.Template.Spec.ActiveDeadlineSeconds != nil, template.Child("spec", "activeDeadlineSeconds"), "activeDeadlineSeconds in ReplicationController is not Supported")
 	}
 }
 
@@ -173,6 +175,7 @@ func validateDaemonSet(f *fieldErrors, set, old *appsv1.DaemonSet) {
 	}
 	validateWorkload(f, "daemonset", spec.Selector, &spec.Template, nil)
 	nonNegative(f, specPath.Child("minReadySeconds"), &spec.MinReadySeconds)
+	nonNegative(f, specPath.Child("revisionHistoryLimit"), spec.RevisionHistoryLimit)
 	strategy := specPath.Child("updateStrategy")
 	switch spec.UpdateStrategy.Type {
 	case appsv1.OnDeleteDaemonSetStrategyType:
@@ -243,11 +246,17 @@ func validateStatefulSet(f *fieldErrors, set, old *appsv1.StatefulSet) {
 	var claims []string
 	for i, claim := range spec.VolumeClaimTemplates {
 		claims = append(claims, claim.Name)
+		f.label(specPath.Child("template", "spec", "volumes").Index(i).Child("name"), claim.Name)
 		if old == nil {
 			validateClaimSpec(f, specPath.Child("volumeClaimTemplates").Index(i).Child("spec"), &claim.Spec)
 		}
 	}
-	validateWorkload(f, "statefulset", spec.Selector, &spec.Template, claims)
+	retention := specPath.Child("persistentVolumeClaimRetentionPolicy")
+	oneOf(f, retention.Child("whenDeleted"), spec.PersistentVolumeClaimRetentionPolicy.WhenDeleted, "Retain", "Delete")
+	oneOf(f, retention.Child("whenScaled"), spec.PersistentVolumeClaimRetentionPolicy.WhenScaled, "Retain", "Delete")
+	template := spec.Template
+	template.Spec.Hostname, template.Spec.Subdomain = "", "" // its controller sets them
+	validateWorkload(f, "statefulset", spec.Selector, &template, claims)
 	if old == nil {
 		return
 	}
@@ -268,7 +277,9 @@ func validateStatefulSetStatus(f *fieldErrors, set, _ *appsv1.StatefulSet) {
 }
 
 func validateControllerRevision(f *fieldErrors, r, old *appsv1.ControllerRevision) {
-	f.require(r.Data.Raw != nil || r.Data.Object != nil, field.NewPath("data"), "data is mandatory")
+	if f.require(r.Data.Raw != nil, field.NewPath("data"), "data is mandatory") && old == nil {
+		f.require(json.Unmarshal(r.Data.Raw, &map[string]json.RawMessage{}) == nil, field.NewPath("data"), "data must be a valid JSON object")
+	}
 	nonNegative(f, field.NewPath("revision"), &r.Revision)
 	if old != nil {
 		f.immutable(field.NewPath("data"), r.Data, old.Data)

@@ -11,7 +11,9 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilvalidation "k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 )
 
 func defaultJob(job *batchv1.Job) {
@@ -87,6 +89,10 @@ func validateJob(f *fieldErrors, job, old *batchv1.Job) {
 			specPath.Child("selector"), spec.Selector, "`selector` not auto-generated")
 	}
 	validateJobSpec(f, specPath, spec)
+	if old == nil && indexed(spec) && ptr.Deref(spec.Completions, 0) > 0 {
+		last := fmt.Sprint(job.Name, "-", *spec.Completions-1)
+		f.invalidIf(len(utilvalidation.IsDNS1123Label(last)) > 0, field.NewPath("metadata", "name"), job.Name, "will not able to create pod with invalid DNS label: "+last)
+	}
 	if f.require(spec.Selector != nil, specPath.Child("selector")) {
 		f.selector(specPath.Child("selector"), spec.Selector)
 	}
@@ -106,6 +112,8 @@ func validateJobSpec(f *fieldErrors, p *field.Path, spec *batchv1.JobSpec) {
 		oneOf(f, p.Child("completionMode"), *mode, batchv1.NonIndexedCompletion, batchv1.IndexedCompletion)
 		f.require(*mode != batchv1.IndexedCompletion || spec.Completions != nil, p.Child("completions"), "when completion mode is Indexed")
 	}
+	validateJobIndexing(f, p, spec)
+	validateJobPolicies(f, p, spec)
 	validateTemplate(f, p.Child("template"), &spec.Template, nil)
 	restart, policy := p.Child("template", "spec", "restartPolicy"), spec.Template.Spec.RestartPolicy
 	f.require(policy != corev1.RestartPolicyAlways, restart, `valid values: "OnFailure", "Never"`)
@@ -142,14 +150,12 @@ func validateJobStatus(f *fieldErrors, job, _ *batchv1.Job) {
 	nonNegative(f, statusPath.Child("failed"), &job.Status.Failed)
 }
 
-// validateJobProgress checks how a Job has come to its status. It lets pass what was wrong before.
+// validateJobProgress checks how a Job has come to its status.
 func validateJobProgress(f *fieldErrors, job, old *batchv1.Job) {
-	before := jobStatusErrors(job.Spec, old.Status)
-	for _, err := range jobStatusErrors(job.Spec, job.Status) {
-		if !slices.ContainsFunc(before, func(e *field.Error) bool { return e.Field == err.Field && e.Detail == err.Detail }) {
-			f.add(err)
-		}
-	}
+	f.add(jobStatusErrors(job.Spec, job.Status)...)
+	validateJobCounts(f, job)
+	f.require(old.Status.StartTime == nil || job.Status.StartTime.Equal(old.Status.StartTime) || *job.Spec.Suspend || jobIs(old.Status, batchv1.JobSuspended),
+		statusPath.Child("startTime"), "startTime cannot be removed for unsuspended job")
 	is, was := job.Status, old.Status
 	for _, end := range []batchv1.JobConditionType{batchv1.JobComplete, batchv1.JobFailed, batchv1.JobFailureTarget} {
 		f.invalidIf(jobIs(was, end) && !jobIs(is, end), statusPath.Child("conditions"), field.OmitValueType{}, fmt.Sprintf("cannot disable the terminal %s=True condition", end))
@@ -212,6 +218,7 @@ func validateCronJob(f *fieldErrors, c, old *batchv1.CronJob) {
 	job := specPath.Child("jobTemplate", "spec")
 	validateJobSpec(f, job, &spec.JobTemplate.Spec)
 	f.invalidIf(spec.JobTemplate.Spec.Selector != nil, job.Child("selector"), spec.JobTemplate.Spec.Selector, "`selector` will be auto-generated")
+	f.invalidIf(ptr.Deref(spec.JobTemplate.Spec.ManualSelector, false), job.Child("manualSelector"), true, `supported values: "nil", "false"`)
 	nonNegative(f, specPath.Child("successfulJobsHistoryLimit"), spec.SuccessfulJobsHistoryLimit)
 	nonNegative(f, specPath.Child("failedJobsHistoryLimit"), spec.FailedJobsHistoryLimit)
 	f.invalidIf(old == nil && len(c.Name) > maxCronJobName, field.NewPath("metadata", "name"), c.Name, "must be no more than 52 characters")

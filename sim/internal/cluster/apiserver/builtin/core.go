@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/uuid"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
@@ -52,15 +53,23 @@ func prepareServiceAccount(account, _ *corev1.ServiceAccount, _ Cluster) error {
 
 func defaultLimitRange(r *corev1.LimitRange) {
 	for i := range r.Spec.Limits {
-		if item := &r.Spec.Limits[i]; item.Type == corev1.LimitTypeContainer {
+		item := &r.Spec.Limits[i]
+		if roundResources(item.Max, item.Min, item.Default, item.DefaultRequest, item.MaxLimitRequestRatio); item.Type == corev1.LimitTypeContainer {
 			item.Default = fillResources(item.Default, item.Max)
 			item.DefaultRequest = fillResources(fillResources(item.DefaultRequest, item.Default), item.Min)
 		}
 	}
 }
 
+// prepareLimitRange names one that has no name, which no other kind may be without.
+func prepareLimitRange(r, _ *corev1.LimitRange, _ Cluster) error {
+	fill(&r.Name, uuid.NewSHA1(uuid.Nil, []byte(r.UID)).String())
+	return nil
+}
+
 func validateNamespace(f *fieldErrors, ns, _ *corev1.Namespace) {
 	for _, name := range ns.Spec.Finalizers {
+		f.given(specPath.Child("finalizers"), new(string(name)), content.IsLabelKey)
 		f.invalidIf(name != corev1.FinalizerKubernetes && !strings.Contains(string(name), "/"), specPath.Child("finalizers"), name,
 			"name is neither a standard finalizer name nor is it fully qualified")
 	}
@@ -103,7 +112,15 @@ func validateNode(f *fieldErrors, node, old *corev1.Node) {
 			f.add(twice)
 		}
 	}
-	if old != nil {
+	cidrs := node.Spec.PodCIDRs
+	for i, cidr := range cidrs {
+		f.add(utilvalidation.IsValidCIDRForLegacyField(specPath.Child("podCIDRs").Index(i), cidr, false, nil)...)
+	}
+	f.invalidIf(len(cidrs) > 2 || len(cidrs) == 2 && sameFamily(cidrs[0], cidrs[1]), specPath.Child("podCIDRs"), cidrs, "may specify no more than one CIDR for each IP family")
+	if old == nil {
+		validateNodeResources(f, &node.Status)
+	} else {
+		f.forbidIf(node.Spec.DoNotUseExternalID != old.Spec.DoNotUseExternalID, specPath.Child("externalID"), "may not be updated")
 		f.forbidIf(old.Spec.PodCIDR != "" && !slices.Equal(node.Spec.PodCIDRs, old.Spec.PodCIDRs), specPath.Child("podCIDRs"), `node updates may not change podCIDR except from "" to valid`)
 		f.forbidIf(old.Spec.ProviderID != "" && node.Spec.ProviderID != old.Spec.ProviderID, specPath.Child("providerID"), `node updates may not change providerID except from "" to valid`)
 	}
@@ -118,6 +135,9 @@ func priorityClassChanged(_, _ *schedulingv1.PriorityClass) bool { return false 
 
 func validatePriorityClass(f *fieldErrors, class, old *schedulingv1.PriorityClass) {
 	value := field.NewPath("value")
+	oneOfIfGiven(f, field.NewPath("preemptionPolicy"), class.PreemptionPolicy, corev1.PreemptLowerPriority, corev1.PreemptNever)
+	_, system := systemPriorities[class.Name]
+	f.forbidIf(!system && strings.HasPrefix(class.Name, "system-"), field.NewPath("metadata", "name"), "priority class names with 'system-' prefix are reserved for system use only")
 	f.forbidIf(class.Value > 1_000_000_000 && systemPriorities[class.Name] != class.Value, value, "maximum allowed value of a user defined priority is 1000000000")
 	if old != nil {
 		f.forbidIf(class.Value != old.Value, value, "may not be changed in an update.")
@@ -134,6 +154,9 @@ func validateRuntimeClass(f *fieldErrors, class, old *nodev1.RuntimeClass) {
 		f.labels(field.NewPath("scheduling", "nodeSelector"), s.NodeSelector)
 		for i, t := range s.Tolerations {
 			validateToleration(f, field.NewPath("scheduling", "tolerations").Index(i), t)
+			if slices.ContainsFunc(s.Tolerations[:i], func(o corev1.Toleration) bool { return o.MatchToleration(&t) }) {
+				f.add(field.Duplicate(field.NewPath("scheduling", "tolerations").Index(i), t))
+			}
 		}
 	}
 	if old != nil {
@@ -250,11 +273,19 @@ func validateCoreEvent(f *fieldErrors, e, _ *corev1.Event) {
 }
 
 func validateEvent(f *fieldErrors, e, old *eventsv1.Event) {
+	if series := e.Series; series != nil && (old == nil || !same(series, old.Series)) {
+		f.invalidIf(series.Count < 2, field.NewPath("series.count"), "", "should be at least 2")
+		f.require(!series.LastObservedTime.IsZero(), field.NewPath("series.lastObservedTime"))
+	}
 	if old == nil {
 		if f.require(!e.EventTime.IsZero(), field.NewPath("eventTime")) {
 			validateTimedEvent(f, "reportingController", e)
 		}
 		f.invalidIf(e.Type != corev1.EventTypeNormal && e.Type != corev1.EventTypeWarning, field.NewPath("type"), "", fmt.Sprintf("has invalid value: %v", e.Type))
+		f.invalidIf(!e.DeprecatedFirstTimestamp.IsZero(), field.NewPath("firstTimestamp"), "", "needs to be unset")
+		f.invalidIf(!e.DeprecatedLastTimestamp.IsZero(), field.NewPath("lastTimestamp"), "", "needs to be unset")
+		f.invalidIf(e.DeprecatedCount != 0, field.NewPath("count"), "", "needs to be unset")
+		f.invalidIf(e.DeprecatedSource != corev1.EventSource{}, field.NewPath("source"), "", "needs to be unset")
 		return
 	}
 	f.immutable(field.NewPath("involvedObject"), e.Regarding, old.Regarding)
@@ -262,6 +293,14 @@ func validateEvent(f *fieldErrors, e, old *eventsv1.Event) {
 	f.immutable(field.NewPath("message"), e.Note, old.Note)
 	f.immutable(field.NewPath("type"), e.Type, old.Type)
 	f.immutable(field.NewPath("action"), e.Action, old.Action)
+	f.immutable(field.NewPath("related"), e.Related, old.Related)
+	f.immutable(field.NewPath("source"), e.DeprecatedSource, old.DeprecatedSource)
+	f.immutable(field.NewPath("count"), e.DeprecatedCount, old.DeprecatedCount)
+	f.immutable(field.NewPath("firstTimestamp"), e.DeprecatedFirstTimestamp, old.DeprecatedFirstTimestamp)
+	f.immutable(field.NewPath("lastTimestamp"), e.DeprecatedLastTimestamp, old.DeprecatedLastTimestamp)
+	f.immutable(field.NewPath("eventTime"), e.EventTime.UnixMicro(), old.EventTime.UnixMicro())
+	f.immutable(field.NewPath("reportingController"), e.ReportingController, old.ReportingController)
+	f.immutable(field.NewPath("reportingInstance"), e.ReportingInstance, old.ReportingInstance)
 }
 
 // validateTimedEvent names the other fields as the core kind does, whichever API was used.

@@ -1,12 +1,14 @@
 package builtin
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilvalidation "k8s.io/apimachinery/pkg/util/validation"
@@ -21,17 +23,20 @@ func defaultDeviceClaimTemplate(t *resourcev1.ResourceClaimTemplate) {
 }
 
 func defaultDeviceRequests(spec *resourcev1.ResourceClaimSpec) {
-	one := func(mode *resourcev1.DeviceAllocationMode, count *int64) {
+	one := func(mode *resourcev1.DeviceAllocationMode, count *int64, tolerations []resourcev1.DeviceToleration) {
+		for i := range tolerations {
+			fill(&tolerations[i].Operator, resourcev1.DeviceTolerationOpEqual)
+		}
 		if fill(mode, resourcev1.DeviceAllocationModeExactCount); *mode == resourcev1.DeviceAllocationModeExactCount {
 			fill(count, 1)
 		}
 	}
 	for _, request := range spec.Devices.Requests {
 		if request.Exactly != nil {
-			one(&request.Exactly.AllocationMode, &request.Exactly.Count)
+			one(&request.Exactly.AllocationMode, &request.Exactly.Count, request.Exactly.Tolerations)
 		}
 		for i := range request.FirstAvailable {
-			one(&request.FirstAvailable[i].AllocationMode, &request.FirstAvailable[i].Count)
+			one(&request.FirstAvailable[i].AllocationMode, &request.FirstAvailable[i].Count, request.FirstAvailable[i].Tolerations)
 		}
 	}
 }
@@ -83,7 +88,9 @@ func validateDeviceRequests(f *fieldErrors, p *field.Path, claim *resourcev1.Dev
 		unique(f, at.Child("name"), names, request.Name)
 		f.exactlyOne(at, "exactly one of `exactly` or `firstAvailable` is required", request.Exactly != nil, len(request.FirstAvailable) > 0)
 		if e := request.Exactly; e != nil {
-			validateDeviceChoice(f, at.Child("exactly"), resourcev1.DeviceSubRequest{DeviceClassName: e.DeviceClassName, Selectors: e.Selectors, AllocationMode: e.AllocationMode, Count: e.Count})
+			validateDeviceChoice(f, at.Child("exactly"), resourcev1.DeviceSubRequest{
+				DeviceClassName: e.DeviceClassName, Selectors: e.Selectors, AllocationMode: e.AllocationMode, Count: e.Count, Tolerations: e.Tolerations,
+			})
 		}
 		at = at.Child("firstAvailable")
 		f.atMost(at, len(request.FirstAvailable), resourcev1.FirstAvailableDeviceRequestMaxSize)
@@ -98,7 +105,7 @@ func validateDeviceRequests(f *fieldErrors, p *field.Path, claim *resourcev1.Dev
 	for i, constraint := range claim.Constraints {
 		at := p.Child("constraints").Index(i)
 		validateRequestRefs(f, at.Child("requests"), claim, constraint.Requests)
-		if name := (*string)(constraint.MatchAttribute); f.require(name != nil, at.Child("matchAttribute")) {
+		if name := (*string)(cmp.Or(constraint.MatchAttribute, constraint.DistinctAttribute)); f.require(name != nil, at.Child("matchAttribute")) {
 			validateAttributeName(f, at.Child("matchAttribute"), *name)
 			f.invalidIf(*name != "" && !strings.Contains(*name, "/"), at.Child("matchAttribute"), *name, "must include a domain")
 		}
@@ -117,6 +124,14 @@ func validateDeviceChoice(f *fieldErrors, p *field.Path, choice resourcev1.Devic
 	f.invalidIf(choice.AllocationMode == resourcev1.DeviceAllocationModeAll && choice.Count != 0, p.Child("count"), choice.Count, "must not be specified when allocationMode is 'All'")
 	if choice.AllocationMode == resourcev1.DeviceAllocationModeExactCount {
 		positive(f, p.Child("count"), &choice.Count)
+	}
+	for i, t := range choice.Tolerations {
+		at := p.Child("tolerations").Index(i)
+		f.optional(at.Child("key"), &t.Key, content.IsLabelKey)
+		f.given(at.Child("value"), &t.Value, content.IsLabelValue)
+		f.invalidIf(t.Operator == resourcev1.DeviceTolerationOpExists && t.Value != "", at.Child("value"), t.Value, "must be empty for operator `Exists`")
+		oneOf(f, at.Child("operator"), t.Operator, resourcev1.DeviceTolerationOpEqual, resourcev1.DeviceTolerationOpExists)
+		oneOf(f, at.Child("effect"), cmp.Or(t.Effect, resourcev1.DeviceTaintEffectNoSchedule), resourcev1.DeviceTaintEffectNoExecute, resourcev1.DeviceTaintEffectNoSchedule)
 	}
 }
 

@@ -80,10 +80,9 @@ func validateOpaque(f *fieldErrors, p *field.Path, value runtime.RawExtension) {
 
 // validateDriverName is for CSI drivers and those of devices.
 func validateDriverName(f *fieldErrors, p *field.Path, name string) {
-	if f.require(name != "", p) {
-		f.short(p, name, resourcev1.DriverNameMaxLength)
-		f.invalid(p, name, utilvalidation.IsDNS1123Subdomain(strings.ToLower(name))...)
-	}
+	f.require(name != "", p)
+	f.short(p, name, resourcev1.DriverNameMaxLength)
+	f.invalid(p, name, utilvalidation.IsDNS1123Subdomain(strings.ToLower(name))...)
 }
 
 func validatePoolName(f *fieldErrors, p *field.Path, name string) {

@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -113,6 +114,20 @@ func (f *fieldErrors) atMost(p *field.Path, length, limit int) bool {
 	return length <= limit
 }
 
+func (f *fieldErrors) ip(p *field.Path, text string) {
+	f.add(utilvalidation.IsValidIPForLegacyField(p, text, false, nil)...)
+}
+
+// descending checks a path that must not lead out of its folder.
+func (f *fieldErrors) descending(p *field.Path, name string) {
+	f.invalidIf(path.IsAbs(name), p, name, "must be a relative path")
+	f.noBacksteps(p, name)
+}
+
+func (f *fieldErrors) noBacksteps(p *field.Path, name string) {
+	f.invalidIf(slices.Contains(strings.Split(name, "/"), ".."), p, name, "must not contain '..'")
+}
+
 func (f *fieldErrors) port(p *field.Path, port int32) {
 	f.invalid(p, port, utilvalidation.IsValidPortNum(int(port))...)
 }
@@ -158,6 +173,10 @@ func nonNegative[T int32 | int64](f *fieldErrors, p *field.Path, value *T) {
 	if value != nil {
 		f.add(validation.ValidateNonnegativeField(int64(*value), p)...)
 	}
+}
+
+func between[T int32 | int64](f *fieldErrors, p *field.Path, value *T, least, most T) {
+	f.invalidIf(value != nil && (*value < least || *value > most), p, value, utilvalidation.InclusiveRangeError(int(least), int(most)))
 }
 
 func positive[T int32 | int64](f *fieldErrors, p *field.Path, value *T) {

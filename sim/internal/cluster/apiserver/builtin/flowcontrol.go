@@ -1,9 +1,15 @@
 package builtin
 
 import (
+	"math"
+	"regexp"
+
 	flowcontrolv1 "k8s.io/api/flowcontrol/v1"
+	utilvalidation "k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
+
+var flowPath = regexp.MustCompile(`^(/[^/* ]+)*(/\*?|/[^/* ]+)$`)
 
 func defaultFlowSchema(schema *flowcontrolv1.FlowSchema) { fill(&schema.Spec.MatchingPrecedence, 1000) }
 
@@ -14,7 +20,7 @@ func validateFlowSchema(f *fieldErrors, schema, _ *flowcontrolv1.FlowSchema) {
 	if method := spec.DistinguisherMethod; method != nil {
 		oneOf(f, specPath.Child("distinguisherMethod", "type"), method.Type, flowcontrolv1.FlowDistinguisherMethodByNamespaceType, flowcontrolv1.FlowDistinguisherMethodByUserType)
 	}
-	f.require(spec.PriorityLevelConfiguration.Name != "", specPath.Child("priorityLevelConfiguration", "name"), "must reference a priority level")
+	f.subdomain(specPath.Child("priorityLevelConfiguration", "name"), spec.PriorityLevelConfiguration.Name)
 	listed := func(p *field.Path, values []string) {
 		f.require(len(values) > 0, p)
 		loneWildcard(f, p, values)
@@ -38,10 +44,16 @@ func validateFlowSchema(f *fieldErrors, schema, _ *flowcontrolv1.FlowSchema) {
 			listed(at.Child("apiGroups"), r.APIGroups)
 			listed(at.Child("resources"), r.Resources)
 			f.require(r.ClusterScope || len(r.Namespaces) > 0, at.Child("namespaces"), "resource rules that are not cluster scoped must supply at least one namespace")
+			for k := 0; k < len(r.Namespaces) && r.Namespaces[k] != "*"; k++ {
+				f.given(at.Child("namespaces").Index(k), &r.Namespaces[k], utilvalidation.IsDNS1123Label)
+			}
 		}
 		for j, r := range rule.NonResourceRules {
 			verbs(p.Child("nonResourceRules").Index(j).Child("verbs"), r.Verbs)
 			listed(p.Child("nonResourceRules").Index(j).Child("nonResourceURLs"), r.NonResourceURLs)
+			for k, url := range r.NonResourceURLs {
+				f.invalidIf(url != "*" && !flowPath.MatchString(url), p.Child("nonResourceRules").Index(j).Child("nonResourceURLs").Index(k), url, "must start with slash, and may end in /*")
+			}
 		}
 	}
 }
@@ -53,7 +65,9 @@ func validateFlowSubject(f *fieldErrors, p *field.Path, s flowcontrolv1.Subject)
 		return s.Kind == kind && f.require(given, p.Child(name))
 	}
 	if member("serviceAccount", flowcontrolv1.SubjectKindServiceAccount, s.ServiceAccount != nil) {
-		f.require(s.ServiceAccount.Name != "", p.Child("serviceAccount", "name"))
+		if s.ServiceAccount.Name != "*" {
+			f.subdomain(p.Child("serviceAccount", "name"), s.ServiceAccount.Name)
+		}
 		f.label(p.Child("serviceAccount", "namespace"), s.ServiceAccount.Namespace)
 	}
 	if member("user", flowcontrolv1.SubjectKindUser, s.User != nil) {
@@ -103,5 +117,6 @@ func validatePriorityLevel(f *fieldErrors, level, _ *flowcontrolv1.PriorityLevel
 		f.invalidIf(q.QueueLengthLimit < 1, p.Child("queueLengthLimit"), q.QueueLengthLimit, "must be positive")
 		f.invalidIf(q.Queues < 1, p.Child("queues"), q.Queues, "must be positive")
 		f.invalidIf(q.HandSize < 1 || q.HandSize > q.Queues, p.Child("handSize"), q.HandSize, "must be positive, and not greater than queues")
+		f.invalidIf(math.Ceil(math.Log2(float64(q.Queues))*float64(q.HandSize)) > 60, p.Child("handSize"), q.HandSize, "required entropy bits should not be greater than 60")
 	}
 }

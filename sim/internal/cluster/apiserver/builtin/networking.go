@@ -1,14 +1,17 @@
 package builtin
 
 import (
+	"bytes"
 	"net/netip"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	utilvalidation "k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	netutils "k8s.io/utils/net"
 )
 
 func prepareIngress(ingress, old *networkingv1.Ingress, cluster Cluster) error {
@@ -42,6 +45,7 @@ func validateIngress(f *fieldErrors, ingress, _ *networkingv1.Ingress) {
 		}
 	}
 	for i, tls := range spec.TLS {
+		f.optional(specPath.Child("tls").Index(i).Child("secretName"), &tls.SecretName, utilvalidation.IsDNS1123Subdomain)
 		for j, host := range tls.Hosts {
 			validateHost(f, specPath.Child("tls").Index(i).Child("hosts").Index(j), host)
 		}
@@ -66,6 +70,9 @@ func validateIngressPath(f *fieldErrors, p *field.Path, path networkingv1.HTTPIn
 	oneOf(f, p.Child("pathType"), *path.PathType, networkingv1.PathTypeExact, networkingv1.PathTypeImplementationSpecific, networkingv1.PathTypePrefix)
 	optional := *path.PathType == networkingv1.PathTypeImplementationSpecific && path.Path == ""
 	f.invalidIf(!optional && !strings.HasPrefix(path.Path, "/"), p.Child("path"), path.Path, "must be an absolute path")
+	for _, sequence := range []string{"//", "/./", "/../", "%2f", "%2F"} {
+		f.invalidIf(*path.PathType != networkingv1.PathTypeImplementationSpecific && strings.Contains(path.Path, sequence), p.Child("path"), path.Path, "must not contain '"+sequence+"'")
+	}
 	validateBackend(f, p.Child("backend"), path.Backend)
 }
 
@@ -82,7 +89,19 @@ func validateBackend(f *fieldErrors, p *field.Path, backend networkingv1.Ingress
 		}
 		f.invalidIf(svc.Port.Name != "" && svc.Port.Number != 0, p, "", "cannot set both port name & port number")
 		f.require(svc.Port.Name != "" || svc.Port.Number != 0, p, "port name or number is required")
+		f.optional(p.Child("service", "port", "name"), &svc.Port.Name, utilvalidation.IsValidPortName)
+		if svc.Port.Number != 0 {
+			f.port(p.Child("service", "port", "number"), svc.Port.Number)
+		}
+	default:
+		validateTypedReference(f, p.Child("resource"), *backend.Resource)
 	}
+}
+
+func validateTypedReference(f *fieldErrors, p *field.Path, ref corev1.TypedLocalObjectReference) {
+	f.given(p.Child("apiGroup"), ref.APIGroup, utilvalidation.IsDNS1123Subdomain)
+	f.segment(p.Child("kind"), ref.Kind)
+	f.segment(p.Child("name"), ref.Name)
 }
 
 func defaultIngressClass(class *networkingv1.IngressClass) {
@@ -93,6 +112,14 @@ func defaultIngressClass(class *networkingv1.IngressClass) {
 
 func validateIngressClass(f *fieldErrors, class, old *networkingv1.IngressClass) {
 	f.add(utilvalidation.IsDomainPrefixedPath(specPath.Child("controller"), class.Spec.Controller)...)
+	f.short(specPath.Child("controller"), class.Spec.Controller, 250)
+	if ref, p := class.Spec.Parameters, specPath.Child("parameters"); ref != nil {
+		validateTypedReference(f, p, corev1.TypedLocalObjectReference{APIGroup: ref.APIGroup, Kind: ref.Kind, Name: ref.Name})
+		oneOf(f, p.Child("scope"), *ref.Scope, "Cluster", "Namespace")
+		f.require(*ref.Scope != "Namespace" || ref.Namespace != nil, p.Child("namespace"), "`parameters.scope` is set to 'Namespace'")
+		f.forbidIf(*ref.Scope == "Cluster" && ref.Namespace != nil, p.Child("namespace"), "`parameters.scope` is set to 'Cluster'")
+		f.given(p.Child("namespace"), ref.Namespace, utilvalidation.IsDNS1123Label)
+	}
 	if old != nil {
 		f.immutable(specPath.Child("controller"), class.Spec.Controller, old.Spec.Controller)
 	}
@@ -128,6 +155,7 @@ func validateNetworkPolicy(f *fieldErrors, policy, _ *networkingv1.NetworkPolicy
 	for i, rule := range spec.Egress {
 		validateTraffic(f, specPath.Child("egress").Index(i), rule.Ports, "to", rule.To)
 	}
+	f.invalidIf(len(spec.PolicyTypes) > 2, specPath.Child("policyTypes"), spec.PolicyTypes, "may not specify more than two policyTypes")
 	for i, t := range spec.PolicyTypes {
 		oneOf(f, specPath.Child("policyTypes").Index(i), t, networkingv1.PolicyTypeIngress, networkingv1.PolicyTypeEgress)
 	}
@@ -135,8 +163,15 @@ func validateNetworkPolicy(f *fieldErrors, policy, _ *networkingv1.NetworkPolicy
 
 func validateTraffic(f *fieldErrors, p *field.Path, ports []networkingv1.NetworkPolicyPort, direction string, peers []networkingv1.NetworkPolicyPeer) {
 	for i, port := range ports {
+		at := p.Child("ports").Index(i)
+		oneOfIfGiven(f, at.Child("protocol"), port.Protocol, protocols...)
 		if port.Port != nil {
-			f.portOrName(p.Child("ports").Index(i).Child("port"), *port.Port)
+			f.portOrName(at.Child("port"), *port.Port)
+		}
+		if port.Port != nil && port.Port.Type == intstr.Int {
+			between(f, at.Child("endPort"), port.EndPort, port.Port.IntVal, 65535)
+		} else {
+			f.invalidIf(port.EndPort != nil, at.Child("endPort"), port.EndPort, "may not be specified unless `port` is a number")
 		}
 	}
 	for i, peer := range peers {
@@ -145,6 +180,11 @@ func validateTraffic(f *fieldErrors, p *field.Path, ports []networkingv1.Network
 		f.selector(at.Child("namespaceSelector"), peer.NamespaceSelector)
 		if peer.IPBlock != nil {
 			f.add(utilvalidation.IsValidCIDRForLegacyField(at.Child("ipBlock", "cidr"), peer.IPBlock.CIDR, false, nil)...)
+			_, block, _ := netutils.ParseCIDRSloppy(peer.IPBlock.CIDR) // nil if that has been reported
+			for j, cidr := range peer.IPBlock.Except {
+				_, hole, err := netutils.ParseCIDRSloppy(cidr)
+				f.invalidIf(err != nil || block != nil && (!block.Contains(hole.IP) || bytes.Compare(hole.Mask, block.Mask) <= 0), at.Child("ipBlock", "except").Index(j), cidr, "must be a strict subset of `cidr`")
+			}
 		}
 		given := len(setMembers(peer))
 		f.require(given > 0, at, "must specify a peer")

@@ -5,9 +5,12 @@ import (
 	"slices"
 	"sync"
 
+	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	batchv1 "k8s.io/api/batch/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -16,7 +19,6 @@ import (
 // newerFields are in the Go types, and not in the version of Kubernetes that the
 // server reports. A real one does not know them, and so does not store them.
 var newerFields = map[reflect.Type][]string{
-	reflect.TypeFor[corev1.ClusterTrustBundleProjection]():            {"User"},
 	reflect.TypeFor[corev1.ConfigMapVolumeSource]():                   {"DefaultUser"},
 	reflect.TypeFor[corev1.DownwardAPIVolumeFile]():                   {"User"},
 	reflect.TypeFor[corev1.DownwardAPIVolumeSource]():                 {"DefaultUser"},
@@ -24,25 +26,34 @@ var newerFields = map[reflect.Type][]string{
 	reflect.TypeFor[corev1.GRPCAction]():                              {"Mode"},
 	reflect.TypeFor[corev1.HTTPGetAction]():                           {"Protocol"},
 	reflect.TypeFor[corev1.KeyToPath]():                               {"User"},
-	reflect.TypeFor[corev1.NodeSpec]():                                {"PodPreemptionPolicy"},
-	reflect.TypeFor[corev1.NodeStatus]():                              {"DeclaredFeatures"},
+	reflect.TypeFor[corev1.NodeSpec]():                                {"ConfigSource", "PodPreemptionPolicy"},
+	reflect.TypeFor[corev1.NodeStatus]():                              {"Config", "DeclaredFeatures"},
 	reflect.TypeFor[corev1.NodeSystemInfo]():                          {"RunningInUserNamespace"},
 	reflect.TypeFor[corev1.PersistentVolumeClaimStatus]():             {"HealthStatus"},
-	reflect.TypeFor[corev1.PodCertificateProjection]():                {"User", "UserAnnotations"},
-	reflect.TypeFor[corev1.PodSpec]():                                 {"EvictionResponders", "SchedulingGroup"},
-	reflect.TypeFor[corev1.PodStatus]():                               {"AllocatedResources", "NodeAllocatableResourceClaimStatuses", "Resources", "VolumeHealth"},
+	reflect.TypeFor[corev1.PodSpec]():                                 {"EvictionResponders", "HostnameOverride", "SchedulingGroup"},
+	reflect.TypeFor[corev1.PodStatus]():                               {"AllocatedResources", "ExtendedResourceClaimStatus", "NodeAllocatableResourceClaimStatuses", "Resources", "VolumeHealth"},
 	reflect.TypeFor[corev1.ProjectedVolumeSource]():                   {"DefaultUser"},
-	reflect.TypeFor[corev1.ResourceHealth]():                          {"Message"},
 	reflect.TypeFor[corev1.SecretVolumeSource]():                      {"DefaultUser"},
 	reflect.TypeFor[corev1.ServiceAccountTokenProjection]():           {"User"},
 	reflect.TypeFor[corev1.VolumeMount]():                             {"BindMountOptions"},
 	reflect.TypeFor[corev1.VolumeMountStatus]():                       {"VolumeStatus"},
 	reflect.TypeFor[autoscalingv2.HorizontalPodAutoscalerCondition](): {"ObservedGeneration"},
 	reflect.TypeFor[batchv1.JobSpec]():                                {"Scheduling"},
-	reflect.TypeFor[storagev1.CSIDriverSpec]():                        {"PreventPodSchedulingIfMissing", "ServiceAccountTokenInSecrets"},
+	reflect.TypeFor[storagev1.CSIDriverSpec]():                        {"NodeAllocatableUpdatePeriodSeconds", "PreventPodSchedulingIfMissing", "ServiceAccountTokenInSecrets"},
 	reflect.TypeFor[storagev1.CSINode]():                              {"Status"},
 
 	// Most of these it knows, and drops because their feature gates are off.
+	reflect.TypeFor[appsv1.DeploymentStatus]():          {"TerminatingReplicas"},
+	reflect.TypeFor[appsv1.ReplicaSetStatus]():          {"TerminatingReplicas"},
+	reflect.TypeFor[autoscalingv2.HPAScalingRules]():    {"Tolerance"},
+	reflect.TypeFor[coordinationv1.LeaseSpec]():         {"PreferredHolder", "Strategy"},
+	reflect.TypeFor[corev1.Container]():                 {"RestartPolicyRules"},
+	reflect.TypeFor[corev1.ContainerStatus]():           {"AllocatedResourcesStatus"},
+	reflect.TypeFor[corev1.EnvVarSource]():              {"FileKeyRef"},
+	reflect.TypeFor[corev1.Lifecycle]():                 {"StopSignal"},
+	reflect.TypeFor[corev1.VolumeProjection]():          {"ClusterTrustBundle", "PodCertificate"},
+	reflect.TypeFor[discoveryv1.Endpoint]():             {"DeprecatedTopology"},
+	reflect.TypeFor[storagev1.VolumeError]():            {"ErrorCode"},
 	reflect.TypeFor[resourcev1.AllocatedDeviceStatus](): {"ShareID"},
 	reflect.TypeFor[resourcev1.AllocationResult]():      {"AllocationTimestamp"},
 	reflect.TypeFor[resourcev1.Device](): {
@@ -51,10 +62,9 @@ var newerFields = map[reflect.Type][]string{
 	reflect.TypeFor[resourcev1.DeviceAttribute]():               {"BoolValues", "IntValues", "StringValues", "VersionValues"},
 	reflect.TypeFor[resourcev1.DeviceCapacity]():                {"RequestPolicy"},
 	reflect.TypeFor[resourcev1.DeviceClassSpec]():               {"ExtendedResourceName"},
-	reflect.TypeFor[resourcev1.DeviceConstraint]():              {"DistinctAttribute"},
 	reflect.TypeFor[resourcev1.DeviceRequestAllocationResult](): {"BindingConditions", "BindingFailureConditions", "ConsumedCapacity", "ShareID", "SkipNodeOperations"},
-	reflect.TypeFor[resourcev1.DeviceSubRequest]():              {"Capacity", "DerivedAttributes", "Tolerations"},
-	reflect.TypeFor[resourcev1.ExactDeviceRequest]():            {"Capacity", "DerivedAttributes", "Tolerations"},
+	reflect.TypeFor[resourcev1.DeviceSubRequest]():              {"Capacity", "DerivedAttributes"},
+	reflect.TypeFor[resourcev1.ExactDeviceRequest]():            {"Capacity", "DerivedAttributes"},
 	reflect.TypeFor[resourcev1.ResourceSliceSpec]():             {"PartitionTypeAttribute", "PerDeviceNodeSelection", "SharedCounters", "SkipNodeOperations"},
 }
 

@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	securityapi "k8s.io/pod-security-admission/api"
 	"k8s.io/pod-security-admission/policy"
+	"k8s.io/utils/ptr"
 )
 
 func preparePod(pod, old *corev1.Pod, cluster Cluster) error {
@@ -36,6 +38,7 @@ func preparePod(pod, old *corev1.Pod, cluster Cluster) error {
 			return apierrors.NewForbidden(corev1.Resource("pods"), name, err)
 		}
 	}
+	mergeLabelKeys(pod)
 	pod.Status = corev1.PodStatus{Phase: corev1.PodPending, QOSClass: qosClass(&pod.Spec)}
 	if len(pod.Spec.SchedulingGates) > 0 {
 		pod.Status.Conditions = []corev1.PodCondition{{
@@ -91,6 +94,9 @@ func podGrace(pod *corev1.Pod, asked *int64) int64 {
 
 func validatePod(f *fieldErrors, pod, old *corev1.Pod) {
 	validatePodSpec(f, specPath, &pod.Spec, nil)
+	for c := range containers(&pod.Spec) {
+		f.invalidIf(strings.TrimSpace(c.Image) != c.Image, specPath.Child("containers", "image"), c.Image, "must not have leading or trailing whitespace")
+	}
 	if old != nil {
 		validatePodUpdate(f, &pod.Spec, &old.Spec)
 		return
@@ -138,11 +144,29 @@ func validatePodUpdate(f *fieldErrors, spec, old *corev1.PodSpec) {
 		// Until its gates are gone, a pod's choice of nodes may be narrowed.
 		f.invalidIf(slices.ContainsFunc(sortedKeys(old.NodeSelector), func(key string) bool { return spec.NodeSelector[key] != old.NodeSelector[key] }),
 			specPath.Child("nodeSelector"), spec.NodeSelector, "only additions to spec.nodeSelector are allowed (no mutations or deletions)")
-		rest.NodeSelector, rest.Affinity = old.NodeSelector, old.Affinity
+		rest.NodeSelector, rest.Affinity = old.NodeSelector, narrowed(f, rest.Affinity, old.Affinity)
 	}
 	f.forbidIf(!same(rest, old), specPath, "pod updates may not change fields other than `spec.containers[*].image`,`spec.initContainers[*].image`,"+
 		"`spec.activeDeadlineSeconds`,`spec.tolerations` (only additions to existing tolerations),"+
 		"`spec.terminationGracePeriodSeconds` (allow it to be set to 1 if it was previously negative)")
+}
+
+// narrowed checks that a gated pod's required node affinity has only been added to. It returns affinity with the old node affinity.
+func narrowed(f *fieldErrors, affinity, old *corev1.Affinity) *corev1.Affinity {
+	is, was := ptr.Deref(affinity, corev1.Affinity{}), ptr.Deref(old, corev1.Affinity{})
+	terms := func(a corev1.Affinity) []corev1.NodeSelectorTerm {
+		return ptr.Deref(ptr.Deref(a.NodeAffinity, corev1.NodeAffinity{}).RequiredDuringSchedulingIgnoredDuringExecution, corev1.NodeSelector{}).NodeSelectorTerms
+	}
+	begins := func(list, with []corev1.NodeSelectorRequirement) bool {
+		return len(list) >= len(with) && same(list[:len(with)], with)
+	}
+	f.invalidIf(len(terms(was)) > 0 && !slices.EqualFunc(terms(is), terms(was), func(a, b corev1.NodeSelectorTerm) bool {
+		return begins(a.MatchExpressions, b.MatchExpressions) && begins(a.MatchFields, b.MatchFields)
+	}), specPath.Child("affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms"), terms(is), "only additions are allowed (no mutations or deletions)")
+	if is.NodeAffinity = was.NodeAffinity; same(is, was) {
+		return old
+	}
+	return &is
 }
 
 const (
@@ -240,14 +264,19 @@ func admitPriority(pod *corev1.Pod, cluster Cluster) error {
 	if spec.Priority != nil && *spec.Priority != class.Value {
 		return fmt.Errorf("the integer value of priority (%d) must not be provided in pod spec; priority admission controller computed %d from the given PriorityClass name", *spec.Priority, class.Value)
 	}
-	spec.Priority = &class.Value
-	spec.PreemptionPolicy = cmp.Or(class.PreemptionPolicy, new(corev1.PreemptLowerPriority))
+	preemption := ptr.Deref(class.PreemptionPolicy, corev1.PreemptLowerPriority)
+	if spec.PreemptionPolicy != nil && *spec.PreemptionPolicy != preemption {
+		return fmt.Errorf("the string value of PreemptionPolicy (%s) must not be provided in pod spec; priority admission controller computed %s from the given PriorityClass name", *spec.PreemptionPolicy, preemption)
+	}
+	spec.Priority, spec.PreemptionPolicy = &class.Value, &preemption
 	return nil
 }
 
 func admitRuntimeClass(pod *corev1.Pod, cluster Cluster) error {
 	spec := &pod.Spec
-	if spec.RuntimeClassName == nil {
+	if spec.RuntimeClassName == nil && spec.Overhead != nil {
+		return errors.New("pod rejected: Pod Overhead set without corresponding RuntimeClass defined Overhead")
+	} else if spec.RuntimeClassName == nil {
 		return nil
 	}
 	class := lookUp[nodev1.RuntimeClass](cluster, "runtimeclasses.node.k8s.io", "", *spec.RuntimeClassName)

@@ -3,6 +3,8 @@ package builtin
 import (
 	"cmp"
 	"iter"
+	"regexp"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -37,6 +39,10 @@ func defaultPod(pod *corev1.Pod) {
 			}
 		}
 	}
+	defaultPodResources(pod)
+	for i := range pod.Status.ContainerStatuses {
+		roundResources(pod.Status.ContainerStatuses[i].AllocatedResources)
+	}
 	// podIP and podIPs are two views of one thing, and the older wins.
 	if status := &pod.Status; status.PodIP == "" && len(status.PodIPs) > 0 {
 		status.PodIP = status.PodIPs[0].IP
@@ -59,13 +65,41 @@ func defaultPodSpec(spec *corev1.PodSpec) {
 	for c := range containers(spec) {
 		defaultContainer(c)
 	}
+	// A container's own restartPolicy needs a feature gate that is off, except to make a sidecar.
+	for i := range spec.Containers {
+		spec.Containers[i].RestartPolicy = nil
+	}
+	for i, c := range spec.InitContainers {
+		if c.RestartPolicy != nil && *c.RestartPolicy != corev1.ContainerRestartPolicyAlways {
+			spec.InitContainers[i].RestartPolicy = nil
+		}
+	}
+	if whole := spec.Resources; whole != nil {
+		roundResources(whole.Limits, whole.Requests)
+	}
+	dropImageVolumes(spec)
 	for i := range spec.Volumes {
 		defaultVolumeSource(&spec.Volumes[i].VolumeSource)
 	}
 }
 
+// dropImageVolumes takes such volumes away with their mounts, because their feature gate is off.
+func dropImageVolumes(spec *corev1.PodSpec) {
+	spec.Volumes = slices.DeleteFunc(spec.Volumes, func(v corev1.Volume) bool {
+		if v.Image == nil {
+			return false
+		}
+		for c := range containers(spec) {
+			c.VolumeMounts = slices.DeleteFunc(c.VolumeMounts, func(m corev1.VolumeMount) bool { return m.Name == v.Name })
+		}
+		return true
+	})
+}
+
 func defaultContainer(c *corev1.Container) {
-	fill(&c.ImagePullPolicy, pullPolicy(c.Image))
+	if c.ImagePullPolicy == "" {
+		c.ImagePullPolicy = pullPolicy(c.Image)
+	}
 	fill(&c.TerminationMessagePath, corev1.TerminationMessagePathDefault)
 	fill(&c.TerminationMessagePolicy, corev1.TerminationMessageReadFile)
 	roundResources(c.Resources.Limits, c.Resources.Requests)
@@ -99,11 +133,14 @@ func defaultContainer(c *corev1.Container) {
 	}
 }
 
-// pullPolicy is Always for the tag latest, which an image with neither tag nor digest has.
+// imageName matches an image's registry, repository and tag.
+var imageName = regexp.MustCompile(`^([a-zA-Z0-9]([-.a-zA-Z0-9]*[a-zA-Z0-9])?(:\d+)?/)?[a-z0-9]+(([./_]|__|-+)[a-z0-9]+)*(:\w[-.\w]*)?$`)
+
+// pullPolicy is Always for the tag latest, which an image with neither tag nor digest has, unless its name does not parse.
 func pullPolicy(image string) corev1.PullPolicy {
 	name, _, pinned := strings.Cut(image, "@")
 	_, tag, tagged := strings.Cut(name[strings.LastIndex(name, "/")+1:], ":")
-	if tag == "latest" || image != "" && !tagged && !pinned {
+	if (tag == "latest" || !tagged && !pinned) && len(name) <= 255 && imageName.MatchString(name) {
 		return corev1.PullAlways
 	}
 	return corev1.PullIfNotPresent
@@ -123,38 +160,45 @@ func defaultFieldRef(ref *corev1.ObjectFieldSelector) {
 }
 
 func defaultVolumeSource(v *corev1.VolumeSource) {
-	switch {
-	case *v == corev1.VolumeSource{}:
+	if *v == (corev1.VolumeSource{}) {
 		v.EmptyDir = &corev1.EmptyDirVolumeSource{}
-	case v.Secret != nil:
+	}
+	if v.Secret != nil {
 		fillPtr(&v.Secret.DefaultMode, corev1.SecretVolumeSourceDefaultMode)
-	case v.ConfigMap != nil:
+	}
+	if v.ConfigMap != nil {
 		fillPtr(&v.ConfigMap.DefaultMode, corev1.ConfigMapVolumeSourceDefaultMode)
-	case v.HostPath != nil:
+	}
+	if v.HostPath != nil {
 		fillPtr(&v.HostPath.Type, corev1.HostPathUnset)
-	case v.ISCSI != nil:
+	}
+	if v.ISCSI != nil {
 		fill(&v.ISCSI.ISCSIInterface, "default")
-	case v.Image != nil:
-		fill(&v.Image.PullPolicy, pullPolicy(v.Image.Reference))
-	case v.Ephemeral != nil && v.Ephemeral.VolumeClaimTemplate != nil:
+	}
+	if v.Ephemeral != nil && v.Ephemeral.VolumeClaimTemplate != nil {
 		defaultClaimSpec(&v.Ephemeral.VolumeClaimTemplate.Spec)
-	case v.DownwardAPI != nil:
+	}
+	if v.DownwardAPI != nil {
 		fillPtr(&v.DownwardAPI.DefaultMode, corev1.DownwardAPIVolumeSourceDefaultMode)
-		for _, item := range v.DownwardAPI.Items {
-			defaultFieldRef(item.FieldRef)
+		defaultFiles(v.DownwardAPI.Items)
+	}
+	if v.Projected == nil {
+		return
+	}
+	fillPtr(&v.Projected.DefaultMode, corev1.ProjectedVolumeSourceDefaultMode)
+	for _, source := range v.Projected.Sources {
+		if source.ServiceAccountToken != nil {
+			fillPtr(&source.ServiceAccountToken.ExpirationSeconds, 3600)
 		}
-	case v.Projected != nil:
-		fillPtr(&v.Projected.DefaultMode, corev1.ProjectedVolumeSourceDefaultMode)
-		for _, source := range v.Projected.Sources {
-			if source.ServiceAccountToken != nil {
-				fillPtr(&source.ServiceAccountToken.ExpirationSeconds, 3600)
-			}
-			if source.DownwardAPI != nil {
-				for _, item := range source.DownwardAPI.Items {
-					defaultFieldRef(item.FieldRef)
-				}
-			}
+		if source.DownwardAPI != nil {
+			defaultFiles(source.DownwardAPI.Items)
 		}
+	}
+}
+
+func defaultFiles(files []corev1.DownwardAPIVolumeFile) {
+	for _, file := range files {
+		defaultFieldRef(file.FieldRef)
 	}
 }
 

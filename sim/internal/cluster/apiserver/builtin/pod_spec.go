@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"fmt"
 	"math"
 	"reflect"
 	"strings"
@@ -39,6 +40,12 @@ func validateTemplateMetadata(f *fieldErrors, p *field.Path, meta metav1.ObjectM
 	}
 }
 
+// podParts is what a container may refer to. volumes says of each name whether that volume is valid.
+type podParts struct {
+	*corev1.PodSpec
+	volumes map[string]bool
+}
+
 func validatePodSpec(f *fieldErrors, p *field.Path, spec *corev1.PodSpec, claims []string) {
 	volumes := validateVolumes(f, p.Child("volumes"), spec.Volumes)
 	for _, name := range claims {
@@ -48,12 +55,12 @@ func validatePodSpec(f *fieldErrors, p *field.Path, spec *corev1.PodSpec, claims
 	names := map[string]bool{}
 	for i := range spec.Containers {
 		at := p.Child("containers").Index(i)
-		validateContainer(f, at, &spec.Containers[i], volumes)
+		validateContainer(f, at, &spec.Containers[i], podParts{spec, volumes})
 		unique(f, at.Child("name"), names, spec.Containers[i].Name)
 	}
 	for i := range spec.InitContainers {
 		at := p.Child("initContainers").Index(i)
-		validateContainer(f, at, &spec.InitContainers[i], volumes)
+		validateContainer(f, at, &spec.InitContainers[i], podParts{spec, volumes})
 		unique(f, at.Child("name"), names, spec.InitContainers[i].Name)
 		validateInitContainer(f, at, &spec.InitContainers[i])
 	}
@@ -79,46 +86,11 @@ func validatePodSpec(f *fieldErrors, p *field.Path, spec *corev1.PodSpec, claims
 		f.invalidIf(*d < 1 || *d > math.MaxInt32, p.Child("activeDeadlineSeconds"), *d, utilvalidation.InclusiveRangeError(1, math.MaxInt32))
 	}
 	validatePodEnvironment(f, p, spec)
+	validatePodSecurity(f, p, spec)
+	validatePodResources(f, p, spec)
 	validatePlacement(f, p, spec)
-}
-
-// validateVolumes returns the names of those that are valid, which alone can be mounted.
-func validateVolumes(f *fieldErrors, p *field.Path, volumes []corev1.Volume) map[string]bool {
-	valid := map[string]bool{}
-	for i, v := range volumes {
-		at, before := p.Index(i), len(f.ErrorList)
-		for _, extra := range setMembers(v.VolumeSource)[1:] {
-			f.add(field.Forbidden(at.Child(extra), "may not specify more than 1 volume type"))
-		}
-		switch {
-		case v.Secret != nil:
-			f.require(v.Secret.SecretName != "", at.Child("secret", "secretName"))
-			validateFileMode(f, at.Child("secret", "defaultMode"), v.Secret.DefaultMode)
-			validateKeyPaths(f, at.Child("secret", "items"), v.Secret.Items)
-		case v.ConfigMap != nil:
-			f.require(v.ConfigMap.Name != "", at.Child("configMap", "name"))
-			validateFileMode(f, at.Child("configMap", "defaultMode"), v.ConfigMap.DefaultMode)
-			validateKeyPaths(f, at.Child("configMap", "items"), v.ConfigMap.Items)
-		case v.PersistentVolumeClaim != nil:
-			f.require(v.PersistentVolumeClaim.ClaimName != "", at.Child("persistentVolumeClaim", "claimName"))
-		case v.Ephemeral != nil:
-			if template := at.Child("ephemeral", "volumeClaimTemplate"); f.require(v.Ephemeral.VolumeClaimTemplate != nil, template) {
-				validateClaimSpec(f, template.Child("spec"), &v.Ephemeral.VolumeClaimTemplate.Spec)
-			}
-		case v.HostPath != nil:
-			f.require(v.HostPath.Path != "", at.Child("hostPath", "path"))
-		}
-		f.label(at.Child("name"), v.Name)
-		if valid[v.Name] {
-			f.add(field.Duplicate(at.Child("name"), v.Name))
-		}
-		valid[v.Name] = valid[v.Name] || len(f.ErrorList) == before
-	}
-	return valid
-}
-
-func validateFileMode(f *fieldErrors, p *field.Path, mode *int32) {
-	f.invalidIf(mode != nil && (*mode < 0 || *mode > 0o777), p, mode, "must be a number between 0 and 0777 (octal), both inclusive")
+	f.given(p.Child("runtimeClassName"), spec.RuntimeClassName, utilvalidation.IsDNS1123Subdomain)
+	oneOfIfGiven(f, p.Child("preemptionPolicy"), spec.PreemptionPolicy, corev1.PreemptLowerPriority, corev1.PreemptNever)
 }
 
 // setMembers returns the JSON names of the members of a union that are set.
@@ -133,85 +105,52 @@ func setMembers(union any) []string {
 	return names
 }
 
-var taintEffects = []corev1.TaintEffect{corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute}
-
-// validatePlacement checks what a pod says of where it may run.
-func validatePlacement(f *fieldErrors, p *field.Path, spec *corev1.PodSpec) {
-	if a := spec.Affinity; a != nil {
-		const required = "requiredDuringSchedulingIgnoredDuringExecution"
-		if a.NodeAffinity != nil {
-			validateNodeSelector(f, p.Child("affinity", "nodeAffinity", required), a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution)
-		}
-		if a.PodAffinity != nil {
-			validatePodAffinity(f, p.Child("affinity", "podAffinity"), corev1.PodAntiAffinity(*a.PodAffinity))
-		}
-		if a.PodAntiAffinity != nil {
-			validatePodAffinity(f, p.Child("affinity", "podAntiAffinity"), *a.PodAntiAffinity)
+// validatePodEnvironment checks what a pod says of its network and its gates.
+func validatePodEnvironment(f *fieldErrors, p *field.Path, spec *corev1.PodSpec) {
+	for i, alias := range spec.HostAliases {
+		at := p.Child("hostAliases").Index(i)
+		f.ip(at.Child("ip"), alias.IP)
+		for j := range alias.Hostnames {
+			f.given(at.Child("hostnames").Index(j), &alias.Hostnames[j], utilvalidation.IsDNS1123Subdomain)
 		}
 	}
-	for i, c := range spec.TopologySpreadConstraints {
-		at := p.Child("topologySpreadConstraints").Index(i)
-		f.invalidIf(c.MaxSkew <= 0, at.Child("maxSkew"), c.MaxSkew, "must be greater than zero")
-		f.require(c.TopologyKey != "", at.Child("topologyKey"), "can not be empty")
-		oneOf(f, at.Child("whenUnsatisfiable"), c.WhenUnsatisfiable, corev1.DoNotSchedule, corev1.ScheduleAnyway)
+	validateDNS(f, p.Child("dnsConfig"), spec)
+	for i, gate := range spec.ReadinessGates {
+		f.given(p.Child("readinessGates").Index(i).Child("conditionType"), new(string(gate.ConditionType)), content.IsLabelKey)
 	}
-	for i, t := range spec.Tolerations {
-		validateToleration(f, p.Child("tolerations").Index(i), t)
+	gates := map[string]bool{}
+	for i, gate := range spec.SchedulingGates {
+		f.given(p.Child("schedulingGates").Index(i), &gate.Name, content.IsLabelKey)
+		unique(f, p.Child("schedulingGates").Index(i), gates, gate.Name)
+	}
+	hostPorts := map[string]bool{}
+	for i, c := range spec.Containers {
+		for j, port := range c.Ports {
+			if at := p.Child("containers").Index(i).Child("ports").Index(j); port.HostPort != 0 {
+				unique(f, at.Child("hostPort"), hostPorts, fmt.Sprintf("%s/%s/%d", port.Protocol, port.HostIP, port.HostPort))
+				f.invalidIf(spec.HostNetwork && port.HostPort != port.ContainerPort, at.Child("hostPort"), port.HostPort, "must match `containerPort` when `hostNetwork` is true")
+			}
+		}
 	}
 }
 
-func validateNodeSelector(f *fieldErrors, p *field.Path, s *corev1.NodeSelector) {
-	p = p.Child("nodeSelectorTerms")
-	if s == nil || !f.require(len(s.NodeSelectorTerms) > 0, p, "must have at least one node selector term") {
+func validateDNS(f *fieldErrors, p *field.Path, spec *corev1.PodSpec) {
+	dns, at := spec.DNSConfig, p.Child("nameservers")
+	if dns == nil {
 		return
 	}
-	for i, term := range s.NodeSelectorTerms {
-		for j, r := range term.MatchExpressions {
-			at := p.Index(i).Child("matchExpressions").Index(j)
-			switch r.Operator {
-			case corev1.NodeSelectorOpIn, corev1.NodeSelectorOpNotIn:
-				f.require(len(r.Values) > 0, at.Child("values"), "must be specified when `operator` is 'In' or 'NotIn'")
-			case corev1.NodeSelectorOpExists, corev1.NodeSelectorOpDoesNotExist:
-				f.forbidIf(len(r.Values) > 0, at.Child("values"), "may not be specified when `operator` is 'Exists' or 'DoesNotExist'")
-			case corev1.NodeSelectorOpGt, corev1.NodeSelectorOpLt:
-				f.require(len(r.Values) == 1, at.Child("values"), "must be specified single value when `operator` is 'Lt' or 'Gt'")
-			default:
-				f.invalid(at.Child("operator"), r.Operator, "not a valid selector operator")
-			}
-			f.invalid(at.Child("key"), r.Key, content.IsLabelKey(r.Key)...)
+	f.require(spec.DNSPolicy != corev1.DNSNone || len(dns.Nameservers) > 0, at, "must provide at least one DNS nameserver when `dnsPolicy` is None")
+	f.invalidIf(len(dns.Nameservers) > 3, at, dns.Nameservers, "must not have more than 3 nameservers")
+	for i, server := range dns.Nameservers {
+		f.ip(at.Index(i), server)
+	}
+	f.invalidIf(len(dns.Searches) > 32 || len(strings.Join(dns.Searches, " ")) > 2048, p.Child("searches"), dns.Searches, "must not have more than 32 search paths, or 2048 characters in them")
+	for i, search := range dns.Searches {
+		if search != "." {
+			f.given(p.Child("searches").Index(i), new(strings.TrimSuffix(search, ".")), utilvalidation.IsDNS1123SubdomainWithUnderscore)
 		}
 	}
-}
-
-func validatePodAffinity(f *fieldErrors, p *field.Path, a corev1.PodAntiAffinity) {
-	term := func(at *field.Path, t corev1.PodAffinityTerm) {
-		f.selector(at.Child("labelSelector"), t.LabelSelector)
-		f.require(t.TopologyKey != "", at.Child("topologyKey"), "can not be empty")
-		f.invalid(at.Child("topologyKey"), t.TopologyKey, content.IsLabelKey(t.TopologyKey)...)
-	}
-	for i, t := range a.RequiredDuringSchedulingIgnoredDuringExecution {
-		term(p.Child("requiredDuringSchedulingIgnoredDuringExecution").Index(i), t)
-	}
-	for i, t := range a.PreferredDuringSchedulingIgnoredDuringExecution {
-		at := p.Child("preferredDuringSchedulingIgnoredDuringExecution").Index(i)
-		f.invalidIf(t.Weight < 1 || t.Weight > 100, at.Child("weight"), t.Weight, "must be in the range 1-100")
-		term(at.Child("podAffinityTerm"), t.PodAffinityTerm)
-	}
-}
-
-func validateToleration(f *fieldErrors, p *field.Path, t corev1.Toleration) {
-	if t.Key != "" {
-		f.invalid(p.Child("key"), t.Key, content.IsLabelKey(t.Key)...)
-	}
-	f.invalidIf(t.Key == "" && t.Operator != corev1.TolerationOpExists, p.Child("operator"), t.Operator,
-		"operator must be Exists when `key` is empty, which means \"match all values and all keys\"")
-	f.invalidIf(t.TolerationSeconds != nil && t.Effect != corev1.TaintEffectNoExecute, p.Child("effect"), t.Effect,
-		"effect must be 'NoExecute' when `tolerationSeconds` is set")
-	f.invalidIf(t.Operator == corev1.TolerationOpExists && t.Value != "", p.Child("operator"), t.Value, "value must be empty when `operator` is 'Exists'")
-	if t.Operator != "" {
-		oneOf(f, p.Child("operator"), t.Operator, corev1.TolerationOpEqual, corev1.TolerationOpExists)
-	}
-	if t.Effect != "" {
-		oneOf(f, p.Child("effect"), t.Effect, taintEffects...)
+	for i, option := range dns.Options {
+		f.require(option.Name != "", p.Child("options").Index(i), "must not be empty")
 	}
 }

@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/validate/content"
-	"k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
@@ -20,15 +19,13 @@ var (
 	standardQuotas = slices.Concat(computeQuotas, countQuotas, []corev1.ResourceName{"ephemeral-storage", "requests.ephemeral-storage", "limits.ephemeral-storage", "requests.storage"})
 )
 
+func defaultQuota(quota *corev1.ResourceQuota) {
+	roundResources(quota.Spec.Hard, quota.Status.Hard, quota.Status.Used)
+}
+
 func validateQuota(f *fieldErrors, quota, old *corev1.ResourceQuota) {
 	spec := &quota.Spec
-	for _, name := range sortedKeys(spec.Hard) {
-		at, amount := specPath.Child("hard").Key(string(name)), spec.Hard[name]
-		validateQuotaName(f, at, name)
-		f.invalidIf(amount.Sign() < 0, at, amount.String(), validation.IsNegativeErrorMsg)
-		whole := slices.Contains(countQuotas, name) || strings.Contains(string(name), "/") && !overcommitted(name) && !strings.HasPrefix(string(name), "requests.")
-		f.invalidIf(whole && amount.MilliValue()%1000 != 0, at, amount.String(), "must be an integer")
-	}
+	validateQuotaLines(f, specPath.Child("hard"), spec.Hard)
 	validateQuotaScopes(f, specPath.Child("scopes"), spec.Scopes, spec.Hard)
 	if spec.ScopeSelector != nil {
 		p := specPath.Child("scopeSelector", "matchExpressions")
@@ -49,7 +46,14 @@ func validateQuota(f *fieldErrors, quota, old *corev1.ResourceQuota) {
 		validateQuotaScopes(f, p, scopes, spec.Hard)
 	}
 	if old != nil {
-		f.immutable(specPath.Child("scopes"), slices.Sorted(slices.Values(spec.Scopes)), slices.Sorted(slices.Values(old.Spec.Scopes)))
+		f.immutable(specPath.Child("scopes"), slices.Compact(slices.Sorted(slices.Values(spec.Scopes))), slices.Compact(slices.Sorted(slices.Values(old.Spec.Scopes))))
+	}
+}
+
+func validateQuotaLines(f *fieldErrors, p *field.Path, lines corev1.ResourceList) {
+	for _, name := range sortedKeys(lines) {
+		validateQuotaName(f, p.Key(string(name)), name)
+		validateAmount(f, p.Key(string(name)), name, lines[name])
 	}
 }
 
@@ -86,6 +90,7 @@ func validateLimitRange(f *fieldErrors, r, _ *corev1.LimitRange) {
 		p := specPath.Child("limits").Index(i)
 		standard := item.Type == corev1.LimitTypePod || item.Type == corev1.LimitTypeContainer || item.Type == corev1.LimitTypePersistentVolumeClaim
 		f.invalidIf(!standard && !strings.Contains(string(item.Type), "/"), p.Child("type"), item.Type, "must be a standard limit type or fully qualified")
+		f.given(p.Child("type"), new(string(item.Type)), content.IsLabelKey)
 		unique(f, p.Child("type"), types, item.Type)
 		switch item.Type {
 		case corev1.LimitTypePod:
@@ -108,6 +113,7 @@ func validateLimitAmounts(f *fieldErrors, p *field.Path, item corev1.LimitRangeI
 		for _, name := range sortedKeys(lists[list]) {
 			known := strings.Contains(string(name), "/") || overcommitted(name) || strings.HasPrefix(string(name), corev1.ResourceHugePagesPrefix) ||
 				item.Type != corev1.LimitTypePod && item.Type != corev1.LimitTypeContainer && (name == corev1.ResourceStorage || slices.Contains(standardQuotas, name))
+			f.invalid(p.Child(list).Key(string(name)), name, content.IsLabelKey(string(name))...)
 			f.invalidIf(!known, p.Child(list).Key(string(name)), name, "must be a standard resource type or fully qualified")
 		}
 	}
@@ -122,11 +128,16 @@ func validateLimitAmounts(f *fieldErrors, p *field.Path, item corev1.LimitRangeI
 				fmt.Sprintf("%s value %s is greater than %s value %s", order.low, &low, order.high, &high))
 		}
 	}
+	for _, name := range sortedKeys(item.DefaultRequest) {
+		limit, limited := item.Default[name]
+		f.invalidIf(limited && (extendedResource(name) || hugePages(name)) && !limit.Equal(item.DefaultRequest[name]), p.Child("defaultRequest").Key(string(name)), name,
+			"default value must equal to defaultRequest value in "+string(name))
+	}
 	for _, name := range sortedKeys(item.MaxLimitRequestRatio) {
 		ratio, least, most := item.MaxLimitRequestRatio[name], item.Min[name], item.Max[name]
 		at := p.Child("maxLimitRequestRatio").Key(string(name))
 		f.invalidIf(ratio.CmpInt64(1) < 0, at, ratio.String(), fmt.Sprintf("ratio %s is less than 1", &ratio))
-		f.invalidIf(least.Sign() > 0 && most.Sign() > 0 && ratio.AsApproximateFloat64() > most.AsApproximateFloat64()/least.AsApproximateFloat64(),
+		f.invalidIf(least.Sign() != 0 && most.Sign() != 0 && ratio.AsApproximateFloat64() > most.AsApproximateFloat64()/least.AsApproximateFloat64(),
 			at, ratio.String(), fmt.Sprintf("ratio %s is greater than max/min", &ratio))
 	}
 }

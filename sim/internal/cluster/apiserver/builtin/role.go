@@ -59,7 +59,7 @@ func validateBindingOf(f *fieldErrors, b, old *rbacv1.RoleBinding, roleKinds ...
 	ref := field.NewPath("roleRef")
 	oneOf(f, ref.Child("apiGroup"), b.RoleRef.APIGroup, rbacv1.GroupName)
 	oneOf(f, ref.Child("kind"), b.RoleRef.Kind, roleKinds...)
-	f.require(b.RoleRef.Name != "", ref.Child("name"))
+	f.segment(ref.Child("name"), b.RoleRef.Name)
 	for i, subject := range b.Subjects {
 		at := field.NewPath("subjects").Index(i)
 		named := f.require(subject.Name != "", at.Child("name"))

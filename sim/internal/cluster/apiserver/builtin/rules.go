@@ -5,6 +5,8 @@
 package builtin
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -30,7 +32,7 @@ type Rules struct {
 	Validate func(obj, old runtime.Object) field.ErrorList
 	// ValidateStatus checks a write to the status subresource.
 	ValidateStatus func(obj, old runtime.Object) field.ErrorList
-	// ValidateProgress checks that a status follows from the one before. A scenario need not keep to it.
+	// ValidateProgress checks the rest of a status, and that it follows from the one before. A scenario need not keep to it.
 	ValidateProgress func(obj, old runtime.Object) field.ErrorList
 	// Name checks a name. It is never nil.
 	Name validation.ValidateNameFunc
@@ -157,8 +159,19 @@ func statusValidated[T runtime.Object](fn func(f *fieldErrors, obj, old T)) part
 	return func(r *Rules) { r.ValidateStatus = gathering(fn) }
 }
 
+// progressValidated lets pass what was wrong before, as a scenario may have left it so.
 func progressValidated[T runtime.Object](fn func(f *fieldErrors, obj, old T)) part {
-	return func(r *Rules) { r.ValidateProgress = gathering(fn) }
+	check := gathering(fn)
+	return func(r *Rules) {
+		r.ValidateProgress = func(obj, old runtime.Object) field.ErrorList {
+			if _, ok := obj.(T); !ok {
+				return nil // it is another version of the kind
+			}
+			return slices.DeleteFunc(check(obj, old), func(err *field.Error) bool {
+				return slices.ContainsFunc(check(old, old), func(had *field.Error) bool { return had.Field == err.Field && had.Detail == err.Detail })
+			})
+		}
+	}
 }
 
 func gathering[T runtime.Object](fn func(f *fieldErrors, obj, old T)) func(obj, old runtime.Object) field.ErrorList {

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/randfill"
 	"sigs.k8s.io/yaml"
 
@@ -157,6 +158,11 @@ func TestRulesTakeAnyObject(t *testing.T) {
 				}
 				if rules.Validate != nil && !reflect.DeepEqual(rules.Validate(obj, old), rules.Validate(obj, old)) {
 					t.Fatalf("%s, seed %d: two validations differ", kind.Kind, seed)
+				}
+				for _, check := range []func(obj, old runtime.Object) field.ErrorList{rules.ValidateStatus, rules.ValidateProgress} {
+					if check != nil && old != nil && !reflect.DeepEqual(check(obj, old), check(obj, old)) {
+						t.Fatalf("%s, seed %d: two validations of the status differ", kind.Kind, seed)
+					}
 				}
 				if old != nil && !same(old, before) {
 					t.Fatalf("%s, seed %d: the stored object was modified", kind.Kind, seed)

@@ -82,6 +82,7 @@ func validateService(f *fieldErrors, svc, old *corev1.Service) {
 	}
 	validateServicePorts(f, spec)
 	validateServiceTraffic(f, spec)
+	validateServiceFamilies(f, spec)
 	f.labels(specPath.Child("selector"), spec.Selector)
 	oneOf(f, specPath.Child("sessionAffinity"), spec.SessionAffinity, corev1.ServiceAffinityClientIP, corev1.ServiceAffinityNone)
 	oneOf(f, specPath.Child("type"), spec.Type, corev1.ServiceTypeClusterIP, corev1.ServiceTypeExternalName, corev1.ServiceTypeLoadBalancer, corev1.ServiceTypeNodePort)
@@ -95,7 +96,26 @@ func validateService(f *fieldErrors, svc, old *corev1.Service) {
 	f.invalidIf(!isExternal(spec) && spec.ExternalTrafficPolicy != "", specPath.Child("externalTrafficPolicy"), spec.ExternalTrafficPolicy, "may only be set for externally-accessible services")
 }
 
+func validateServiceFamilies(f *fieldErrors, spec *corev1.ServiceSpec) {
+	if !hasClusterIP(spec) {
+		f.forbidIf(len(spec.IPFamilies) > 0, specPath.Child("ipFamilies"), "may not be set for ExternalName services")
+		f.forbidIf(spec.IPFamilyPolicy != nil, specPath.Child("ipFamilyPolicy"), "may not be set for ExternalName services")
+		return
+	}
+	f.invalidIf(len(spec.ClusterIPs) > 0 && spec.ClusterIPs[0] != spec.ClusterIP, specPath.Child("clusterIPs"), spec.ClusterIPs, "first value must match `clusterIP`")
+	oneOfIfGiven(f, specPath.Child("ipFamilyPolicy"), spec.IPFamilyPolicy, corev1.IPFamilyPolicyPreferDualStack, corev1.IPFamilyPolicyRequireDualStack, corev1.IPFamilyPolicySingleStack)
+	seen := map[corev1.IPFamily]bool{}
+	for i, family := range spec.IPFamilies {
+		oneOf(f, specPath.Child("ipFamilies").Index(i), family, corev1.IPv4Protocol, corev1.IPv6Protocol)
+		unique(f, specPath.Child("ipFamilies").Index(i), seen, family)
+	}
+}
+
 func validateServiceTraffic(f *fieldErrors, spec *corev1.ServiceSpec) {
+	oneOfIfGiven(f, specPath.Child("trafficDistribution"), spec.TrafficDistribution, "PreferClose", "PreferSameZone", "PreferSameNode")
+	f.given(specPath.Child("loadBalancerClass"), spec.LoadBalancerClass, content.IsLabelKey)
+	f.invalidIf(spec.HealthCheckNodePort != 0 && !hasHealthCheck(spec), specPath.Child("healthCheckNodePort"), spec.HealthCheckNodePort,
+		"may only be set when `type` is 'LoadBalancer' and `externalTrafficPolicy` is 'Local'")
 	for i, ip := range spec.ExternalIPs {
 		validateEndpointIP(f, specPath.Child("externalIPs").Index(i), ip)
 	}
@@ -127,6 +147,7 @@ func validateServicePorts(f *fieldErrors, spec *corev1.ServiceSpec) {
 		f.port(at.Child("port"), port.Port)
 		oneOf(f, at.Child("protocol"), port.Protocol, protocols...)
 		f.portOrName(at.Child("targetPort"), port.TargetPort)
+		f.given(at.Child("appProtocol"), port.AppProtocol, content.IsLabelKey)
 		f.forbidIf(spec.Type == corev1.ServiceTypeClusterIP && port.NodePort != 0, at.Child("nodePort"), "may not be used when `type` is 'ClusterIP'")
 		if slices.ContainsFunc(spec.Ports[:i], func(p corev1.ServicePort) bool { return p.Port == port.Port && p.Protocol == port.Protocol }) {
 			f.add(field.Duplicate(at, corev1.ServicePort{Protocol: port.Protocol, Port: port.Port}))

@@ -33,7 +33,9 @@ func prepareService(svc, old *corev1.Service, cluster Cluster) error {
 		spec.ClusterIPs = []string{spec.ClusterIP}
 	}
 	if !hasClusterIP(spec) {
-		spec.InternalTrafficPolicy = nil
+		if p := spec.InternalTrafficPolicy; p != nil && (*p == corev1.ServiceInternalTrafficPolicyCluster || *p == corev1.ServiceInternalTrafficPolicyLocal) {
+			spec.InternalTrafficPolicy = nil // any other is left to be refused
+		}
 		return nil
 	}
 	a := allocator{Cluster: cluster, svc: svc}
@@ -76,7 +78,7 @@ func keepAllocations(spec, old *corev1.ServiceSpec) {
 	}
 	if hasHealthCheck(spec) {
 		fill(&spec.HealthCheckNodePort, old.HealthCheckNodePort)
-	} else {
+	} else if spec.HealthCheckNodePort == old.HealthCheckNodePort {
 		spec.HealthCheckNodePort = 0
 	}
 	if old.Type == corev1.ServiceTypeLoadBalancer && spec.Type != old.Type {

@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"errors"
+	"path"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -10,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilvalidation "k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 )
 
 // The finalizers that keep storage while it is in use.
@@ -24,6 +26,7 @@ const storageClasses = "storageclasses.storage.k8s.io"
 func defaultClaim(claim *corev1.PersistentVolumeClaim) {
 	defaultClaimSpec(&claim.Spec)
 	fill(&claim.Status.Phase, corev1.ClaimPending)
+	roundResources(claim.Status.Capacity, claim.Status.AllocatedResources)
 }
 
 func defaultClaimSpec(spec *corev1.PersistentVolumeClaimSpec) {
@@ -33,9 +36,15 @@ func defaultClaimSpec(spec *corev1.PersistentVolumeClaimSpec) {
 
 func prepareClaim(claim, old *corev1.PersistentVolumeClaim, cluster Cluster) error {
 	spec := &claim.Spec
+	if from := spec.DataSourceRef; from != nil && ptr.Deref(from.Namespace, "") != "" && (old == nil || old.Spec.DataSourceRef == nil) {
+		spec.DataSourceRef = nil // its feature gate is off
+	}
+	if from := spec.DataSource; from != nil && spec.DataSourceRef == nil && (old == nil || old.Spec.DataSource == nil && old.Spec.DataSourceRef == nil) && !knownSource(from) {
+		spec.DataSource = nil // without a word, as it always was
+	}
 	if from := spec.DataSource; from != nil {
 		fillPtr(&spec.DataSourceRef, corev1.TypedObjectReference{APIGroup: from.APIGroup, Kind: from.Kind, Name: from.Name})
-	} else if from := spec.DataSourceRef; from != nil && from.Namespace == nil {
+	} else if from := spec.DataSourceRef; from != nil && ptr.Deref(from.Namespace, "") == "" {
 		spec.DataSource = &corev1.TypedLocalObjectReference{APIGroup: from.APIGroup, Kind: from.Kind, Name: from.Name}
 	}
 	if old != nil {
@@ -47,6 +56,12 @@ func prepareClaim(claim, old *corev1.PersistentVolumeClaim, cluster Cluster) err
 		fillPtr(&spec.StorageClassName, class)
 	}
 	return nil
+}
+
+// knownSource says that a claim is filled from another claim, or from a snapshot.
+func knownSource(from *corev1.TypedLocalObjectReference) bool {
+	group := ptr.Deref(from.APIGroup, "")
+	return from.Kind == "PersistentVolumeClaim" && group == "" || from.Kind == "VolumeSnapshot" && group == "snapshot.storage.k8s.io"
 }
 
 func protect(meta *metav1.ObjectMeta, finalizer string) {
@@ -86,8 +101,8 @@ func validateClaim(f *fieldErrors, claim, old *corev1.PersistentVolumeClaim) {
 	fill(&was.VolumeName, is.VolumeName)
 	fill(&was.StorageClassName, is.StorageClassName)
 	size, before := is.Resources.Requests.Storage(), was.Resources.Requests.Storage()
-	if old.Status.Phase == corev1.ClaimBound {
-		is.Resources.Requests, is.VolumeAttributesClassName = was.Resources.Requests, was.VolumeAttributesClassName
+	if old.Status.Phase == corev1.ClaimBound && is.Resources.Requests != nil {
+		is.Resources.Requests[corev1.ResourceStorage], is.VolumeAttributesClassName = *before, was.VolumeAttributesClassName
 	}
 	f.forbidIf(!same(is, was), specPath, "spec is immutable after creation except resources.requests and volumeAttributesClassName for bound claims")
 	f.forbidIf(size.Cmp(*before) < 0 && size.Cmp(*old.Status.Capacity.Storage()) <= 0, specPath.Child("resources", "requests", "storage"), "field can not be less than status.capacity")
@@ -106,13 +121,29 @@ func validateClaimSpec(f *fieldErrors, p *field.Path, spec *corev1.PersistentVol
 		f.invalid(p.Child("storageClassName"), *class, utilvalidation.IsDNS1123Subdomain(*class)...)
 	}
 	oneOf(f, p.Child("volumeMode"), *spec.VolumeMode, corev1.PersistentVolumeBlock, corev1.PersistentVolumeFilesystem)
+	f.optional(p.Child("volumeAttributesClassName"), spec.VolumeAttributesClassName, utilvalidation.IsDNS1123Subdomain)
+	validateDataSource(f, p.Child("dataSource"), spec.DataSource)
+	if ref := spec.DataSourceRef; ref != nil {
+		local := &corev1.TypedLocalObjectReference{APIGroup: ref.APIGroup, Kind: ref.Kind, Name: ref.Name}
+		validateDataSource(f, p.Child("dataSourceRef"), local)
+		f.invalidIf(spec.DataSource != nil && !same(spec.DataSource, local), p, p.Child("dataSource").String(), "must match dataSourceRef")
+	}
+}
+
+func validateDataSource(f *fieldErrors, p *field.Path, from *corev1.TypedLocalObjectReference) {
+	if from != nil {
+		f.require(from.Name != "", p.Child("name"))
+		f.require(from.Kind != "", p.Child("kind"))
+		f.optional(p.Child("apiGroup"), from.APIGroup, utilvalidation.IsDNS1123Subdomain)
+		f.invalidIf(ptr.Deref(from.APIGroup, "") == "" && !knownSource(from), p, from.Kind, "must be 'PersistentVolumeClaim' when referencing the default apiGroup")
+	}
 }
 
 func validateAccessModes(f *fieldErrors, p *field.Path, modes []corev1.PersistentVolumeAccessMode) {
 	for _, mode := range modes {
 		oneOf(f, p, mode, corev1.ReadOnlyMany, corev1.ReadWriteMany, corev1.ReadWriteOnce, corev1.ReadWriteOncePod)
 	}
-	f.forbidIf(len(modes) > 1 && slices.Contains(modes, corev1.ReadWriteOncePod), p, "may not use ReadWriteOncePod with other access modes")
+	f.forbidIf(slices.Contains(modes, corev1.ReadWriteOncePod) && len(slices.Compact(slices.Clone(modes))) > 1, p, "may not use ReadWriteOncePod with other access modes")
 }
 
 func defaultVolume(pv *corev1.PersistentVolume) {
@@ -156,6 +187,7 @@ func validateVolume(f *fieldErrors, pv, old *corev1.PersistentVolume) {
 			f.add(field.Forbidden(specPath.Child(extra), "may not specify more than 1 volume type"))
 		}
 	}
+	validateVolumeOptions(f, spec)
 	if old == nil {
 		return
 	}
@@ -163,5 +195,46 @@ func validateVolume(f *fieldErrors, pv, old *corev1.PersistentVolume) {
 	f.immutable(field.NewPath("volumeMode"), spec.VolumeMode, old.Spec.VolumeMode)
 	if old.Spec.NodeAffinity != nil {
 		f.immutable(field.NewPath("nodeAffinity"), spec.NodeAffinity, old.Spec.NodeAffinity)
+	}
+}
+
+func validateVolumeOptions(f *fieldErrors, spec *corev1.PersistentVolumeSpec) {
+	for _, name := range sortedKeys(spec.Capacity) {
+		size := spec.Capacity[name]
+		f.invalidIf(size.Sign() <= 0, specPath.Child("capacity").Key(string(name)), size.String(), "must be greater than zero")
+	}
+	f.optional(specPath.Child("storageClassName"), &spec.StorageClassName, utilvalidation.IsDNS1123Subdomain)
+	oneOfIfGiven(f, specPath.Child("volumeMode"), spec.VolumeMode, corev1.PersistentVolumeBlock, corev1.PersistentVolumeFilesystem)
+	if class := spec.VolumeAttributesClassName; class != nil {
+		f.subdomain(specPath.Child("volumeAttributesClassName"), *class)
+		f.require(spec.CSI != nil, specPath.Child("csi"), "has to be specified when using volumeAttributesClassName")
+	}
+	if a, p := spec.NodeAffinity, specPath.Child("nodeAffinity", "required"); a != nil && f.require(a.Required != nil, p, "must specify required node constraints") {
+		validateNodeSelector(f, p, a.Required)
+	}
+	switch {
+	case spec.HostPath != nil:
+		validateHostPath(f, specPath.Child("hostPath"), spec.HostPath)
+		f.forbidIf(path.Clean(spec.HostPath.Path) == "/" && spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimRecycle,
+			specPath.Child("persistentVolumeReclaimPolicy"), "may not be 'recycle' for a hostPath mount of '/'")
+	case spec.NFS != nil:
+		validateNFS(f, specPath.Child("nfs"), spec.NFS)
+	case spec.Local != nil:
+		f.require(spec.Local.Path != "", specPath.Child("local", "path"))
+		f.noBacksteps(specPath.Child("local", "path"), spec.Local.Path)
+	case spec.CSI != nil:
+		csi, p := spec.CSI, specPath.Child("csi")
+		validateDriverName(f, p.Child("driver"), csi.Driver)
+		f.require(csi.VolumeHandle != "", p.Child("volumeHandle"))
+		secrets := map[string]*corev1.SecretReference{
+			"controllerPublishSecretRef": csi.ControllerPublishSecretRef, "controllerExpandSecretRef": csi.ControllerExpandSecretRef,
+			"nodePublishSecretRef": csi.NodePublishSecretRef, "nodeExpandSecretRef": csi.NodeExpandSecretRef,
+		}
+		for _, name := range sortedKeys(secrets) {
+			if ref := secrets[name]; ref != nil {
+				f.subdomain(p.Child(name, "name"), ref.Name)
+				f.label(p.Child(name, "namespace"), ref.Namespace)
+			}
+		}
 	}
 }

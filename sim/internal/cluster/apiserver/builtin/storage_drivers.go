@@ -1,6 +1,8 @@
 package builtin
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -19,7 +21,23 @@ func defaultStorageClass(class *storagev1.StorageClass) {
 func validateStorageClass(f *fieldErrors, class, old *storagev1.StorageClass) {
 	validateProvisioner(f, field.NewPath("provisioner"), class.Provisioner)
 	validateParameters(f, class.Parameters)
-	oneOf(f, field.NewPath("reclaimPolicy"), *class.ReclaimPolicy, corev1.PersistentVolumeReclaimDelete, corev1.PersistentVolumeReclaimRetain)
+	oneOf(f, field.NewPath("reclaimPolicy"), cmp.Or(*class.ReclaimPolicy, corev1.PersistentVolumeReclaimDelete), corev1.PersistentVolumeReclaimDelete, corev1.PersistentVolumeReclaimRetain)
+	oneOf(f, field.NewPath("volumeBindingMode"), *class.VolumeBindingMode, storagev1.VolumeBindingImmediate, storagev1.VolumeBindingWaitForFirstConsumer)
+	for i, term := range class.AllowedTopologies {
+		p, keys := field.NewPath("allowedTopologies").Index(i).Child("matchLabelExpressions"), map[string]bool{}
+		if len(term.MatchLabelExpressions) == 0 || slices.ContainsFunc(class.AllowedTopologies[:i], func(other corev1.TopologySelectorTerm) bool { return same(other, term) }) {
+			f.add(field.Duplicate(p, ""))
+		}
+		for j, r := range term.MatchLabelExpressions {
+			f.given(p.Index(j).Child("key"), &r.Key, content.IsLabelKey)
+			unique(f, p.Index(j).Child("key"), keys, r.Key)
+			f.require(len(r.Values) > 0, p.Index(j).Child("values"))
+			values := map[string]bool{}
+			for k, value := range r.Values {
+				unique(f, p.Index(j).Child("values").Index(k), values, value)
+			}
+		}
+	}
 	if old != nil {
 		f.forbidIf(!same(class.Parameters, old.Parameters), field.NewPath("parameters"), "updates to parameters are forbidden.")
 		f.forbidIf(class.Provisioner != old.Provisioner, field.NewPath("provisioner"), "updates to provisioner are forbidden.")
@@ -41,6 +59,14 @@ func defaultCSIDriver(driver *storagev1.CSIDriver) {
 	}
 }
 
+// prepareCSIDriver counts the changes of a spec from nothing: a new driver has no generation.
+func prepareCSIDriver(driver, old *storagev1.CSIDriver, _ Cluster) error {
+	if old != nil && !same(driver.Spec, old.Spec) {
+		driver.Generation = old.Generation + 1
+	}
+	return nil
+}
+
 func validateCSIDriver(f *fieldErrors, driver, old *storagev1.CSIDriver) {
 	spec := &driver.Spec
 	oneOf(f, specPath.Child("fsGroupPolicy"), *spec.FSGroupPolicy, storagev1.FileFSGroupPolicy, storagev1.NoneFSGroupPolicy, storagev1.ReadWriteOnceWithFSTypeFSGroupPolicy)
@@ -54,8 +80,6 @@ func validateCSIDriver(f *fieldErrors, driver, old *storagev1.CSIDriver) {
 		seconds := request.ExpirationSeconds
 		f.invalidIf(seconds != nil && (*seconds < 600 || *seconds > 1<<32), at.Child("expirationSeconds"), seconds, "must be between 10 minutes and 2^32 seconds")
 	}
-	period := spec.NodeAllocatableUpdatePeriodSeconds
-	f.invalidIf(period != nil && *period < 10, specPath.Child("nodeAllocatableUpdatePeriodSeconds"), period, "must be greater than or equal to 10 seconds")
 	if old != nil {
 		f.immutable(specPath.Child("attachedRequired"), spec.AttachRequired, old.Spec.AttachRequired)
 		f.immutable(specPath.Child("volumeLifecycleModes"), spec.VolumeLifecycleModes, old.Spec.VolumeLifecycleModes)
@@ -64,9 +88,7 @@ func validateCSIDriver(f *fieldErrors, driver, old *storagev1.CSIDriver) {
 
 func validateAttachment(f *fieldErrors, a, old *storagev1.VolumeAttachment) {
 	spec, source := &a.Spec, specPath.Child("source")
-	attacher := specPath.Child("attacher")
-	f.require(spec.Attacher != "", attacher)
-	f.invalid(attacher, spec.Attacher, utilvalidation.IsDNS1123Subdomain(strings.ToLower(spec.Attacher))...)
+	validateDriverName(f, specPath.Child("attacher"), spec.Attacher)
 	f.given(specPath.Child("nodeName"), &spec.NodeName, utilvalidation.IsDNS1123Subdomain)
 	switch volume, inline := spec.Source.PersistentVolumeName, spec.Source.InlineVolumeSpec; {
 	case volume == nil && inline == nil:
