@@ -158,6 +158,13 @@ func TestExecNeedsItsVerbAndARunningContainer(t *testing.T) {
 	}
 }
 
+func TestACommandEndsWithItsContainer(t *testing.T) {
+	for _, crash := range []string{"70s", "110s"} {
+		hear(t, database+rules(`{image: postgres, optional: true, exec: [{stdout: saved, latency: 1m}]}`, `{image: postgres, from: `+crash+`, crash: {times: 1}}`),
+			func(v visitor) { v.exec("spdy", "", "backup") }, "|!Internal error occurred: error executing command in container: container is not running").wantFailed()
+	}
+}
+
 func TestHTTPReachesAPodInEveryWay(t *testing.T) {
 	hear(t, database+"  - {at: 5m, delete: {kind: Pod, name: db-0}}\n"+rules(
 		`{image: postgres, state: primary, http: [{path: /role, body: {role: primary, ip: "${self.status.podIP}"}}]}`,

@@ -103,6 +103,9 @@ type podCall struct {
 	err    error
 	// refused says that answer is a fault's.
 	refused bool
+	// restarts is the container's count when the call began, and slow says that its reply takes time.
+	restarts int32
+	slow     bool
 }
 
 // ask blocks the calling goroutine until a container has answered.
@@ -112,7 +115,19 @@ func (c *Cluster) ask(ctx context.Context, from *network.Peer, container podscri
 	if err := from.Send(ctx, &network.Call{Exchange: call, What: what, Body: []byte(strings.Join(request.Command, " ") + request.Stdin)}); err != nil {
 		return nil, err
 	}
+	if call.slow && call.err == nil && !call.refused && !from.Park(what, func() { _, call.err = call.respondent() }) {
+		return nil, network.ErrKilled
+	}
 	return call, call.err
+}
+
+// respondent returns the container, unless the process that was asked has ended. A log outlasts that.
+func (c *podCall) respondent() (podscript.Container, error) {
+	container, exists := c.cluster.current(c.container)
+	if !exists || c.request.To != scenario.PodLogs && (!c.cluster.runs(container) || statusOf(container).RestartCount != c.restarts) {
+		return container, errNotRunning
+	}
+	return container, nil
 }
 
 func (c *podCall) Describe(e *trace.Event) chance.Delay {
@@ -122,10 +137,12 @@ func (c *podCall) Describe(e *trace.Event) chance.Delay {
 	if !exists {
 		return chance.Delay{}
 	}
+	c.restarts = statusOf(container).RestartCount
 	reply := c.cluster.script.Find(container, c.request)
 	if reply == nil {
 		return chance.Delay{}
 	}
+	c.slow = reply.Latency.Median > 0
 	// The rule's own pattern stands for a command, whose words may hold a Secret's values.
 	e.Call.Operation, e.Call.Command = cmp.Or(reply.Operation, e.Call.Operation), reply.Command.Text
 	return reply.Latency
@@ -133,9 +150,9 @@ func (c *podCall) Describe(e *trace.Event) chance.Delay {
 
 func (c *podCall) Serve(call *network.Call) {
 	traced := call.Event.Call
-	container, exists := c.cluster.current(c.container)
-	if !exists || c.request.To != scenario.PodLogs && !c.cluster.runs(container) {
-		c.err, traced.Status, traced.Error = errNotRunning, http.StatusBadGateway, errNotRunning.Error()
+	container, err := c.respondent()
+	if err != nil {
+		c.err, traced.Status, traced.Error = err, http.StatusBadGateway, err.Error()
 		return
 	}
 	reply := c.cluster.script.Find(container, c.request)
