@@ -24,6 +24,8 @@ const (
 	gallery = "../../docs/gallery.md"
 	// exploreRuns is the budget of a search. It counts runs, so that it is the same on any machine.
 	exploreRuns = "300"
+	// exploreHeal is less than the usual hour, since an operator that is stuck may be busy all that time.
+	exploreHeal = "5m"
 	// asCommand makes the test binary behave as the stock ctrlsim.
 	asCommand = "REALBUGS_AS_COMMAND"
 )
@@ -91,7 +93,7 @@ var foundIn = regexp.MustCompile(`(?m)^found in run (\d+), with seed \d+ and \d+
 // search requires that explore finds faults under which the flawed version fails as it does under the scripted ones.
 func search(t *testing.T, b bug) (runs int, wall time.Duration) {
 	found := filepath.Join(t.TempDir(), "found.yaml")
-	out, wall := ctrlsim(t, 1, "explore", b.file, "--variant", hadIt, "--no-scripted-faults", "--runs", exploreRuns, "--out", found)
+	out, wall := ctrlsim(t, 1, "explore", b.file, "--variant", hadIt, "--no-scripted-faults", "--runs", exploreRuns, "--heal", exploreHeal, "--out", found)
 	t.Log(out)
 	match := foundIn.FindStringSubmatch(out)
 	if match == nil {

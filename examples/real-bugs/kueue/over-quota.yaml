@@ -3,7 +3,8 @@ kind: Scenario
 name: over-quota
 description: >-
   The write that admits the routine Job lands only after that Job has been preempted, and
-  admits it again. Both Jobs then run, on twice the queue's quota. explore found this in v0.17.8.
+  admits it again. Both Jobs then run, on twice the queue's quota. explore found this in v0.17.0,
+  and v0.17.8 has it too.
 extends: preemption.yaml
 duration: 10m
 
