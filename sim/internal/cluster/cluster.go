@@ -15,7 +15,9 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -207,6 +209,10 @@ func (c *Cluster) Serve(w Writer, request *apiserver.Request) *apiserver.Respons
 	response := c.server.Serve(context.WithValue(context.Background(), writerKey{}, w), request)
 	if !request.FromScenario {
 		c.checkNotWithheld(request, response)
+	}
+	// The real autoscaler asks for metrics whether or not the cluster has a server for them.
+	if response.Unmodelled != "" && w.Actor == trace.ControllerManager && strings.HasSuffix(request.Resource.Group, "metrics.k8s.io") {
+		return apiserver.Failure(http.StatusServiceUnavailable, request)
 	}
 	if response.Unmodelled != "" {
 		_ = c.unmodelled(response.Unmodelled)

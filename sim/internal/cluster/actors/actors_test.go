@@ -131,6 +131,10 @@ func TestWhatCannotBeModelledIsRefused(t *testing.T) {
 		},
 		`ctrlsim.dev/run: "soon"`:      func(c *cluster) { c.create("Pod p", pod("annotations: {ctrlsim.dev/run: soon}", "")) },
 		`ctrlsim.dev/exit-code: "300"`: func(c *cluster) { c.create("Pod p", pod("annotations: {ctrlsim.dev/exit-code: '300'}", "")) },
+		"controlPlane: real": func(c *cluster) {
+			c.create("HorizontalPodAutoscaler web", "spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, maxReplicas: 3}")
+			c.create("APIService v1beta1.metrics.k8s.io", "spec: {group: metrics.k8s.io, version: v1beta1, groupPriorityMinimum: 1, versionPriority: 1, service: {namespace: default, name: metrics}}")
+		},
 		"maxSurge": func(c *cluster) {
 			c.create("DaemonSet d", workload("updateStrategy: {rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}"))
 			c.settle()

@@ -1,6 +1,10 @@
 package actors
 
 import (
+	"maps"
+	"slices"
+	"strings"
+
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
@@ -18,7 +22,12 @@ func startAutoscalers(a *actor) {
 	targetOf := func(hpa *autoscalingv1.HorizontalPodAutoscaler) target {
 		return target{hpa.Spec.ScaleTargetRef.Kind, name{hpa.Namespace, hpa.Spec.ScaleTargetRef.Name}}
 	}
+	metricsAPIs := set[name]{}
 	q := newQueue(a, present(all, func(hpa *autoscalingv1.HorizontalPodAutoscaler) error {
+		if len(metricsAPIs) > 0 {
+			a.refuse("scaling by the metrics of the APIService %s, for the HorizontalPodAutoscaler %s", metricsAPIs.sorted()[0], nameOf(hpa))
+			return nil
+		}
 		kind := a.kindOf(hpa.Spec.ScaleTargetRef.APIVersion, hpa.Spec.ScaleTargetRef.Kind)
 		if kind == nil || !kind.Scale {
 			return nil
@@ -36,6 +45,14 @@ func startAutoscalers(a *actor) {
 		return a.update(kind, scale, "scale")
 	}))
 	follow(q, all)
+	a.on(apiServiceKind, func(change apiserver.Change) {
+		if n := nameOf(changed(change)); change.New == nil {
+			delete(metricsAPIs, n)
+		} else if strings.HasSuffix(n.name, ".metrics.k8s.io") {
+			metricsAPIs[n] = struct{}{}
+			q.add(slices.SortedFunc(maps.Keys(all.objects), name.compare)...)
+		}
+	})
 	byTarget := index[target, name]{}
 	all.watch(func(old, hpa *autoscalingv1.HorizontalPodAutoscaler) {
 		if old != nil {

@@ -41,6 +41,7 @@ func (t *cronJobController) sync(c *batchv1.CronJob) error {
 		case end == nil:
 			next.Status.Active = append(next.Status.Active, corev1.ObjectReference{
 				APIVersion: jobKind.GroupVersion().String(), Kind: jobKind.Kind, Namespace: job.Namespace, Name: job.Name, UID: job.UID,
+				ResourceVersion: listedVersion(c, job),
 			})
 		case end.Type == batchv1.JobFailed:
 			failed = append(failed, job)
@@ -55,6 +56,14 @@ func (t *cronJobController) sync(c *batchv1.CronJob) error {
 		err = errors.Join(err, t.update(cronJobKind, next, "status"))
 	}
 	return errors.Join(err, t.keepNewest(succeeded, *c.Spec.SuccessfulJobsHistoryLimit), t.keepNewest(failed, *c.Spec.FailedJobsHistoryLimit))
+}
+
+// listedVersion is the version of a Job when it was first listed as active.
+func listedVersion(c *batchv1.CronJob, job *batchv1.Job) string {
+	if i := slices.IndexFunc(c.Status.Active, func(ref corev1.ObjectReference) bool { return ref.UID == job.UID }); i >= 0 {
+		return c.Status.Active[i].ResourceVersion
+	}
+	return job.ResourceVersion
 }
 
 // startDue starts a Job for the latest time that was missed, if it may, and notes that in c.

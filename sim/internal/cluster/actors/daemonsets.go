@@ -39,6 +39,9 @@ func startDaemonSets(a *actor) {
 }
 
 func (d *daemonSetController) sync(set *appsv1.DaemonSet) error {
+	if set.DeletionTimestamp != nil {
+		return nil
+	}
 	d.history.meet(set, func() string { return d.readDump(set) })
 	pods, err := claim(d.actor, daemonSetKind, set, set.Spec.Selector, d.pods)
 	if err != nil {
@@ -88,10 +91,8 @@ func (d *daemonSetController) sync(set *appsv1.DaemonSet) error {
 			status.NumberMisscheduled++
 		}
 	}
-	if set.DeletionTimestamp == nil {
-		err = errors.Join(d.createPods(set, model, missing), removePods(d.queue, set, surplus), d.roll(set, status, outdated),
-			d.history.prune(set, *set.Spec.RevisionHistoryLimit, hash))
-	}
+	err = errors.Join(d.createPods(set, model, missing), removePods(d.queue, set, surplus), d.roll(set, status, outdated),
+		d.history.prune(set, *set.Spec.RevisionHistoryLimit, hash))
 	if same(status, set.Status) {
 		return err
 	}

@@ -101,7 +101,8 @@ func (s *namespaceController) sync(n name) error {
 func (s *namespaceController) sweep(kind *catalog.Kind, namespace string, left *remains) {
 	for _, stored := range s.cluster.List(kind.GroupResource(), namespace) {
 		obj := &unstructured.Unstructured{Object: stored}
-		if obj.GetDeletionTimestamp() == nil {
+		// A deletion in the background calls off one that waits for dependents.
+		if obj.GetDeletionTimestamp() == nil || ownPolicy(obj) != metav1.DeletePropagationBackground {
 			if err := s.remove(kind, obj); err != nil {
 				left.failures = append(left.failures, err)
 			}

@@ -48,28 +48,38 @@ func (r *replicaSetController) sync(rs *appsv1.ReplicaSet) error {
 	}
 	pods = filter(pods, active)
 	next := rs.DeepCopy()
-	next.Status = appsv1.ReplicaSetStatus{Replicas: int32(len(pods)), ObservedGeneration: rs.Generation}
+	next.Status = appsv1.ReplicaSetStatus{Replicas: int32(len(pods)), ObservedGeneration: rs.Generation, Conditions: rs.Status.Conditions}
 	labeled := labels.SelectorFromValidatedSet(rs.Spec.Template.Labels)
 	next.Status.FullyLabeledReplicas = int32(count(pods, func(pod *corev1.Pod) bool { return labeled.Matches(labels.Set(pod.Labels)) }))
 	next.Status.ReadyReplicas = int32(count(pods, ready))
 	next.Status.AvailableReplicas = int32(count(pods, func(pod *corev1.Pod) bool { return available(r.queue, rs, pod, rs.Spec.MinReadySeconds) }))
 
+	// The status comes first, so that a Deployment sees a lost pod before it sees the replacement, as a real one does.
+	if !same(next.Status, rs.Status) {
+		if err := r.update(replicaSetKind, next, "status"); err != nil {
+			return err
+		}
+	}
 	reason, failure := r.resize(rs, pods)
 	if apierrors.HasStatusCause(failure, corev1.NamespaceTerminatingCause) {
 		failure = nil
 	}
-	if failure != nil {
-		// The first failure stands: each has a new text, which would sync the set at once.
-		if next.Status.Conditions = rs.Status.Conditions; len(rs.Status.Conditions) == 0 {
-			next.Status.Conditions = []appsv1.ReplicaSetCondition{{
-				Type: appsv1.ReplicaSetReplicaFailure, Status: corev1.ConditionTrue, LastTransitionTime: now(), Reason: reason, Message: failure.Error(),
-			}}
-		}
+	return errors.Join(failure, r.reportFailure(nameOf(rs), reason, failure))
+}
+
+// reportFailure lets the first failure stand: each has a new text, which would sync the set at once.
+func (r *replicaSetController) reportFailure(n name, reason string, failure error) error {
+	rs := r.replicaSets.objects[n]
+	if rs == nil || (failure != nil) == (len(rs.Status.Conditions) > 0) {
+		return nil
 	}
-	if !same(next.Status, rs.Status) {
-		err = r.update(replicaSetKind, next, "status")
+	rs = rs.DeepCopy()
+	if rs.Status.Conditions = nil; failure != nil {
+		rs.Status.Conditions = []appsv1.ReplicaSetCondition{{
+			Type: appsv1.ReplicaSetReplicaFailure, Status: corev1.ConditionTrue, LastTransitionTime: now(), Reason: reason, Message: failure.Error(),
+		}}
 	}
-	return errors.Join(failure, err)
+	return r.update(replicaSetKind, rs, "status")
 }
 
 func (r *replicaSetController) resize(rs *appsv1.ReplicaSet, pods []*corev1.Pod) (reason string, err error) {

@@ -61,6 +61,11 @@ func startVolumes(a *actor) {
 		}
 	})
 	podQueue := newQueue(a, present(a.pods, b.claimEphemeral))
+	a.claims.watch(func(old, c *corev1.PersistentVolumeClaim) {
+		if c == nil {
+			podQueue.add(a.podsOfClaim[nameOf(old)].sorted()...)
+		}
+	})
 	a.pods.watch(func(old, pod *corev1.Pod) {
 		if old == nil {
 			if slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Ephemeral != nil }) {

@@ -32,7 +32,7 @@ var (
 )
 
 // always are the controllers that run although no actor stands for them.
-var always = []string{"resourceclaim-controller", "validatingadmissionpolicy-status-controller", "volumeattributesclass-protection-controller"}
+var always = []string{"resourceclaim-controller", "validatingadmissionpolicy-status-controller"}
 
 // Component is a built program of the control plane.
 type Component struct {
