@@ -66,8 +66,9 @@ func setupMessage(spec Spec) (Message, error) {
 }
 
 // Step moves the program's clock to now, runs the timers that are due, delivers
-// the messages, and waits until every goroutine is blocked. An error ends the
-// process, and Turn.Output then has its last words.
+// the messages, and waits until every goroutine is blocked. A timer whose time is
+// before now fires a nanosecond late. An error ends the process, and Turn.Output
+// then has its last words.
 func (p *Process) Step(now time.Time, in []Message) (Turn, error) {
 	if p.child == nil {
 		return Turn{}, errEnded

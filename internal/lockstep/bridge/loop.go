@@ -74,7 +74,9 @@ func step(frame wire.Frame) {
 		syscall.Exit(0)
 	}
 	for next := runtime.CtrlsimNextTimer(); next != 0 && next <= frame.Time; next = runtime.CtrlsimNextTimer() {
-		runtime.CtrlsimSetNow(next)
+		// A timer may fire a nanosecond late. The clock can pass it here, as settle then runs it
+		// with this goroutine waiting, and the runtime checks the clock only when none does.
+		runtime.CtrlsimSetNow(min(next+1, frame.Time))
 		settle()
 	}
 	runtime.CtrlsimSetNow(frame.Time)

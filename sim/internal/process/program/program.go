@@ -46,6 +46,10 @@ type Program struct {
 
 const never = time.Duration(math.MaxInt64)
 
+// lateness is how long after its time a timer fires. No real one is punctual, and controllers rely
+// on that: one that sleeps until a deadline asks whether now is after it, and sets no second timer.
+const lateness = time.Nanosecond
+
 // Start has the program's initialisers and main run, in a task of their own.
 func (p *Program) Start() bool {
 	if p.started {
@@ -113,7 +117,7 @@ func (p *Program) take(turn lockstep.Turn, err error) {
 		return
 	}
 	if p.timer = never; !turn.Next.IsZero() {
-		p.timer = p.host.Kernel.Now() + max(0, min(time.Until(turn.Next), never/2))
+		p.timer = p.host.Kernel.Now() + max(0, min(time.Until(turn.Next), never/2)+lateness)
 	}
 	p.setAlarm()
 }
