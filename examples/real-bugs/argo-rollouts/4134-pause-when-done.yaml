@@ -5,7 +5,7 @@ description: >-
   Pausing a Rollout that has finished makes the controller rewrite its status without end.
   https://github.com/argoproj/argo-rollouts/pull/4134
 extends: install.yaml
-duration: 2m30s
+duration: 1m5s
 
 timeline:
   - at: 30s
@@ -18,7 +18,7 @@ timeline:
         selector: {matchLabels: {app: shop}}
         template: {metadata: {labels: {app: shop}}, spec: {containers: [{name: shop, image: "shop:1"}]}}
         strategy: {canary: {}}
-  - at: 2m
+  - at: 1m
     patch: {kind: Rollout, name: shop, merge: {spec: {paused: true}}}
 
 measures:
@@ -27,7 +27,7 @@ measures:
 show: [rewrites]
 expect:
   waits: paused == 1
-  comes-to-rest: rewrites == at(rewrites, duration('2m10s'))
+  comes-to-rest: rewrites == at(rewrites, duration('1m2s'))
 
 variants:
   - {name: had-it, params: {version: v1.7.2}, fails: [comes-to-rest, hot-loop]}

@@ -17,6 +17,8 @@ const (
 	endlessRounds = 1000
 	// noRest is a RequeueAfter too short to be called a timer.
 	noRest = 10 * time.Millisecond
+	// echoTime is far longer than a watch event takes, and far shorter than any resync period.
+	echoTime = 200 * time.Millisecond
 )
 
 // hotLoop finds reconciles that keep themselves going. A reconcile that a timer
@@ -58,6 +60,7 @@ type objectLoop struct {
 	link
 	reach     int
 	reconcile int64
+	written   time.Duration
 	// rounds counts the reconciles that have written the object since the chain's reach last grew.
 	rounds int
 	since  time.Duration
@@ -79,7 +82,7 @@ func newHotLoop(f *findings, t *tracker) *hotLoop { return &hotLoop{findings: f,
 func (h *hotLoop) observe(e *trace.Event, r *request) {
 	switch e.Type {
 	case trace.TypeEnqueue:
-		if e.Cause == trace.CauseWatch {
+		if e.Cause == trace.CauseWatch || e.Cause == trace.CauseResync && h.isEcho(e) {
 			h.triggered(e, &r.loop)
 		}
 	case trace.TypeReconcileStart:
@@ -93,6 +96,13 @@ func (h *hotLoop) observe(e *trace.Event, r *request) {
 	case trace.TypeManagerStop:
 		h.finish(e.At)
 	}
+}
+
+// isEcho reports whether a resync is really the watch event of a write. A controller that puts
+// the reply into its own cache has that version already, so the event looks like no change.
+func (h *hotLoop) isEcho(e *trace.Event) bool {
+	o := h.tracker.objects.find(e.Trigger)
+	return o != nil && !o.byScenario && o.loop.chain != nil && e.At-o.loop.written <= echoTime
 }
 
 func (h *hotLoop) triggered(e *trace.Event, loop *requestLoop) {
@@ -130,7 +140,7 @@ func (h *hotLoop) wrote(e *trace.Event, r *request, o *objectLoop) {
 		*o = objectLoop{reach: at.reach, since: e.At}
 	}
 	again := o.reconcile == r.started.Reconcile
-	o.link, o.reconcile = at, r.started.Reconcile
+	o.link, o.reconcile, o.written = at, r.started.Reconcile, e.At
 	// A loop of failures is backoff-bypassed's to report.
 	if again || r.backoff.failures > 1 {
 		return

@@ -43,6 +43,19 @@ func TestHotLoop(t *testing.T) {
 				s.watch("widgets", a, a)
 			}
 		}, []string{"hot-loop: status.seen"}},
+		"nor a controller that puts each reply into its cache": {func(s *stream) {
+			for range 30 {
+				s.start("widgets", a).write(a, s.heartbeat()).end(ok)
+				s.enqueue("widgets", a, trace.CauseResync, a, 0)
+			}
+		}, []string{"hot-loop: status.seen"}},
+		"a write at every resync is on a timer": {func(s *stream) {
+			for range 30 {
+				s.start("widgets", a).write(a, s.heartbeat()).end(ok)
+				s.now += time.Second
+				s.enqueue("widgets", a, trace.CauseResync, a, 0)
+			}
+		}, nil},
 		"nor a conflict in every round": {func(s *stream) {
 			for range 30 {
 				s.round(a, a, s.heartbeat(), ok)
