@@ -5,7 +5,7 @@ description: >-
   A blue-green Rollout that waits for its promotion turns Degraded after a quarter of an hour.
   https://github.com/argoproj/argo-rollouts/issues/3843
 extends: install.yaml
-duration: 1h
+duration: 20m
 
 timeline:
   - at: 30s
