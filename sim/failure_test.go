@@ -79,9 +79,9 @@ func TestALoopThatTakesNoTimeIsStopped(t *testing.T) {
 
 func TestASwallowedUnmodelledRequestStopsTheRun(t *testing.T) {
 	refused(t, running(func(ctx context.Context, w work) error {
-		_, _ = kubernetes.NewForConfigOrDie(w.mgr.GetConfig()).CoreV1().Pods("default").GetLogs("p", &corev1.PodLogOptions{}).DoRaw(ctx)
+		_, _ = kubernetes.NewForConfigOrDie(w.mgr.GetConfig()).CoreV1().RESTClient().Get().Namespace("default").Resource("pods").Name("p").SubResource("attach").DoRaw(ctx)
 		return nil
-	}), "", false, "not modelled", "log")
+	}), "", false, "not modelled", "pods/attach")
 }
 
 func TestControllersThatCannotBeScheduledAreRefused(t *testing.T) {

@@ -77,7 +77,7 @@ func TestUnmodelledRequestsAreNamed(t *testing.T) {
 		body, want   string
 	}{
 		{method: "POST", path: podsPath + "/p/attach", want: "pods/attach"},
-		{method: "GET", path: podsPath + "/p/log", want: "pods/log"},
+		{method: "GET", path: podsPath + "/p/portforward", want: "pods/portforward"},
 		{method: "GET", path: "/api/v1/nodes/n/proxy/stats", want: "nodes/proxy"},
 		{method: "GET", path: "/apis/metrics.k8s.io/v1beta1/nodes", want: "metrics.k8s.io"},
 		{method: "GET", path: "/apis/custom.metrics.k8s.io/v1beta2", want: "custom.metrics.k8s.io"},
