@@ -2,11 +2,15 @@ package actors
 
 import (
 	"encoding/json"
-	"errors"
+	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 
 	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
@@ -15,30 +19,44 @@ import (
 
 // startClusterRoles writes into each aggregated ClusterRole the rules of the roles that it selects.
 func startClusterRoles(a *actor) {
-	// With its one key, a sync looks at all the roles, as a change to any may matter to each.
-	q := newQueue(a, func(name) (err error) {
-		var roles []*rbacv1.ClusterRole
-		for _, stored := range a.cluster.List(clusterRoleKind.GroupResource(), "") {
-			roles = append(roles, decode[rbacv1.ClusterRole](stored))
+	// roles is nil until one changes, as most runs change none.
+	var roles map[string]*rbacv1.ClusterRole
+	q := newQueue(a, func(n name) error {
+		role := roles[n.name]
+		if role == nil || role.AggregationRule == nil {
+			return nil
 		}
-		for _, role := range roles {
-			if role.AggregationRule == nil {
-				continue
-			}
-			if rules := builtin.AggregatedRules(role, roles); !same(rules, role.Rules) {
-				err = errors.Join(err, a.applyRules(role.Name, rules))
-			}
+		if rules := builtin.AggregatedRules(role, slices.Collect(maps.Values(roles))); !same(rules, role.Rules) {
+			return a.applyRules(role.Name, rules)
 		}
-		return err
+		return nil
 	})
-	seen := map[string]bool{}
 	a.on(clusterRoleKind, func(change apiserver.Change) {
-		role := changed(change).GetName()
-		// A new cluster's own roles are announced like any other, and need nothing.
-		settled := change.Old == nil && !seen[role] && builtin.IsBootstrapRole(role) && change.New["rules"] != nil
-		if seen[role] = true; !settled {
-			q.add(name{})
+		part := changed(change).GetName()
+		if roles == nil {
+			if change.Old == nil && builtin.IsBootstrapRole(part) && change.New["rules"] != nil {
+				return // a new cluster's own roles are announced like any other, and need nothing
+			}
+			roles = map[string]*rbacv1.ClusterRole{}
+			for _, stored := range a.cluster.List(clusterRoleKind.GroupResource(), "") {
+				role := decode[rbacv1.ClusterRole](stored)
+				roles[role.Name] = role
+			}
 		}
+		if roles[part] = decode[rbacv1.ClusterRole](change.New); change.New == nil {
+			delete(roles, part)
+		}
+		for _, whole := range slices.Sorted(maps.Keys(roles)) {
+			if rule := roles[whole].AggregationRule; rule != nil && (whole == part || gathers(rule, change.Old) || gathers(rule, change.New)) {
+				q.add(name{name: whole})
+			}
+		}
+	})
+}
+
+func gathers(rule *rbacv1.AggregationRule, role apiserver.Object) bool {
+	return role != nil && slices.ContainsFunc(rule.ClusterRoleSelectors, func(selector metav1.LabelSelector) bool {
+		return compile(&selector).Matches(labels.Set((&unstructured.Unstructured{Object: role}).GetLabels()))
 	})
 }
 
