@@ -1,5 +1,9 @@
-// Package explore searches seeds and faults for a run in which one of a
-// scenario's checks fails, and shrinks what it finds.
+// Package explore searches seeds, faults and schedules for a run that fails one of a
+// scenario's checks or ends in another state than it should, and shrinks what it finds.
+//
+// A survey reads the trace of the run without faults, and gives the points. The plan tries
+// those, and then lets the guide lead it to what is new. The oracle compares each run's
+// end state with that of controls, which have no added faults.
 //
 // Each candidate is an ordinary scenario: the user's, with more fault steps. So
 // a find replays under `run`, and the simulator has no mode for exploring.

@@ -29,9 +29,7 @@ type plan struct {
 func (x *explorer) newPlan(s *survey) *plan {
 	p := &plan{explorer: x, survey: s, points: s.points(x.Faults), repeats: s.repeats(x.Faults), place: x.From, guide: newGuide(x.plain, s)}
 	p.points = slices.DeleteFunc(p.points, func(p point) bool { return !x.doc.canState(p.fault) })
-	for p.place%x.Shard.Count != x.Shard.Index {
-		p.place++
-	}
+	p.place += (x.Shard.Index - x.From%x.Shard.Count + x.Shard.Count) % x.Shard.Count
 	return p
 }
 
