@@ -38,6 +38,6 @@ timeline:
   - {at: 1m, apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: a}}}
   - {at: 1m2s, patch: {kind: ConfigMap, name: a, merge: {data: {k: v}}}}
 `)
-	ctrlsim(t, 0, "explain "+file+" Secret/a", "sample created it", "in reconcile 1, of default/a by sample/0",
+	ctrlsim(t, 0, "explain "+file+" Secret/a", "sample created it", "in reconcile 2, of default/a by sample/0",
 		"by the watch event for: 1m scenario created ConfigMap default/a", "unseen  it had not yet seen: 1m2s scenario updated ConfigMap default/a")
 }
