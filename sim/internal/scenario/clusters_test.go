@@ -80,3 +80,11 @@ func TestMistakesAboutClusters(t *testing.T) {
 		wantBad(t, err, "s.yaml:6: ", c[1])
 	}
 }
+
+func TestEndpointsAreLeftToTheScenarioOnlyInTheClusterThatGetsThem(t *testing.T) {
+	p := mustPlan(t, `
+clusters: {edge: {}}
+timeline: [{at: 0s, cluster: edge, apply: {apiVersion: v1, kind: Endpoints, metadata: {name: db}}}]
+`, Input{})
+	equal(t, "supplied", [][]Supplied{p.Cluster.Supplied, p.Clusters[0].Supplied}, [][]Supplied{nil, {{Kind: "Endpoints", Namespace: "default", Service: "db"}}})
+}

@@ -39,7 +39,14 @@ func (r *Reader) noteSupplied(k *catalog.Kind, metadata *Node) {
 	if namespace := metadata.Get("namespace"); namespace != nil {
 		s.Namespace = written(namespace)
 	}
-	if c := &r.plan.Cluster; !slices.Contains(c.Supplied, s) {
-		c.Supplied = append(c.Supplied, s)
+	into := r.Cluster(nil)
+	note := func(name string, c *Cluster) {
+		if (into == name || into == pendingCluster) && !slices.Contains(c.Supplied, s) {
+			c.Supplied = append(c.Supplied, s)
+		}
+	}
+	note("", &r.plan.Cluster)
+	for i, further := range r.plan.Clusters {
+		note(further.Name, &r.plan.Clusters[i].Cluster)
 	}
 }

@@ -75,8 +75,8 @@ cluster:
 		"Pod/eviction[get create update patch delete deletecollection]", "Widget/[get create update patch delete deletecollection]",
 		"CronJob/[get]", "CronJob/status[get]", "CronJob/finalizers[get]", "Job/[get]", "Job/status[get]", "Job/finalizers[get]",
 	})
-	equal(t, "rest", []any{c.Latency, c.Replicas, c.EnforceOwnerReferences, c.Actors["scheduler"].Off, c.Actors["jobs"].Off, c.Actors["kubelet"]},
-		[]any{chance.Delay{}, 2, true, true, false, Actor{Delays: map[string]chance.Delay{"start": {Median: time.Second, P99: time.Minute}}}})
+	equal(t, "rest", []any{c.Latency, c.Replicas, c.EnforceOwnerReferences, c.Actors["scheduler"].Off, c.Actors["jobs"].Off, c.Actors["kubelet"].Delays},
+		[]any{chance.Delay{}, 2, true, true, false, map[string]chance.Delay{"start": {Median: time.Second, P99: time.Minute}}})
 }
 
 func TestServices(t *testing.T) {
