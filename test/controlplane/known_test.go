@@ -15,6 +15,7 @@ var known = []struct{ pattern, words string }{
 	{`^state: Endpoint.* .*last-change-trigger-time`, "last-change-trigger-time"},
 	{`^state: Pod .*PodScheduled\]\.message = (0/|persistentvolumeclaim)`, "`Unschedulable` message"},
 	{`^time: Namespace Namespace(Content|Finalizers)Remaining: `, "NamespaceContentRemaining"},
+	{`^state: ConfigMap \S+ .metadata.ownerReferences`, "references to several owners"},
 }
 
 func isKnown(difference string) bool {
