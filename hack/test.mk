@@ -2,7 +2,7 @@
 
 # CI runs every suite but those named here.
 .PHONY: test-long
-test-long: conformance differential test-hooks test-kubebuilder test-kueue ## Run what takes too long for CI
+test-long: conformance differential explore-quiet test-hooks test-kubebuilder test-kueue test-real-bugs ## Run what takes too long for CI
 
 .PHONY: test-repeat
 test-repeat: ## Require the same output 100 times across processes, and wait out a spinning controller
