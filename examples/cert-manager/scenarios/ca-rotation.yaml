@@ -100,9 +100,12 @@ show: [refused]
 converged: "[validating, mutating, conversion].all(bundles, newCA in bundles)"
 invariants:
   trusts-the-old-ca-while-it-is-valid: >-
-    now < duration('10s') || now > duration('12h') ||
-    [validating, mutating, conversion].all(bundles, oldCA in bundles || oldCA + newCA in bundles)
+    now > duration('12h') || [validating, mutating, conversion].all(bundles,
+    oldCA in bundles || oldCA + newCA in bundles || '' in bundles && now < duration('1h'))
 expect:
+  trusts-the-old-ca-at-once: >-
+    [at(validating, duration('10s')), at(mutating, duration('10s')), at(conversion, duration('10s'))]
+    .all(bundles, oldCA in bundles)
   trusts-both-soon-after-the-outage: >-
     [at(validating, duration('1h3m')), at(mutating, duration('1h3m')), at(conversion, duration('1h3m'))]
     .all(bundles, oldCA + newCA in bundles)
