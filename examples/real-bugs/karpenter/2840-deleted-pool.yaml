@@ -5,7 +5,9 @@ description: >-
   Karpenter launches new nodes for a NodePool of a fixed size while that is being deleted.
   https://github.com/kubernetes-sigs/karpenter/pull/2840
 extends: install.yaml
-duration: 2m
+duration: 1m45s
+# Watch events keep their order. late-deletion.yaml shows what happens if they do not.
+cluster: {watchLag: 2ms}
 
 timeline:
   - at: 30s
