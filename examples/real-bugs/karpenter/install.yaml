@@ -20,7 +20,9 @@ timeline:
         helm:
           chart: kwok/charts
           namespace: kube-system
-          values: {controller: {image: {repository: karpenter}}, settings: {featureGates: {staticCapacity: true}}}
+          values:
+            controller: {image: {repository: karpenter}, resources: {requests: {cpu: 1}}}
+            settings: {featureGates: {staticCapacity: true}}
       - {apiVersion: karpenter.kwok.sh/v1alpha1, kind: KWOKNodeClass, metadata: {name: standard}, spec: {}}
 measures:
   controllers: {sum: {kind: Deployment, namespace: kube-system, of: "self.status.?readyReplicas.orValue(0)"}}
