@@ -30,6 +30,17 @@ type bug struct {
 	race  bool
 }
 
+// narrowed has the bugs whose search would stop at another flaw first, with the kinds of fault that it then keeps to.
+var narrowed = map[string]string{"karpenter/2300": "delay"}
+
+// exploreFlags gives what the search for the bug is told beyond the usual.
+func (b bug) exploreFlags() []string {
+	if kinds := narrowed[b.operator+"/"+b.number]; kinds != "" {
+		return []string{"--faults", kinds}
+	}
+	return nil
+}
+
 // scenario has the keys of a scenario that describe its bug.
 type scenario struct {
 	Extends, Description, Duration string

@@ -93,7 +93,8 @@ var foundIn = regexp.MustCompile(`(?m)^found in run (\d+), with seed \d+ and \d+
 // search requires that explore finds faults under which the flawed version fails as it does under the scripted ones.
 func search(t *testing.T, b bug) (runs int, wall time.Duration) {
 	found := filepath.Join(t.TempDir(), "found.yaml")
-	out, wall := ctrlsim(t, 1, "explore", b.file, "--variant", hadIt, "--no-scripted-faults", "--runs", exploreRuns, "--heal", exploreHeal, "--out", found)
+	args := []string{"explore", b.file, "--variant", hadIt, "--no-scripted-faults", "--runs", exploreRuns, "--heal", exploreHeal, "--out", found}
+	out, wall := ctrlsim(t, 1, append(args, b.exploreFlags()...)...)
 	t.Log(out)
 	match := foundIn.FindStringSubmatch(out)
 	if match == nil {

@@ -33,6 +33,9 @@ func (b bug) row(m measured) string {
 	if b.race {
 		found = fmt.Sprintf("in run %d, %.0f s", m.runs, m.search.Seconds())
 	}
+	if flags := b.exploreFlags(); flags != nil {
+		found += ", with `" + strings.Join(flags, " ") + "`"
+	}
 	return fmt.Sprintf("| [%s %s](%s) | [%s]%s | %s | %s | %s | %.1f s | %s |\n", b.operator, b.number, b.report,
 		strings.NewReplacer("|", `\|`, "[", `\[`, "]", `\]`, "<", `\<`).Replace(b.symptom), link(b.file),
 		b.flawed, b.mended, b.duration, m.run.Seconds(), found)

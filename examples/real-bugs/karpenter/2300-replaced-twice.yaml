@@ -31,19 +31,19 @@ timeline:
   # The node no longer fits its pool, so Karpenter replaces it.
   - at: 1m30s
     patch: {kind: NodePool, name: general, merge: {spec: {template: {metadata: {labels: {release: "2"}}}}}}
-  # explore finds such a fault by itself, with --no-scripted-faults.
   - at: 1m30s
     fault: {verb: write, kind: NodeClaim, latency: 3s, for: 1m}
 
 measures:
   serving: {sum: {kind: Deployment, name: shop, of: "self.status.?readyReplicas.orValue(0)"}}
-  nodes: {count: {kind: Node, selector: karpenter.sh/nodepool}}
-  renewed: {count: {kind: Node, selector: release=2}}
+  claims: {count: {kind: NodeClaim}}
+  renewed: {count: {kind: NodeClaim, selector: release=2}}
   launched: {created: {kind: NodeClaim}}
 show: [launched]
-converged: serving == 1 && nodes == 1 && renewed == 1
+converged: serving == 1 && claims == 1 && renewed == 1
 expect:
-  one-for-one: launched == 2
+  has-a-node-to-replace: at(launched, duration('1m20s')) == 1
+  one-for-one: launched <= 2
 
 variants:
   - {name: had-it, params: {version: v1.5.5}, fails: [one-for-one]}
