@@ -33,3 +33,6 @@ type Expectation struct {
 
 // Fragile is a part of an expectation, with the reason why a fault may break it.
 type Fragile struct{ Source, Reason string }
+
+// Untriggered ends the message of a check whose deadline never began. A search excuses that, since a fault may skip the state that begins it.
+const Untriggered = "so within has tested nothing"

@@ -96,7 +96,7 @@ func (w *watch) lag(event apiserver.WatchEvent) time.Duration {
 	w.sent++
 	key := w.key.Int(w.sent)
 	lag := w.endpoint.config.WatchLag.Draw(key)
-	if !w.peer.Test && len(event.Frame) > 0 {
+	if !w.peer.Exempt && len(event.Frame) > 0 {
 		lag += w.endpoint.config.Network.Faults.WatchLag(w.peer.Actor, func() trace.Ref { return w.objectOf(event.Frame) }, key, w.endpoint.config.Kernel.Now())
 	}
 	return lag
@@ -146,7 +146,7 @@ func (w *watch) gone() bool {
 // forgets its history, so that a client that has missed anything must list again.
 func (c *Cluster) DropWatches(fault *network.Fault) {
 	for _, w := range c.endpoint.watches {
-		if !w.gone() && !w.peer.Test && fault.Drops(w.peer.Actor, w.watched, w.key, c.config.Kernel.Now()) {
+		if !w.gone() && !w.peer.Exempt && fault.Drops(w.peer.Actor, w.watched, w.key, c.config.Kernel.Now()) {
 			c.server.Compact()
 			c.config.Kernel.After(0, w.end)
 		}

@@ -11,7 +11,7 @@ import (
 // traced is false for a real server, whose watch events and changes arrive in no common order.
 func (w *watch) traced() bool {
 	config := &w.endpoint.config
-	return config.Traced != nil && config.Real == nil && !w.peer.Test && !w.watched.Bookkeeping()
+	return config.Traced != nil && config.Real == nil && !w.peer.Exempt && !w.watched.Bookkeeping()
 }
 
 // traceOpening says that all that has happened so far comes with the reply.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ctrlsim/ctrlsim/internal/runopts"
 	"github.com/ctrlsim/ctrlsim/internal/trace"
 	"github.com/ctrlsim/ctrlsim/sim/internal/expr"
 	"github.com/ctrlsim/ctrlsim/sim/internal/judge/measure"
@@ -132,7 +133,7 @@ func (d *deadline) close() {
 			d.Trigger, trace.Clock(d.since), d.Response, values, trace.Clock(d.since+d.Limit))), "", nil)
 	case !d.everTriggered:
 		values, _ := d.seenBy(d.trigger)
-		d.outcome.SetOutcome(expr.Absent(fmt.Sprintf("`%s` never held%s, so within has tested nothing", d.Trigger, values)), "", nil)
+		d.outcome.SetOutcome(expr.Absent(fmt.Sprintf("`%s` never held%s, %s", d.Trigger, values, runopts.Untriggered)), "", nil)
 	}
 }
 

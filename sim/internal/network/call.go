@@ -111,7 +111,7 @@ func (c *Call) depart() {
 	c.Key = kind.Int(n.attempts[kind])
 
 	var slowed time.Duration
-	if !c.from.Test {
+	if !c.from.Exempt {
 		c.faults, slowed = n.Faults.depart(e, c.Key, now)
 		c.from.Disturbed = c.from.Disturbed || e.Call.Fault != ""
 	}
@@ -172,7 +172,7 @@ func (c *Call) giveUp() {
 
 func (c *Call) trace() {
 	p, e := c.from, c.Event
-	if p.Test {
+	if p.Exempt {
 		return
 	}
 	if p.Disturbed = p.Disturbed || e.Call.Fault != ""; e.Reconcile == 0 && e.Call.Error != "" {

@@ -52,7 +52,7 @@ func (p *Peer) CutOff(cluster string) bool {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
 	for _, fault := range o.all {
-		if !p.Test && fault.Cluster == cluster && fault.MatchesActor(p.Actor) && !fault.over(now) {
+		if !p.Exempt && fault.Cluster == cluster && fault.MatchesActor(p.Actor) && !fault.over(now) {
 			p.Post("outage", func() { fault.count(now); p.Disturbed = true })
 			return true
 		}

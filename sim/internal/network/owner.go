@@ -38,7 +38,7 @@ func (n *Network) Identify(ctx context.Context) (found *Peer, sure bool) {
 	defer n.mutex.Unlock()
 	sure = true
 	for _, p := range slices.Backward(n.peers) {
-		if !p.Test && !p.Remote {
+		if !p.Exempt && !p.Remote {
 			found, sure = cmp.Or(found, p), sure && !p.Dead()
 		}
 	}

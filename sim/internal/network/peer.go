@@ -24,8 +24,9 @@ type PeerConfig struct {
 	// Actor names it in events.
 	Actor string
 	User  User
-	// Test marks a Go test that drives the cluster, whose calls meet no fault and are not traced.
-	Test bool
+	// Exempt marks what is not under test, such as the real control plane or a Go test that
+	// drives the cluster. Its calls meet no fault and are not traced.
+	Exempt bool
 	// Remote marks a process other than the simulator's.
 	Remote bool
 	// Crash is called, as a task, when a fault kills the peer's process.

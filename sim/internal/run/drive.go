@@ -18,7 +18,7 @@ const (
 // drive runs a Go test beside the timeline. The run ends when that returns, unless
 // the scenario has more to do: that is then played to its end.
 func drive(r *run) *network.Peer {
-	test := r.network.Join(network.PeerConfig{Actor: trace.ScenarioActor, User: network.User(apiserver.Admin), Test: true})
+	test := r.network.Join(network.PeerConfig{Actor: trace.ScenarioActor, User: network.User(apiserver.Admin), Exempt: true})
 	r.kernel.OnClose(test.Kill)
 	var end func(deadline time.Duration)
 	end = func(deadline time.Duration) {

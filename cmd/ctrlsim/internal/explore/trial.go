@@ -14,6 +14,7 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/internal/endstate"
 	"github.com/ctrlsim/ctrlsim/internal/frontend/supervise"
+	"github.com/ctrlsim/ctrlsim/internal/runopts"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 
@@ -114,9 +115,6 @@ func (x *explorer) surveyed(ctx context.Context, c candidate) (trial, *survey, e
 	return t, s, err
 }
 
-// untriggered is how a check says that what begins its deadline never happened. A fault may skip that state.
-const untriggered = "so within has tested nothing"
-
 var digits = regexp.MustCompile(`\d+`)
 
 // judge reads a result.
@@ -131,7 +129,7 @@ func (t *trial) judge(d *document) {
 		case check.Passed:
 		case t.checks != nil && !t.isEndCheck(check.Name) && (!isStep || own[step] >= 0):
 			t.hidden = append(t.hidden, check.Name) // it has passed on the scenario's own course
-		case !isStep && slices.Contains(t.excused, check.Name), !d.asWritten(t.candidate) && strings.Contains(check.Message, untriggered):
+		case !isStep && slices.Contains(t.excused, check.Name), !d.asWritten(t.candidate) && strings.Contains(check.Message, runopts.Untriggered):
 			t.hidden = append(t.hidden, check.Name)
 		case !isStep:
 			t.symptoms = append(t.symptoms, check.Name)

@@ -24,8 +24,6 @@ func (s *sandbox) unsupported() error {
 		what = "hostNetwork"
 	case len(spec.HostAliases) > 0:
 		what = "hostAliases"
-	case spec.HostnameOverride != nil:
-		what = "hostnameOverride"
 	case spec.DNSPolicy == corev1.DNSNone:
 		what = "dnsPolicy: " + string(spec.DNSPolicy)
 	case dns != nil && len(dns.Nameservers)+len(dns.Searches) > 0:
@@ -42,7 +40,7 @@ func (s *sandbox) unsupported() error {
 		}
 	}
 	for _, c := range s.containers {
-		if c.spec.RestartPolicy != nil && !c.sidecar || len(c.spec.RestartPolicyRules) > 0 {
+		if c.spec.RestartPolicy != nil && !c.sidecar {
 			what = cmp.Or(what, "the container "+c.spec.Name+"'s own restart policy")
 		}
 		if own := c.unsupported(); what == "" && own != "" && c.program() {
@@ -60,8 +58,6 @@ func (c *container) unsupported() string {
 	switch {
 	case hooks.PostStart != nil:
 		return "the postStart hook"
-	case hooks.StopSignal != nil && *hooks.StopSignal != corev1.SIGTERM:
-		return "the stopSignal"
 	case hooks.PreStop != nil && hooks.PreStop.Exec != nil:
 		return "the exec preStop hook"
 	case hooks.PreStop != nil && hooks.PreStop.HTTPGet != nil && hooks.PreStop.HTTPGet.Host != "":

@@ -55,7 +55,7 @@ func (a *Aggregator) Forward(ctx context.Context, to *registrationv1.APIService,
 // peer joins the network when it is first needed.
 func (a *Aggregator) peer(joined **network.Peer, unseen bool) *network.Peer {
 	if *joined == nil {
-		*joined = a.Network.Join(network.PeerConfig{Actor: Actor, Test: unseen, Remote: true, Crash: func(time.Duration) {
+		*joined = a.Network.Join(network.PeerConfig{Actor: Actor, Exempt: unseen, Remote: true, Crash: func(time.Duration) {
 			_ = a.Kernel.Unmodelled("a crash of the API server, at a call that it passes on to an aggregated API")
 		}})
 	}

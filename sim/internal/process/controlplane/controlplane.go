@@ -73,7 +73,7 @@ func Start(components []Component, host *program.Host, user network.User) {
 	host.Report = func(f trace.Finding) { host.Kernel.Stop(errors.New("the real control plane failed: " + f.Message)) }
 	for _, c := range components {
 		host.Launch(c.Program, c.binary, process.Launch{
-			Peer: host.Network.Join(network.PeerConfig{Actor: c.Name, User: user, Remote: true, Test: true}), Life: 1,
+			Peer: host.Network.Join(network.PeerConfig{Actor: c.Name, User: user, Remote: true, Exempt: true}), Life: 1,
 			Exited: func(err error) {
 				host.Kernel.Stop(fmt.Errorf("the real control plane failed: %s ended: %w", c.Name, err))
 			},
