@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -19,6 +20,8 @@ const (
 	drift = 0.25
 	// lasting is how long a figure must keep a value for that to count. Between the steps of a burst, values are chance.
 	lasting = 500 * time.Millisecond
+	// jobBatch is how long the real Job controller gathers the changes of pods, before it writes a status.
+	jobBatch = time.Second
 )
 
 // compare returns the differences between two runs of one scenario.
@@ -36,9 +39,13 @@ func compare(actors, real *record, margin, end time.Duration) (differences []str
 	}
 	for _, figure := range keysOf(actors.figures, real.figures) {
 		a, b := actors.figures[figure], real.figures[figure]
-		if at, found := strays(a, b, margin, end); found {
+		least := lasting
+		if strings.Contains(figure, " Job status.") {
+			least += jobBatch
+		}
+		if at, found := strays(a, b, least, margin, end); found {
 			differences = append(differences, fmt.Sprintf("time: %s: the actors stray at %s: %s, but really %s", figure, at, around(a, at), around(b, at)))
-		} else if at, found := strays(b, a, margin, end); found {
+		} else if at, found := strays(b, a, least, margin, end); found {
 			differences = append(differences, fmt.Sprintf("time: %s: the actors miss %s: %s, but really %s", figure, at, around(a, at), around(b, at)))
 		}
 	}
@@ -50,7 +57,7 @@ func keysOf[V any](a, b map[string]V) []string {
 }
 
 // strays finds a moment at which a course has a lasting value that the other does not reach within the margin.
-func strays(course, other []point, margin, end time.Duration) (at time.Duration, found bool) {
+func strays(course, other []point, lasting, margin, end time.Duration) (at time.Duration, found bool) {
 	if len(course) == 0 {
 		course = []point{{}}
 	}

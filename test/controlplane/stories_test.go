@@ -95,14 +95,15 @@ func deployment(w story) {
 	const kind = "Deployment"
 	strategy := pick(w.script, "type: RollingUpdate", "type: Recreate", "rollingUpdate: {maxSurge: 0, maxUnavailable: 1}",
 		"rollingUpdate: {maxSurge: 1, maxUnavailable: 0}", "rollingUpdate: {maxSurge: 50%, maxUnavailable: 2}")
-	replicas, most := 1+w.IntN(6), 8
+	replicas, most, lose := 1+w.IntN(6), 8, change(w.losePods)
 	if !w.nodesFail && w.chance(0.03) {
-		replicas, most, strategy = 90, 100, "type: Recreate" // for the rate limits
+		// This is for the rate limits. If all its pods were lost, it would be chance how many the real controller counts before it is busy.
+		replicas, most, strategy, lose = 90, 100, "type: Recreate", w.release(kind)
 	}
 	w.apply(0, "apps/v1", kind, fmt.Sprintf("spec: {replicas: %d, strategy: {%s}, minReadySeconds: %d, progressDeadlineSeconds: %d, revisionHistoryLimit: %d, %s, %s}",
 		replicas, strategy, pick(w.script, 0, 0, 4), pick(w.script, 60, 600), pick(w.script, 0, 1, 10), selector, w.template("", "")))
 	w.budget()
-	w.goOn(kind, w.release(kind), w.release(kind), w.release(kind), w.scale(kind, most), w.scale(kind, most), w.set(kind, "paused: true"), w.set(kind, "paused: false"), w.losePods)
+	w.goOn(kind, w.release(kind), w.release(kind), w.release(kind), w.scale(kind, most), w.scale(kind, most), w.set(kind, "paused: true"), w.set(kind, "paused: false"), lose)
 }
 
 func statefulSet(w story) {
