@@ -195,7 +195,7 @@ func (f field) history() []Difference {
 	secret := slices.ContainsFunc(values, func(value string) bool { return strings.HasPrefix(value, opaque) })
 	drawn := slices.ContainsFunc(values, func(value string) bool { return !f.holdersOf(value).steady() })
 	dated := slices.ContainsFunc(values, isTime)
-	if n, yes := missed(sets); yes && n.steady() && (f.path.inTemplate() || secret || drawn && !(dated && f.path.under("metadata"))) {
+	if n, yes := missed(sets); yes && n.steady() && (f.path.inTemplate() || secret || drawn && (!dated || !f.path.under("metadata"))) {
 		return []Difference{f.difference(MissingWrite, f.run.Holders.Names, times(n.least), times(n.got), check(">=", n.least))}
 	}
 	lost, _ := f.moved()

@@ -27,6 +27,8 @@ type record struct {
 	figures map[string][]point
 	// orders holds series of events, without repeats in a row.
 	orders map[string][]string
+	// collected says that the pods of a node have been deleted by force, one by one and in any order.
+	collected bool
 }
 
 func newRecord() *record {
@@ -67,6 +69,9 @@ func (r *record) observe(e *trace.Event) {
 		} else if by != 0 {
 			r.figures[figure] = []point{{0, 0}, {e.At, by}}
 		}
+	}
+	if e.Object.Kind == "Node" {
+		r.collected = r.collected || current == nil || current.GetLabels()[fenceLabel] != ""
 	}
 	r.noteOrder(e.Object, old, current)
 }
@@ -163,7 +168,7 @@ func (r *record) noteLife(ref trace.Ref, old, current *unstructured.Unstructured
 		add(ref.String(), fmt.Sprint("gone with objects: ", r.count(ref.Name, "", func(*unstructured.Unstructured) bool { return true })))
 	case ref.Kind == "Pod" && current != nil && current.GetLabels()["statefulset.kubernetes.io/pod-name"] != "":
 		set := r.objects[trace.Ref{Group: "apps", Kind: "StatefulSet", Namespace: ref.Namespace, Name: "app"}]
-		if set != nil && old == nil && text(set.Object, "spec", "podManagementPolicy") == "OrderedReady" {
+		if set != nil && old == nil && !r.collected && text(set.Object, "spec", "podManagementPolicy") == "OrderedReady" {
 			add(ref.Namespace+" ordered pods", ref.Name+" of "+imageOf(current))
 		}
 	case ref.Kind == "Pod" && old == nil:

@@ -129,7 +129,7 @@ func (d *document) isLasting(check string) bool {
 // asWritten reports whether a candidate differs from the scenario in its seed
 // at most. Every check then counts, as under `run`.
 func (d *document) asWritten(c candidate) bool {
-	return len(c.faults) == 0 && len(c.scripted) == len(d.scripted) && c.heal == 0 && c.course.isEmpty() && !c.fresh && c.checks == nil
+	return len(c.faults) == 0 && len(c.scripted) == len(d.scripted) && c.heal == 0 && c.isEmpty() && !c.fresh && c.checks == nil
 }
 
 // kept gives the places in a section of the steps that a candidate keeps.

@@ -32,7 +32,8 @@ func startDaemonSets(a *actor) {
 	d.queue = newQueue(a, present(all, d.sync))
 	followOwners(d.queue, all, a.pods, func(set *appsv1.DaemonSet) *metav1.LabelSelector { return set.Spec.Selector })
 	a.nodes.watch(func(old, node *corev1.Node) {
-		if old == nil || node == nil || !same(old.Labels, node.Labels) || !same(old.Spec.Taints, node.Spec.Taints) {
+		// The real controller does not notice that a node is deleted, until its pod is collected.
+		if node != nil && (old == nil || !same(old.Labels, node.Labels) || !same(old.Spec.Taints, node.Spec.Taints)) {
 			d.queue.add(slices.SortedFunc(maps.Keys(all.objects), name.compare)...)
 		}
 	})
