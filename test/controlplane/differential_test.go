@@ -42,7 +42,7 @@ func TestTheActorsAgreeWithTheRealControlPlane(t *testing.T) {
 			if *show {
 				t.Log("\n" + timeline)
 			}
-			differences := slices.DeleteFunc(compare(play(t, "actors", timeline), play(t, "real", timeline), margin, length), isKnown)
+			differences := slices.DeleteFunc(compare(play(t, "actors", timeline), play(t, "real", timeline), margin, length), func(d string) bool { return isKnown(seed, d) })
 			if len(differences) > 0 {
 				t.Errorf("-first %d -scenarios 1 -show repeats these:\n%s", seed, strings.Join(differences, "\n"))
 			}

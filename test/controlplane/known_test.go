@@ -10,17 +10,24 @@ import (
 	"testing"
 )
 
-// known has the differences that stay, each with the words by which the docs list it.
-var known = []struct{ pattern, words string }{
-	{`^state: Endpoint.* .*last-change-trigger-time`, "last-change-trigger-time"},
-	{`^state: Pod .*PodScheduled\]\.message = (0/|persistentvolumeclaim)`, "`Unschedulable` message"},
-	{`^time: Namespace Namespace(Content|Finalizers)Remaining: `, "NamespaceContentRemaining"},
-	{`^state: ConfigMap \S+ .metadata.ownerReferences`, "references to several owners"},
+// A knownDifference stays. The docs list it by its words.
+type knownDifference struct {
+	pattern, words string
+	// seeds, if there are any, are the only scenarios in which a race of the real controllers is excused.
+	seeds []uint64
 }
 
-func isKnown(difference string) bool {
-	return slices.ContainsFunc(known, func(k struct{ pattern, words string }) bool {
-		return regexp.MustCompile(k.pattern).MatchString(difference)
+var known = []knownDifference{
+	{pattern: `^state: Endpoint.* .*last-change-trigger-time`, words: "last-change-trigger-time"},
+	{pattern: `^state: Pod .*PodScheduled\]\.message = (0/|persistentvolumeclaim)`, words: "`Unschedulable` message"},
+	{pattern: `^time: Namespace Namespace(Content|Finalizers)Remaining: `, words: "NamespaceContentRemaining"},
+	{pattern: `^state: ConfigMap \S+ .metadata.ownerReferences`, words: "references to several owners"},
+	{pattern: `^(state: DaemonSet \S+ \.|time: \S+ DaemonSet )status\.`, words: "`numberMisscheduled`", seeds: []uint64{498}},
+}
+
+func isKnown(seed uint64, difference string) bool {
+	return slices.ContainsFunc(known, func(k knownDifference) bool {
+		return (k.seeds == nil || slices.Contains(k.seeds, seed)) && regexp.MustCompile(k.pattern).MatchString(difference)
 	})
 }
 

@@ -64,7 +64,8 @@ var known = []flaw{
 	{"set-up", "controller=set-up", "crash after call 1 of create Deployment shop", `missing call: cloud POST /databases/\*\n  - successful calls: 2\n  \+ successful calls: 1`},
 	{"password", "controller=credential", "crash (of operator )?at ", `extra write: Secret default/shop\n  - data.password: set 2 times`},
 	{"credential", "controller=credential --set issuer=cloud", "crash (of operator )?at ", `extra call: cloud POST /users/\*`},
-	{"duplicate", "controller=duplicate", "the cache of ConfigMap .*is 5s behind", `leaked object: ConfigMap default/shop-\w+.*\n  - 1 at the end`},
+	// Beside a program, four namespaces have the ConfigMap of the root certificate too.
+	{"duplicate", "controller=duplicate", "the cache of ConfigMap .*is 5s behind", `leaked object: ConfigMap default/shop-\w+.*\n  - [15] at the end`},
 	{"surplus", "controller=duplicate --set surplus=Remove", "the cache of ConfigMap .*is 5s behind", `duplicate object: ConfigMap\n  - 2 created, and at most 2 at a time`},
 	{"finalizer", "controller=finalizer", "error 500 on call 1 of cloud DELETE", `missing call: cloud DELETE /buckets/\*`},
 }

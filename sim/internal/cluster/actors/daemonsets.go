@@ -88,9 +88,14 @@ func (d *daemonSetController) sync(set *appsv1.DaemonSet) error {
 	}
 	status.NumberUnavailable = status.DesiredNumberScheduled - status.NumberAvailable
 	for _, node := range slices.Sorted(maps.Keys(onNode)) {
-		if surplus = append(surplus, onNode[node]...); d.nodes.objects[name{name: node}] != nil {
+		exists := d.nodes.objects[name{name: node}] != nil
+		if exists {
 			status.NumberMisscheduled++
 		}
+		// A pod that runs on a deleted node is left to the pod collector.
+		surplus = append(surplus, filter(onNode[node], func(pod *corev1.Pod) bool {
+			return exists || node == implicitNode || d.dumpedNodes[node] || pod.Spec.NodeName == ""
+		})...)
 	}
 	err = errors.Join(d.createPods(set, model, missing), removePods(d.queue, set, surplus), d.roll(set, status, outdated),
 		d.history.prune(set, *set.Spec.RevisionHistoryLimit, hash))

@@ -42,7 +42,9 @@ func (d *deploymentController) report(r rollout) error {
 	} else {
 		setDeploymentCondition(status, appsv1.DeploymentAvailable, corev1.ConditionFalse, "MinimumReplicasUnavailable", "Deployment does not have minimum availability.")
 	}
-	d.reportProgress(r, next)
+	if r.DeletionTimestamp == nil {
+		d.reportProgress(r, next)
+	}
 	if failure != nil {
 		status.Conditions = append(status.Conditions, appsv1.DeploymentCondition{
 			Type: appsv1.DeploymentReplicaFailure, Status: failure.Status, Reason: failure.Reason, Message: failure.Message,
