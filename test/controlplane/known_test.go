@@ -23,6 +23,7 @@ var known = []knownDifference{
 	{pattern: `^time: Namespace Namespace(Content|Finalizers)Remaining: `, words: "NamespaceContentRemaining"},
 	{pattern: `^state: ConfigMap \S+ .metadata.ownerReferences`, words: "references to several owners"},
 	{pattern: `^(state: DaemonSet \S+ \.|time: \S+ DaemonSet )status\.`, words: "`numberMisscheduled`", seeds: []uint64{498}},
+	{pattern: `^order: \S+ ordered pods`, words: "a drain that polls", seeds: []uint64{607}},
 }
 
 func isKnown(seed uint64, difference string) bool {

@@ -151,6 +151,9 @@ func (w *nodeController) syncPod(pod *corev1.Pod) error {
 	}
 	for _, taint := range taints(node, corev1.TaintEffectNoExecute) {
 		if t := tolerationFor(pod, taint); t == nil || t.TolerationSeconds != nil && w.podQueue.due(n, w.unwelcome[n].Add(seconds(*t.TolerationSeconds))) {
+			// The real controller also reads the pod and records an Event, under the same rate limit.
+			w.spend()
+			w.spend()
 			next := pod.DeepCopy()
 			markDisrupted(next, "DeletionByTaintManager", "Taint manager: deleting due to NoExecute taint")
 			if err := w.update(podKind, next, "status"); err != nil {
