@@ -89,6 +89,9 @@ func (v visitor) exec(protocol, stdin string, command ...string) {
 	if err = errors.Join(spdyErr, socketErr, err); err == nil {
 		err = map[string]remotecommand.Executor{"spdy": spdy, "websocket": socket, "both": both}[protocol].StreamWithContext(v.ctx, streams)
 	}
+	if v.ctx.Err() != nil {
+		return // the run has ended, and client-go does not wait for its writers then
+	}
 	v.note(stdout.String()+"|"+stderr.String(), err)
 }
 

@@ -24,6 +24,8 @@ var known = []knownDifference{
 	{pattern: `^state: ConfigMap \S+ .metadata.ownerReferences`, words: "references to several owners"},
 	{pattern: `^(state: DaemonSet \S+ \.|time: \S+ DaemonSet )status\.`, words: "`numberMisscheduled`", seeds: []uint64{498}},
 	{pattern: `^order: \S+ ordered pods`, words: "a drain that polls", seeds: []uint64{607}},
+	{pattern: `^time: n[01] (Pod |pods ever made|Deployment status\.)`, words: "for about a second", seeds: []uint64{600, 642, 729}},
+	{pattern: `^(state: (Pod|StatefulSet) n1/|time: n1 )`, words: "deleted or fenced node", seeds: []uint64{767}},
 }
 
 func isKnown(seed uint64, difference string) bool {
