@@ -261,7 +261,7 @@ func TestMistakesInRulesAreBadInput(t *testing.T) {
 		`{image: a, logs: a, from: 2m, until: 1m}`:                  "later than from",
 		`{image: a, exec: [{exitCode: 300}]}`:                       "255",
 		`{image: a, http: [{status: ok}]}`:                          "expected a number",
-		`{image: a, logs: "${self.metadata.nname}"}`:                 "nname",
+		`{image: a, logs: "${self.metadata.nname}"}`:                "nname",
 		`{image: a, logs: a, where: self.spec.nodeNam}`:             "nodeNam",
 		`{image: postgres, logs: "${self.metadata.labels.absent}"}`: "absent",
 	} {

@@ -92,7 +92,7 @@ func TestWithinIsRefusedWhereItCannotBeMeant(t *testing.T) {
 		`expect: {a: "within(now, pending > 0, running > 0)"}`:                    "within takes a duration",
 		`expect: {a: "within(limit * -1, pending > 0, running > 0)"}`:             "is not negative",
 		`expect: {a: "within(limit, pending, running > 0)"}`:                      "expected true or false",
-		`expect: {a: "within(limit, pending > 0, runnning > 0)"}`:                   `did you mean "running"`,
+		`expect: {a: "within(limit, pending > 0, runnning > 0)"}`:                 `did you mean "running"`,
 		`expect: {a: "within(limit, pending > 0, peak(running) > 0)"}`:            "peak looks back",
 		`expect: {a: "within(limit, true, within(limit, true, true))"}`:           "not inside another within",
 		`expect: {a: "[1].all(n, within(limit, pending > n, true))"}`:             "inside all, exists",

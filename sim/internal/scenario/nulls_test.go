@@ -45,9 +45,9 @@ variants:
 
 func TestANullParamHidesNoMistake(t *testing.T) {
 	for text, says := range map[string]string{
-		`timeline: [{at: 0s, delete: {kind: "${p}"}}]`:            `needs the key "kind"`,
+		`timeline: [{at: 0s, delete: {kind: "${p}"}}]`:             `needs the key "kind"`,
 		`timeline: [{at: 0s, delete: {kind: Pod, nname: "${p}"}}]`: `did you mean "name"`,
-		`env: {A: "size-${p}"}`:                                   "within text must give text",
+		`env: {A: "size-${p}"}`:                                    "within text must give text",
 		`timeline: [{at: 0s, apply: {apiVersion: example.com/v1, kind: Widget, metadata: {name: w}, spec: {szie: "${p}"}}}]`: `did you mean "size"`,
 	} {
 		_, err := load(head+"params: {p: null}\n"+text, Input{})
