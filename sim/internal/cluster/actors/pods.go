@@ -34,9 +34,14 @@ func available(q *queue[name], owner metav1.Object, pod *corev1.Pod, minReadySec
 	return ready(pod) && q.due(nameOf(owner), podCondition(pod, corev1.PodReady).LastTransitionTime.Add(seconds(minReadySeconds)))
 }
 
+// conditionIndex is -1 for a condition that is absent.
+func conditionIndex(pod *corev1.Pod, which corev1.PodConditionType) int {
+	return slices.IndexFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == which })
+}
+
 // podCondition returns the zero condition for one that is absent.
 func podCondition(pod *corev1.Pod, which corev1.PodConditionType) corev1.PodCondition {
-	if i := slices.IndexFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == which }); i >= 0 {
+	if i := conditionIndex(pod, which); i >= 0 {
 		return pod.Status.Conditions[i]
 	}
 	return corev1.PodCondition{}
@@ -63,14 +68,14 @@ func setPodCondition(pod *corev1.Pod, which corev1.PodConditionType, holds bool,
 // markDisrupted says in a pod's status why it is about to be deleted.
 func markDisrupted(pod *corev1.Pod, reason, message string) {
 	setPodCondition(pod, corev1.DisruptionTarget, true, "", "")
-	c := &pod.Status.Conditions[slices.IndexFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.DisruptionTarget })]
+	c := &pod.Status.Conditions[conditionIndex(pod, corev1.DisruptionTarget)]
 	c.Reason, c.Message = reason, message
 	observeGeneration(pod, corev1.DisruptionTarget)
 }
 
 // observeGeneration has a condition that is there say which generation of its pod it is about.
 func observeGeneration(pod *corev1.Pod, which corev1.PodConditionType) {
-	pod.Status.Conditions[slices.IndexFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == which })].ObservedGeneration = pod.Generation
+	pod.Status.Conditions[conditionIndex(pod, which)].ObservedGeneration = pod.Generation
 }
 
 func conditionStatus(holds bool) corev1.ConditionStatus {
