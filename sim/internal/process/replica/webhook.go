@@ -90,6 +90,8 @@ func (r *Replica) Review(ctx context.Context, origin, path string, body []byte) 
 	case <-ctx.Done():
 		err = ctx.Err()
 	case <-r.Peer.Life().Done():
+		// The handler may still be writing, so the recorder must not be read.
+		err = network.ErrKilled
 	}
 	panicked, _ := errors.AsType[*stack.Panic](err)
 	if err == nil {
