@@ -37,7 +37,7 @@ var hooks = []hook{
 		{"priorityqueue.go", `\) logState\(\) \{`, `$0 if !w.log.V(5).Enabled() { return };`},
 	}},
 	// A manager that is stopped while it starts waits for its runnables in a busy loop, which only
-	// preemption would end. It now notes the context's end once, and then waits for them at rest.
+	// preemption would end. With this edit it notes the end of the context once, and then blocks.
 	{pkg: controllerRuntime + "manager", edits: []edit{
 		{"runnable_group.go", `retErr = err\s+\}`, `$0; ctx = context.Background()`},
 	}},

@@ -40,7 +40,7 @@ func prepareClaim(claim, old *corev1.PersistentVolumeClaim, cluster Cluster) err
 		spec.DataSourceRef = nil // its feature gate is off
 	}
 	if from := spec.DataSource; from != nil && spec.DataSourceRef == nil && (old == nil || old.Spec.DataSource == nil && old.Spec.DataSourceRef == nil) && !knownSource(from) {
-		spec.DataSource = nil // without a word, as it always was
+		spec.DataSource = nil // a real server drops it without an error
 	}
 	if from := spec.DataSource; from != nil {
 		fillPtr(&spec.DataSourceRef, corev1.TypedObjectReference{APIGroup: from.APIGroup, Kind: from.Kind, Name: from.Name})
