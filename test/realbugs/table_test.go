@@ -12,7 +12,7 @@ import (
 const (
 	tableBegins = "<!-- make real-bugs: begin -->\n"
 	tableEnds   = "<!-- make real-bugs: end -->\n"
-	tableHead   = "| report | symptom | had it | mended | virtual time | wall time | `explore` finds it |\n|---|---|---|---|---|---|---|\n"
+	tableHead   = "| report | symptom | has the bug | has the fix | virtual time | wall time | `explore` finds it |\n|---|---|---|---|---|---|---|\n"
 )
 
 // measured is what it took to show a bug.
