@@ -69,18 +69,23 @@ type exitCode int
 
 func (e exitCode) Error() string { return fmt.Sprintf("exit code %d", int(e)) }
 
-func (c *cli) execute(ctx context.Context, args []string) int {
-	understood := false
+// root returns the whole tree of commands, from which docs/commands.md is generated too.
+func (c *cli) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "ctrlsim",
 		Short: "Replay scenarios against Kubernetes controllers on a virtual clock",
 		Long: "Replay scenarios against Kubernetes controllers on a virtual clock.\n\n" +
 			"Exit codes: 0 all as expected, 1 a check failed, 2 bad input, 3 the simulator could not finish.",
-		SilenceErrors:    true,
-		SilenceUsage:     true,
-		PersistentPreRun: func(*cobra.Command, []string) { understood = true },
+		SilenceErrors: true,
+		SilenceUsage:  true,
 	}
 	root.AddCommand(c.commands()...)
+	return root
+}
+
+func (c *cli) execute(ctx context.Context, args []string) int {
+	root, understood := c.root(), false
+	root.PersistentPreRun = func(*cobra.Command, []string) { understood = true }
 	root.SetArgs(args)
 	root.SetOut(c.stdout)
 	root.SetErr(c.stderr)

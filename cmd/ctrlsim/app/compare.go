@@ -16,9 +16,11 @@ func compareCommand(c *cli) *cobra.Command {
 	var output format
 	cmd := &cobra.Command{
 		Use:   "compare BEFORE.json AFTER.json",
-		Short: "Show how each metric changed, pairing runs by scenario, variant and seed",
-		Args:  cobra.ExactArgs(2),
-		RunE:  func(_ *cobra.Command, args []string) error { return compare(c, args, output) },
+		Short: "Show how each metric changed between two results files",
+		Long: "Show how each metric changed between two files written by run -o json. Runs are paired by\n" +
+			"scenario, variant, params and seed.",
+		Args: cobra.ExactArgs(2),
+		RunE: func(_ *cobra.Command, args []string) error { return compare(c, args, output) },
 	}
 	output.register(cmd.Flags())
 	return cmd

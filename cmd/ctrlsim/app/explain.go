@@ -44,11 +44,12 @@ func explainCommand(c *cli) *cobra.Command {
 	var until string
 	cmd := &cobra.Command{
 		Use:   "explain SCENARIO|RESULTS|TRACE [OBJECT]",
-		Short: "Tell what happened to an object, and why",
-		Long: "Tell what happened to an object in a run: each write with its author and fields, the reconcile that made it,\n" +
-			"what woke that reconcile, and what it had read. The run is made from a scenario, made again from a file of\n" +
-			"results, or read from a trace. An object is Kind/namespace/name, or less if that is enough. Without one,\n" +
-			"tell of the run's failed checks and of the object that they name, or else list the objects.",
+		Short: "Show what happened to an object in a run, and why",
+		Long: "Show what happened to an object in a run: each write, the reconcile that made it, what triggered that\n" +
+			"reconcile, and what it had read. Given a scenario or a results file, explain runs the scenario. Given a\n" +
+			"trace, it only reads the file.\n\n" +
+			"Name the object as Kind/namespace/name, or by as much of that as identifies it. Without an object,\n" +
+			"explain shows the failed checks and the object that they name. If no check failed, it lists the objects.",
 		Args: cobra.RangeArgs(1, 3),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if cmd.Flags().Changed("seed") {
@@ -68,12 +69,12 @@ func explainCommand(c *cli) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	x.register(flags, "the variant of this `name`")
-	flags.Lookup("set").Usage = "the value of a param, as `param=value`"
-	flags.Int64Var(&seed, "seed", 1, "the seed; without it, a scenario's own seed counts")
-	flags.StringVar(&until, "until", "", "stop at this virtual `time`")
-	flags.StringVar(&x.from, "from", "", "the `file` or folder with the scenario of a result; the default is as for run")
-	flags.BoolVar(&x.all, "all", false, "leave out no write, reconcile or field")
+	x.register(flags, "explain the variant with this `name`")
+	flags.Lookup("set").Usage = oneValueUsage
+	flags.Int64Var(&seed, "seed", 0, "the seed of the run (default: the scenario's seed)")
+	flags.StringVar(&until, "until", "", "end the story at this virtual `time`")
+	flags.StringVar(&x.from, "from", "", "the `path` of the file or folder that holds a result's scenario (default: where run looks without arguments)")
+	flags.BoolVar(&x.all, "all", false, "show every write, reconcile and field, instead of shortening a long story")
 	return cmd
 }
 

@@ -44,11 +44,11 @@ func exploreCommand(c *cli) *cobra.Command {
 	x := &exploration{cli: c}
 	cmd := &cobra.Command{
 		Use:   "explore SCENARIO",
-		Short: "Search seeds and faults for a failure, and shrink it",
-		Long: "Run a scenario over and over with added crashes, lost replies, errors, slow calls, stale caches and\n" +
-			"other schedules. Its invariants must hold throughout, and afterwards it must converge, meet `expect` but\n" +
-			"for deadlines and counts of tries, and end as it does without the faults. The first failure is cut to the\n" +
-			"fewest faults that still show it.",
+		Short: "Search for faults that make a scenario fail",
+		Long: "Run a scenario many times with added crashes, lost replies, errors, slow calls, stale caches and\n" +
+			"reordered calls. Each run must keep the invariants, converge, and reach the same end state as the runs\n" +
+			"without added faults. It must also meet the expectations, except those on timing and on the number of\n" +
+			"attempts. The first run that fails is shrunk to the fewest faults that still cause the failure.",
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return x.run(cmd.Context(), args, cmd.Flags().Changed)
@@ -56,19 +56,20 @@ func exploreCommand(c *cli) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	x.register(flags, "the variant of this `name`, in place of the default one")
-	flags.Int64Var(&x.seed, "seed", 1, "the first seed; without it, the scenario's own seed counts")
-	flags.StringSliceVar(&x.faults, "faults", nil, "try only these `kinds`: crash, lost-reply, stale, error, delay, order")
+	x.register(flags, "explore the variant with this `name` (default: the variant named default)")
+	flags.Lookup("set").Usage = oneValueUsage
+	flags.Int64Var(&x.seed, "seed", 0, "the first seed (default: the scenario's seed)")
+	flags.StringSliceVar(&x.faults, "faults", nil, "add only faults of these `kinds`: crash, lost-reply, stale, error, delay, order")
 	flags.IntVar(&x.runs, "runs", 0, "stop after this many runs")
-	flags.DurationVar(&x.time, "time", defaultExploreTime, "stop after this much wall time; no limit if only --runs is given")
-	flags.IntVar(&x.from, "from", 0, "go on from this `place`, at which an earlier search stopped")
-	flags.StringVar(&x.shard, "shard", "", "try only every n-th point, from point i on; write `i/n`")
-	flags.StringVar(&x.heal, "heal", "1h", "the virtual `time` after the scenario's end in which a run may still converge")
-	flags.BoolVar(&x.noScripted, "no-scripted-faults", false, "leave out the scenario's own faults and restarts")
-	flags.StringArrayVar(&x.ignore, "ignore", nil, "leave out the expectation of this `name`, end-state or end-state:PART where faults are added; may be repeated")
-	flags.StringVar(&x.out, "out", "", "write a find to `file`, as a scenario that run fails on")
+	flags.DurationVar(&x.time, "time", defaultExploreTime, "stop after this much real time; with --runs alone there is no time limit")
+	flags.IntVar(&x.from, "from", 0, "resume at this `position` in the plan, which an earlier search printed when it stopped")
+	flags.StringVar(&x.shard, "shard", "", "search only shard `i/n` of the plan, with i from 0 to n-1; merge combines the results")
+	flags.StringVar(&x.heal, "heal", "1h", "the extra virtual `time` that a run with added faults gets to recover")
+	flags.BoolVar(&x.noScripted, "no-scripted-faults", false, "leave out the scenario's own fault and restart steps")
+	flags.StringArrayVar(&x.ignore, "ignore", nil, "in runs with added faults, skip the check with this `name`: an expectation, end-state or end-state:PART; may be repeated")
+	flags.StringVar(&x.out, "out", "", "write the failure to this `file`, as a scenario that reproduces it")
 	x.output.register(flags)
-	flags.Lookup("output").Usage = "table or json"
+	flags.Lookup("output").Usage = "the format of standard output: table or json"
 	registerParallel(flags, &x.parallel)
 	return cmd
 }

@@ -27,7 +27,7 @@ func (f *format) register(flags *pflag.FlagSet) {
 	if *f == "" {
 		*f = formatTable
 	}
-	flags.VarP(f, "output", "o", "table, json or markdown")
+	flags.VarP(f, "output", "o", "the format of standard output: table, json or markdown")
 }
 
 func (f *format) String() string { return string(*f) }

@@ -29,15 +29,15 @@ func gateCommand(c *cli) *cobra.Command {
 	g := &gate{cli: c}
 	cmd := &cobra.Command{
 		Use:   "gate --baseline FILE [name, file or folder]...",
-		Short: "Run the scenarios, and fail on a regression against a baseline",
-		Long: "Run the scenarios, and fail on a regression against a baseline. Unless --seed or --seeds\n" +
-			"is given, the seeds are those of the baseline.",
+		Short: "Run the scenarios and fail on a regression against a baseline",
+		Long: "Run the scenarios and fail on a regression against a baseline. Unless --seed or --seeds is\n" +
+			"given, each variant runs with the seeds that the baseline records for it.",
 		RunE: func(cmd *cobra.Command, args []string) error { return g.run(cmd.Context(), args) },
 	}
-	cmd.Flags().StringVar(&g.baseline, "baseline", "", "the baseline `file`")
-	cmd.Flags().BoolVar(&g.update, "update", false, "accept the results, and merge them into the baseline")
+	cmd.Flags().StringVar(&g.baseline, "baseline", "", "the baseline `file` to compare with, or to write with --update; required")
+	cmd.Flags().BoolVar(&g.update, "update", false, "accept the results and merge them into the baseline")
 	cmd.Flags().BoolVar(&g.prune, "prune", false, "with --update, drop the baseline's cases that were not run")
-	cmd.Flags().StringVar(&g.results, "results", "", "judge this `file` from run -o json or merge, and run nothing")
+	cmd.Flags().StringVar(&g.results, "results", "", "take the results from this JSON `file`, written by run or merge, instead of running the scenarios")
 	g.register(cmd.Flags())
 	return cmd
 }

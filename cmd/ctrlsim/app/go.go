@@ -13,11 +13,11 @@ import (
 
 func goCommand(c *cli) *cobra.Command {
 	return &cobra.Command{
-		Use:   "go build|run|test [the go command's arguments]",
-		Short: "Run the go command with the patched runtime",
-		Long: "Run the go command with the patched runtime, in which contended locks, map order, select,\n" +
-			"randomness and private HTTP clients work and repeat. Your toolchain is not changed.\n" +
-			"The first build compiles every package again, which takes some minutes.",
+		Use:   "go build|run|test [go arguments]",
+		Short: "Run the go command with the patched Go runtime",
+		Long: "Run the go command with the patched Go runtime. It makes map order, select and random numbers\n" +
+			"repeatable, and lets a System use contended locks and its own HTTP transports. Your Go\n" +
+			"installation is not changed. The first build compiles every package again, which takes some minutes.",
 		Example:               "  ctrlsim go build -o bin/sim ./cmd/sim\n  ctrlsim go test ./...",
 		DisableFlagParsing:    true,
 		DisableFlagsInUseLine: true,

@@ -16,9 +16,9 @@ func initCommand(c *cli) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init [dir]",
 		Short: "Write the first scenarios for an operator's project",
-		Long: "Write the first scenarios for the Go module in dir, or in the current folder, into " + scaffold.Folder + ".\n" +
-			"They build its main package, install it from its own manifests, and apply its samples.\n" +
-			"No file is changed or replaced.",
+		Long: "Write the first scenarios for an operator into " + scaffold.Folder + ". The operator is the Go module in the\n" +
+			"given folder, or in the current one. The scenarios build its main package, install it from its\n" +
+			"own manifests, and apply its samples. No existing file is changed.",
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir := "."
@@ -31,9 +31,9 @@ func initCommand(c *cli) *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().StringVar(&options.Package, scaffold.PackageFlag, "", "the operator's main package, from the module's root")
-	cmd.Flags().StringVar(&options.Install, scaffold.InstallFlag, "", "its kustomization, Helm chart, or folder or file of YAML, from the module's root")
-	cmd.Flags().StringVar(&options.Image, scaffold.ImageFlag, "", "its image, as the install names it")
+	cmd.Flags().StringVar(&options.Package, scaffold.PackageFlag, "", "the `path` of the operator's main package, relative to the module's root")
+	cmd.Flags().StringVar(&options.Install, scaffold.InstallFlag, "", "the `path` of the kustomization, Helm chart, or YAML file or folder that installs it, relative to the module's root")
+	cmd.Flags().StringVar(&options.Image, scaffold.ImageFlag, "", "the operator's `image`, as its manifests name it")
 	return cmd
 }
 

@@ -22,7 +22,7 @@ func listCommand(c *cli) *cobra.Command {
 	var output format
 	cmd := &cobra.Command{
 		Use:   "list [name, file or folder]...",
-		Short: "Name the embedded scenarios, with their variants and params",
+		Short: "List scenarios with their variants and params",
 		RunE:  func(_ *cobra.Command, args []string) error { return list(c, c.systems.orProject(args), output) },
 	}
 	output.register(cmd.Flags())

@@ -16,13 +16,14 @@ func mergeCommand(c *cli) *cobra.Command {
 	output, junit := formatJSON, ""
 	cmd := &cobra.Command{
 		Use:   "merge FILE...",
-		Short: "Join the JSON of shards into what one run would have printed",
-		Long:  "Join the JSON of shards into what one run would have printed, and exit as it would have.",
-		Args:  cobra.MinimumNArgs(1),
-		RunE:  func(_ *cobra.Command, args []string) error { return merge(c, args, output, junit) },
+		Short: "Combine the JSON results of shards",
+		Long: "Combine the JSON files that run or explore printed with --shard. For run, the output and the\n" +
+			"exit code are those of the same command without --shard.",
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error { return merge(c, args, output, junit) },
 	}
 	output.register(cmd.Flags())
-	cmd.Flags().StringVar(&junit, "junit", "", "write JUnit XML to `file`")
+	cmd.Flags().StringVar(&junit, "junit", "", "write JUnit XML to this `file`")
 	return cmd
 }
 

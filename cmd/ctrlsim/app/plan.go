@@ -34,28 +34,28 @@ type runFlags struct {
 
 func (f *runFlags) register(flags *pflag.FlagSet) {
 	f.set, flags.SortFlags = flags, false
-	f.selection.register(flags, "only the variants of this `name`; may be repeated")
-	flags.Int64Var(&f.seed, "seed", 1, "the first seed; without it, a scenario's own seed counts")
-	flags.IntVar(&f.seeds, "seeds", 1, "the number of seeds, from --seed on")
+	f.selection.register(flags, "run only the variant with this `name`; may be repeated")
+	flags.Int64Var(&f.seed, "seed", 0, "the first seed (default: the scenario's seed)")
+	flags.IntVar(&f.seeds, "seeds", 1, "the number of consecutive seeds to run")
 	f.output.register(flags)
-	flags.StringVar(&f.report, "report", "", "write a web page to `file`")
-	flags.StringVar(&f.junit, "junit", "", "write JUnit XML to `file`")
-	flags.StringVar(&f.trace, "trace", "", "write every event and log line to `file`, as JSON Lines")
-	flags.StringVar(&f.cover, "cover", "", "add the coverage of the programs to `folder`, for go tool covdata")
-	flags.BoolVar(&f.verify, "verify", false, "make each run twice, and fail if the two differ")
-	flags.StringVar(&f.backend, "backend", "sim", "the cluster: sim, or envtest for a real API server in real time")
+	flags.StringVar(&f.report, "report", "", "write an HTML report to this `file`")
+	flags.StringVar(&f.junit, "junit", "", "write JUnit XML to this `file`")
+	flags.StringVar(&f.trace, "trace", "", "write every event and log line to this `file`, as JSON Lines")
+	flags.StringVar(&f.cover, "cover", "", "add the code coverage of the scenario's programs to this `folder`, for go tool covdata")
+	flags.BoolVar(&f.verify, "verify", false, "repeat each run and fail if its two traces differ")
+	flags.StringVar(&f.backend, "backend", "sim", "the `name` of the backend: sim, or envtest for a real API server in real time")
 	registerParallel(flags, &f.parallel)
 }
 
 // registerPartial adds the flags with which a command does only a part of its work.
 func (f *runFlags) registerPartial(flags *pflag.FlagSet) {
-	flags.StringVar(&f.until, "until", "", "stop at this virtual `time`, and judge only the invariants")
-	flags.BoolVar(&f.dump, "dump", false, "print the cluster's objects at the end; the results then go to standard error")
-	flags.StringVar(&f.shard, "shard", "", "make only share `i/n` of the runs, counted from 0, for merge to join")
+	flags.StringVar(&f.until, "until", "", "stop at this virtual `time` and check only the invariants")
+	flags.BoolVar(&f.dump, "dump", false, "print the cluster's final objects as YAML, and send the results to standard error")
+	flags.StringVar(&f.shard, "shard", "", "run only shard `i/n` of the runs, with i from 0 to n-1; merge combines the results")
 }
 
 func registerParallel(flags *pflag.FlagSet, parallel *int) {
-	flags.IntVar(parallel, "parallel", 0, "the number of runs at a time (default: one for each core)")
+	flags.IntVar(parallel, "parallel", 0, "the number of concurrent runs (default: one for each core)")
 }
 
 // workers gives the number of runs at a time. GOMAXPROCS knows a container's CPU limit.

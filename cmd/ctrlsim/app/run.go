@@ -11,9 +11,9 @@ func runCommand(c *cli) *cobra.Command {
 	var flags runFlags
 	cmd := &cobra.Command{
 		Use:   "run [name, file or folder]...",
-		Short: "Run every variant of the scenarios, and judge them",
-		Long: "Run every variant of the scenarios, and judge them. With no argument, run those in test/sim,\n" +
-			"where init puts them, or else every embedded scenario.",
+		Short: "Run every variant of the scenarios and report which checks hold",
+		Long: "Run every variant of the scenarios and report which checks hold. Without arguments, run the\n" +
+			"scenarios in test/sim, where init writes them, or else every scenario embedded in this binary.",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return run(cmd.Context(), c, c.systems.orProject(args), &flags)
 		},

@@ -20,10 +20,13 @@ type selection struct {
 	cover string
 }
 
+// oneValueUsage describes --set for a command that takes no list of values.
+const oneValueUsage = "override a param, as `param=value` with the value in YAML; may be repeated"
+
 func (s *selection) register(flags *pflag.FlagSet, variantUsage string) {
-	flags.StringVar(&s.scenario, "scenario", "", "only the scenario of this `name`, among those of a file or folder")
+	flags.StringVar(&s.scenario, "scenario", "", "select the scenario with this `name` from a file or folder that has several")
 	flags.StringSliceVar(&s.variants, "variant", nil, variantUsage)
-	flags.StringArrayVar(&s.sets, "set", nil, "override a param, as `param=value`; a list of values, as in hosts=10,100, sweeps it")
+	flags.StringArrayVar(&s.sets, "set", nil, "override a param, as `param=value` with the value in YAML; a list such as hosts=10,100 runs each value; may be repeated")
 }
 
 // task is a job, and the scenario that it was made from.

@@ -19,13 +19,13 @@ func validateCommand(c *cli) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "validate [name, file or folder]...",
 		Short: "Check every variant of the scenarios without running them",
-		Long: "Check every variant of the scenarios without running them. The system's Setup is called and the\n" +
-			"first objects are created, as only they can refuse a config key or an object; no time passes.",
+		Long: "Check every variant of the scenarios without running them. To find bad config keys and invalid\n" +
+			"objects, it calls the System's Setup and applies the steps at 0s, but lets no virtual time pass.",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return validate(cmd.Context(), c, c.systems.orProject(args), s)
 		},
 	}
-	s.register(cmd.Flags(), "set up only the variants of this `name`")
+	s.register(cmd.Flags(), "call Setup only for the variant with this `name`; may be repeated")
 	return cmd
 }
 

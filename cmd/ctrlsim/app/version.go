@@ -13,7 +13,7 @@ import (
 func versionCommand(c *cli) *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",
-		Short: "Print the versions of ctrlsim, controller-runtime and Go, and which build this is",
+		Short: "Print the versions of ctrlsim, controller-runtime and Go, and whether the build is plain or patched",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			build := "plain"

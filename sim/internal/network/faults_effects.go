@@ -49,7 +49,7 @@ type behaviour struct {
 }
 
 var errorEffect = &effect{
-	key: scenario.NewKey("error", scenario.IntegerIn(400, 599), "Answers with this HTTP status."),
+	key: scenario.NewKey("error", scenario.IntegerIn(400, 599), "Answers the call with this HTTP status code. The call has no effect."),
 	read: func(_ *scenario.Reader, _, v *scenario.Node, b *behaviour) string {
 		b.ending.Error = scenario.Integer(v, 0)
 		return fmt.Sprint("error ", b.ending.Error)
@@ -57,7 +57,7 @@ var errorEffect = &effect{
 }
 
 var latencyEffect = &effect{
-	key: scenario.NewKey("latency", scenario.ADelay, "Slows the call."), class: slowsCalls,
+	key: scenario.NewKey("latency", scenario.ADelay, "Adds this delay to the call."), class: slowsCalls,
 	read: func(r *scenario.Reader, _, v *scenario.Node, b *behaviour) string {
 		b.latency = r.Delay(v)
 		return "latency"
@@ -65,7 +65,7 @@ var latencyEffect = &effect{
 }
 
 var lostReplyEffect = &effect{
-	key: scenario.NewKey("lostReply", scenario.ABool, "The call takes effect, and the caller sees a timeout."),
+	key: scenario.NewKey("lostReply", scenario.ABool, "Lets the call take effect but loses the reply, so the caller sees a timeout."),
 	read: func(_ *scenario.Reader, _, v *scenario.Node, b *behaviour) string {
 		if scenario.Known(v) && !scenario.Flag(v) {
 			return ""
@@ -76,8 +76,8 @@ var lostReplyEffect = &effect{
 }
 
 var crashEffect = &effect{
-	key:      scenario.NewKey("crash", scenario.OneOf("moment", "before", "after"), "Kills the manager before or after the call takes effect."),
-	option:   scenario.NewKey("down", scenario.ASpan, "The time from a crash until a new manager starts."),
+	key:      scenario.NewKey("crash", scenario.OneOf("moment", "before", "after"), "Kills the calling process before or after the call takes effect."),
+	option:   scenario.NewKey("down", scenario.ASpan, "The time from a `crash` until a new process starts. The default is `0s`."),
 	orphaned: "down is the time after a crash, and this fault has none",
 	read: func(_ *scenario.Reader, n, v *scenario.Node, b *behaviour) string {
 		b.ending, b.follows, b.onWrites = outcome{Crash: true, Down: scenario.Span(n.Get("down"))}, v.Text == "after", true
@@ -86,7 +86,7 @@ var crashEffect = &effect{
 }
 
 var watchLagEffect = &effect{
-	key: scenario.NewKey("watchLag", scenario.ADelay, "Delays watch events."), class: onWatches,
+	key: scenario.NewKey("watchLag", scenario.ADelay, "Adds this delay to watch events."), class: onWatches,
 	read: func(r *scenario.Reader, _, v *scenario.Node, b *behaviour) string {
 		b.watchLag = r.Delay(v)
 		return "watchLag"
@@ -94,7 +94,7 @@ var watchLagEffect = &effect{
 }
 
 var dropWatchEffect = &effect{
-	key: scenario.NewKey("dropWatch", scenario.ABool, "Breaks watches."), class: onWatches,
+	key: scenario.NewKey("dropWatch", scenario.ABool, "Breaks the matching watches."), class: onWatches,
 	read: func(_ *scenario.Reader, _, v *scenario.Node, b *behaviour) string {
 		if scenario.Known(v) && !scenario.Flag(v) {
 			return ""

@@ -12,7 +12,7 @@ import (
 // overtakenEffect makes two writes of one object swap places. A latency could do that too, but
 // only one that is right to the millisecond lands the first just behind the second.
 var overtakenEffect = &effect{
-	key:   scenario.NewKey("overtaken", scenario.ASpan, "Holds a write up until a later one to the same object has succeeded, for at most this long."),
+	key:   scenario.NewKey("overtaken", scenario.ASpan, "Holds a write back until a later write to the same object has succeeded, and then lets it through. The value is the longest time to wait."),
 	class: reordersWrites,
 	read: func(_ *scenario.Reader, _, v *scenario.Node, b *behaviour) string {
 		if b.patience, b.onWrites = scenario.Span(v), true; scenario.Known(v) && b.patience == 0 {

@@ -31,17 +31,17 @@ type FaultSpec struct {
 // FaultShape returns the keys of a fault.
 func FaultShape() *scenario.Shape {
 	shape := scenario.SomeCalls.With(
-		scenario.NewKey("path", scenario.AText, "Only requests to the service whose path fits this pattern, in which * is part of one segment."))
+		scenario.NewKey("path", scenario.AText, "Selects requests to the service whose path matches this pattern. A `*` matches within one path segment."))
 	for _, e := range effects {
 		if shape = shape.With(e.key); e.orphaned != "" {
 			shape = shape.With(e.option)
 		}
 	}
 	return shape.With(
-		scenario.NewKey("for", scenario.ASpan, "How long the fault lasts."),
-		scenario.NewKey("times", scenario.IntegerIn(0, math.MaxInt32), "How many calls it strikes."),
-		scenario.NewKey("skip", scenario.IntegerIn(0, math.MaxInt32), "How many matching calls it spares first."),
-		scenario.NewKey("probability", scenario.NumberIn(0, 1), "The chance that it strikes a matching call."),
+		scenario.NewKey("for", scenario.ASpan, "Ends the fault after this time. Without `for` or `times`, it lasts until the run ends."),
+		scenario.NewKey("times", scenario.IntegerIn(0, math.MaxInt32), "Ends the fault after it has affected this many calls."),
+		scenario.NewKey("skip", scenario.IntegerIn(0, math.MaxInt32), "Lets this many matching calls pass before the fault begins to fire. The default is `0`."),
+		scenario.NewKey("probability", scenario.NumberIn(0, 1), "The probability that the fault fires on each matching call. The default is `1`."),
 		scenario.OptionalKey,
 	)
 }

@@ -9,7 +9,7 @@ import (
 )
 
 var outageEffect = &effect{
-	key: scenario.NewKey("outage", scenario.ABool, "Answers every call with 503, those for Leases, Events, discovery and health too, and breaks all watches."),
+	key: scenario.NewKey("outage", scenario.ABool, "Answers every call with 503 and breaks all watches. This includes Leases, Events, discovery and health checks."),
 	read: func(r *scenario.Reader, n, v *scenario.Node, b *behaviour) string {
 		if scenario.Known(v) && !scenario.Flag(v) {
 			return ""

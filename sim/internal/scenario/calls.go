@@ -49,15 +49,15 @@ func (c *Calls) MatchesObject(object trace.Ref) bool {
 
 // SomeCalls has the keys that choose calls, for a fault or a measure.
 var SomeCalls = StructOf([]Key{
-	{"program", AText, "Only the calls of this program."},
+	{"program", AText, "Selects the calls that this program makes."},
 	clusterKey,
-	{"service", AText, "The service that is called. Without it, or as api, the API server."},
-	{"operation", OneOrMore(AText), "Only these operations of the service."},
-	{"verb", OneOrMore(anAPIVerb), "Only these API verbs; write stands for all that change something."},
-	{"kind", AText, "Only API calls on this kind."},
-	{"namespace", AText, "Only API calls in this namespace."},
-	{"name", AText, "Only API calls on the object of this name."},
-	{"subresource", AText, "Only API calls on this subresource; \"\" is the object itself."},
+	{"service", AText, "Selects calls to this service. The name `api` stands for the API server. The default is `api`."},
+	{"operation", OneOrMore(AText), "Selects these operations of the service."},
+	{"verb", OneOrMore(anAPIVerb), "Selects API calls with these verbs. `write` stands for every verb that changes something, and `*` for all verbs."},
+	{"kind", AText, "Selects API calls on this kind."},
+	{"namespace", AText, "Selects API calls in this namespace."},
+	{"name", AText, "Selects API calls on the object with this name."},
+	{"subresource", AText, "Selects API calls on this subresource. An empty string selects calls on the object itself."},
 }...)
 
 // Calls reads SomeCalls.

@@ -17,9 +17,9 @@ var findingKinds = []string{
 var (
 	findingsShape  = &Shape{typ: mapType, noun: "finding kind", enum: findingKinds, elem: OneOf("level", "fail", "warn", "allow")}
 	convergedShape = either(ACEL, StructOf(
-		Key{"when!", ACEL, "The condition."},
-		Key{"ignoreBlips", ASpan, "The longest stretch of false that does not count."},
-		Key{"recoveryFrom", ASpan, "The time from which recovery is counted."},
+		Key{"when!", ACEL, "The condition that must become true and stay true."},
+		Key{"ignoreBlips", ASpan, "Once the condition has held, ignores periods up to this long in which it is false. The default is `0s`."},
+		Key{"recoveryFrom", ASpan, "Measures `recovery` from this time, instead of from the moment when the condition last turned false."},
 	))
 )
 

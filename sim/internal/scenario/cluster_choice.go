@@ -12,7 +12,7 @@ import (
 
 // This file has the key `cluster`, by which a step, a reaction, a measure or a fault chooses one.
 
-var clusterKey = Key{"cluster", AText, "One of `clusters`. Without it, or as main, the main cluster."}
+var clusterKey = Key{"cluster", AText, "The cluster that this applies to: `main`, or a name under `clusters`. The default is `main`."}
 
 // pendingCluster stands for a name that waits for `i` or `self`.
 const pendingCluster = "?"

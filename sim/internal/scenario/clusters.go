@@ -79,7 +79,7 @@ func (c FurtherCluster) access() map[string]any {
 }
 
 func furtherClusterShape(main *Shape) *Shape {
-	shape := main.With(Key{"systemCRDs", ABool, "The cluster begins with the System's CRDs. By default it has none."})
+	shape := main.With(Key{"systemCRDs", ABool, "Installs the System's CRDs in this cluster, which otherwise starts with none. The default is `false`."})
 	shape.keys = slices.DeleteFunc(shape.keys, func(k Key) bool { return k.name == "replicas" || k.name == "controlPlane" })
 	shape.refused = map[string]string{
 		"replicas":     "replicas counts the System's managers, which run beside the main cluster; give it under `cluster`",

@@ -9,11 +9,11 @@ import (
 )
 
 var denyShape = StructOf(
-	Key{"verbs!", OneOrMore(anAPIVerb), "The verbs to take away."},
-	Key{"kind", AText, "The kind on which they are denied."},
-	Key{"subresource", AText, "With kind: the subresource, in place of the object itself."},
-	Key{"apiGroups", OneOrMore(AText), "With resources: their groups, as in a Role."},
-	Key{"resources", OneOrMore(AText), "In place of kind: plural names such as pods or pods/status, as in a Role."},
+	Key{"verbs!", OneOrMore(anAPIVerb), "The verbs to deny."},
+	Key{"kind", AText, "The kind on which the verbs are denied."},
+	Key{"subresource", AText, "Denies the verbs on this subresource of `kind`, instead of on the object itself."},
+	Key{"apiGroups", OneOrMore(AText), "The API groups of `resources`, as in a Role."},
+	Key{"resources", OneOrMore(AText), "Resource names as in a Role, such as `pods` or `pods/status`. Give either this or `kind`."},
 )
 
 // finalizers is a subresource to RBAC alone.

@@ -21,12 +21,17 @@ import (
 
 // sourceShape is an entry of SomeManifests that says where objects come from.
 var sourceShape = StructOf(
-	Key{"file", AText, ""},
-	Key{"kustomize", AText, ""},
-	Key{"helm", StructOf(Key{"chart!", AText, ""}, Key{"release", AText, ""}, Key{"namespace", AText, ""}, Key{"values", AnyMap, ""}), ""},
-	Key{"module", AText, ""},
-	Key{"program", AText, ""},
-	Key{"namespace", AText, ""},
+	Key{"file", AText, "The path of a YAML or JSON file of objects."},
+	Key{"kustomize", AText, "The path of a folder with a kustomization."},
+	Key{"helm", StructOf(
+		Key{"chart!", AText, "The path of the chart: a folder or a `.tgz` file, with its dependencies in `charts/`."},
+		Key{"release", AText, "The name of the release. The default is the chart's name."},
+		Key{"namespace", AText, "The namespace of the release. The default is `default`."},
+		Key{"values", AnyMap, "Values that override those of the chart."},
+	), "A Helm chart to render."},
+	Key{"module", AText, "A Go module that the `go.mod` above the scenario requires. The path is then relative to the root of that module."},
+	Key{"program", AText, "Takes the version of `module` from the `go.mod` that builds this program."},
+	Key{"namespace", AText, "The namespace for objects of a `file` or `kustomize` that name none. The default is `default`."},
 )
 
 // isSource tells a sourceShape from an object.

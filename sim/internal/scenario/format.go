@@ -44,40 +44,40 @@ func NewFormat(v Vocabulary) *Format {
 	cluster := clusterShape(v.Actors)
 	// A variant merges over these sections, and over params.
 	varied := []Key{
-		{"programs", MapOf(programShape), "Go programs that run as processes of their own, by name."},
-		{"config", AnyMap, "What the system reads through Env.Config."},
-		{"env", MapOf(AText), "Environment variables of the manager."},
+		{"programs", MapOf(programShape), "The Go programs under test, by name. Each runs as a separate process."},
+		{"config", AnyMap, "The settings that the System reads with `Env.Config`, by the JSON names of its fields."},
+		{"env", MapOf(AText), "Environment variables for the System's manager and for every program."},
 		{"cluster", cluster, "How the simulated cluster behaves."},
-		{clustersName, MapOf(furtherClusterShape(cluster)), "Further clusters, by name. ${clusters.NAME.kubeconfig} leads to one."},
-		{"services", MapOf(serviceShape), "The world outside the cluster, by name."},
-		{"expect", MapOf(ACEL), "Named conditions that are judged at the end."},
-		{"findings", findingsShape, "What each kind of finding does to the run."},
+		{clustersName, MapOf(furtherClusterShape(cluster)), "Further clusters for the controller to manage, by name. `${clusters.NAME.kubeconfig}` gives a kubeconfig for one."},
+		{"services", MapOf(serviceShape), "The services outside the cluster that the controller calls, by name."},
+		{"expect", MapOf(ACEL), "Conditions that must hold at the end of the run, by name."},
+		{"findings", findingsShape, "For each kind of finding, whether it fails the run, is a warning, or is left out of the result."},
 	}
-	params := Key{"params", AnyMap, "Named values for ${...} and for checks, which variants and --set may change."}
+	params := Key{"params", AnyMap, "Named values for use in `${...}` and in checks. Variants and `--set` can override them."}
 	f.variant = StructOf([]Key{
-		{"name!", aLiteral, "The variant's name. One named default adds to the base's own run."},
-		{"description", aProse, "What is different."},
+		{"name!", aLiteral, "The variant's name. A variant named `default` changes the run of the base scenario, and no other."},
+		{"description", aProse, "How the variant differs from the base scenario."},
 		params,
-		{"fails", OneOrMore(AText), "Exactly the checks that this variant must fail."},
+		{"fails", OneOrMore(AText), "The checks that this variant must fail. It passes only if exactly these fail."},
 	}...).With(varied...)
 	f.scenario = StructOf([]Key{
 		{"apiVersion!", OneOf("apiVersion", apiVersion), "The version of the format."},
-		{"kind!", OneOf("kind", kindName), "Always Scenario."},
+		{"kind!", OneOf("kind", kindName), "The kind of the document."},
 		{"name!", aLiteral, "The scenario's name in results and on the command line."},
 		{"description", aProse, "What the scenario shows."},
-		{"extends", aLiteral, "The file of another scenario, which this one merges over."},
-		{"system", aLiteral, "The name of the System under test."},
-		{"start", aTime, "The time at which the clock begins."},
+		{"extends", aLiteral, "The path of another scenario file, which this scenario is merged over."},
+		{"system", aLiteral, "The name of the `sim.System` under test. A scenario with `programs` needs none."},
+		{"start", aTime, "The date and time at which the virtual clock starts, in the years 2000 to 2150. The default is `2026-01-01T00:00:00Z`."},
 		{"duration!", ASpan, "How long the run lasts, in virtual time."},
-		{"seed", IntegerIn(math.MinInt64, math.MaxInt64), "The seed of a run that is given none. The default is 1."},
+		{"seed", IntegerIn(math.MinInt64, math.MaxInt64), "The seed to use when `--seed` is not given. The default is `1`."},
 		params,
-		{"timeline", listOf(f.step), "What happens, and when."},
-		{"reactions", listOf(f.reaction), "What the rest of the world does each time an object comes to match."},
-		{"measures", MapOf(f.measure), "Named numbers that change over time."},
-		{"converged", convergedShape, "The condition that must become true and stay true."},
-		{"invariants", MapOf(ACEL), "Named conditions that hold after every event."},
-		{"show", listOf(AText), "The measures to show in the table."},
-		{"variants", listOf(f.variant), "Other runs of the same timeline."},
+		{"timeline", listOf(f.step), "The steps, which say what happens and when."},
+		{"reactions", listOf(f.reaction), "Rules that act each time an object starts to match, in the role of a user or of another controller."},
+		{"measures", MapOf(f.measure), "The numbers to track during the run, by name."},
+		{"converged", convergedShape, "The condition that must become true and stay true. An expression is short for `{when: EXPRESSION}`."},
+		{"invariants", MapOf(ACEL), "Conditions that must hold after every event, by name."},
+		{"show", listOf(AText), "The measures to show in the table of results."},
+		{"variants", listOf(f.variant), "Further runs of the same timeline with other settings."},
 	}...).With(varied...)
 	return f
 }

@@ -33,7 +33,7 @@ type Measure struct {
 	Fragile string
 }
 
-var betterKey = Key{"better", OneOf("direction", "lower", "higher", "same", "ignore"), "The way in which the gate lets the measure move. The default is same: neither way."}
+var betterKey = Key{"better", OneOf("direction", "lower", "higher", "same", "ignore"), "The direction in which `gate` lets the measure move. With `same`, a move either way is a regression. The default is `same`."}
 
 // builtinMeasures are there in every run. A scenario may define the last anew.
 var builtinMeasures = []string{"reconciles", "errors", "writes", "evictions"}

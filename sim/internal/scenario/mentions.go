@@ -41,7 +41,7 @@ const (
 )
 
 // OptionalNames is the key by which a scenario vouches for the names beside it.
-var OptionalNames = Key{"optional", ABool, "Its names are right, even if nothing in the run has them."}
+var OptionalNames = Key{"optional", ABool, "Accepts a namespace, label key or operation that never occurs in the run, which is otherwise taken for a typo. The default is `false`."}
 
 // mention notes a name, unless it has yet to be worked out.
 func (r *Reader) mention(n *Node, name Name) {

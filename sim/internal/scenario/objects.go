@@ -15,16 +15,16 @@ import (
 var (
 	// SomeObjects has the keys that choose objects.
 	SomeObjects = StructOf([]Key{
-		{"kind!", AText, "A kind, such as Pod or Cluster.cluster.x-k8s.io."},
-		{"namespace", AText, "Only objects in this namespace."},
-		{"name", AText, "Only the object of this name."},
-		{"selector", either(AText, AnyMap), "Only objects with these labels: a selector as kubectl takes it, or a map."},
+		{"kind!", AText, "The kind of the objects, such as `Pod` or `Cluster.cluster.x-k8s.io`."},
+		{"namespace", AText, "Selects objects in this namespace."},
+		{"name", AText, "Selects the object with this name."},
+		{"selector", either(AText, AnyMap), "Selects objects by their labels. It takes a selector string as kubectl does, a map of labels, or `{matchLabels, matchExpressions}`."},
 		clusterKey,
 	}...)
 	// SomeTargets has the version in which a verb speaks of them too.
-	SomeTargets = SomeObjects.With(Key{"apiVersion", AText, "The version of the request. The default is the one in which the kind is stored."})
+	SomeTargets = SomeObjects.With(Key{"apiVersion", AText, "The API version of the request. The default is the kind's storage version."})
 	// SomeObjectsWhere has a condition too.
-	SomeObjectsWhere = SomeObjects.With(Key{"where", ACEL, "Only objects for which this holds, with self bound."})
+	SomeObjectsWhere = SomeObjects.With(Key{"where", ACEL, "Selects objects for which this condition holds. `self` is the object."})
 
 	matchShape = StructOf(
 		Key{"matchLabels", MapOf(AText), ""},

@@ -51,29 +51,29 @@ type Crash struct {
 	Times           int
 }
 
-var podTimes = Key{"times", IntegerIn(1, math.MaxInt32), "How often, for each container. Without it, every time."}
+var podTimes = Key{"times", IntegerIn(1, math.MaxInt32), "How many times this happens to each container. Without it, there is no limit."}
 
 var podRuleShape = StructOf([]Key{
-	{"image", AText, "Only containers of this image. One without a tag matches every tag."},
-	{"selector", either(AText, AnyMap), "Only pods with these labels: a selector as kubectl takes it, or a map."},
-	{"namespace", AText, "Only pods in this namespace."},
-	{"container", AText, "Only containers of this name."},
-	{"where", ACEL, "Only pods for which this holds, with self bound."},
-	{"state", AText, "Only pods that a reply's `becomes` has put in this state."},
-	{"from", ASpan, "The time from which the rule holds."},
-	{"until", ASpan, "The time until which it holds."},
-	{"exec", listOf(execReplyShape), "Replies to commands, which may use ${self...}; the first match wins."},
-	{"http", listOf(httpReplyShape), "Replies to HTTP requests, which may use ${self...}; the first match wins."},
-	{"logs", perPod, "What the container has printed. It may use ${self...}."},
-	{"pull", StructOf(Key{"error!", AText, "Why the image cannot be pulled, such as: not found."}, podTimes), "The image cannot be pulled."},
+	{"image", AText, "Selects containers with this image. An image without a tag matches every tag."},
+	{"selector", either(AText, AnyMap), "Selects pods by their labels. It takes a selector string as kubectl does, a map of labels, or `{matchLabels, matchExpressions}`."},
+	{"namespace", AText, "Selects pods in this namespace."},
+	{"container", AText, "Selects containers with this name."},
+	{"where", ACEL, "Selects pods for which this condition holds. `self` is the pod."},
+	{"state", AText, "Selects pods that a reply's `becomes` has put in this state."},
+	{"from", ASpan, "The time from which the rule applies. The default is `0s`."},
+	{"until", ASpan, "The time until which the rule applies. The default is the end of the run."},
+	{"exec", listOf(execReplyShape), "Replies to commands that are run in the container. The first matching reply answers. In its `${...}`, `self` is the pod."},
+	{"http", listOf(httpReplyShape), "Replies to HTTP requests to the container. The first matching reply answers. In its `${...}`, `self` is the pod."},
+	{"logs", perPod, "The text of the container's log. In its `${...}`, `self` is the pod."},
+	{"pull", StructOf(Key{"error!", AText, "The error message of the pull, such as `not found`."}, podTimes), "Makes pulls of the image fail."},
 	{"crash", StructOf(
-		Key{"after", ASpan, "How long the container runs first. The default is 1s."},
-		Key{"exitCode", IntegerIn(0, math.MaxUint8), "The default is 1, or 137 for OOMKilled."},
-		Key{"reason", AText, "The default is Error, or Completed for exit code 0."},
+		Key{"after", ASpan, "How long the container runs before it exits. The default is `1s`."},
+		Key{"exitCode", IntegerIn(0, math.MaxUint8), "The container's exit code. The default is `1`, or `137` if the reason is `OOMKilled`."},
+		Key{"reason", AText, "The reason in the container's status. The default is `Error`, or `Completed` for exit code 0."},
 		Key{"message", AText, "The termination message."},
 		podTimes,
-	), "The container ends by itself."},
-	{"optional", ABool, "It may go unused without failing the run."},
+	), "Makes the container exit."},
+	{"optional", ABool, "Lets the rule go unused without failing the run. The default is `false`."},
 }...)
 
 // readPods reads `cluster.pods`.

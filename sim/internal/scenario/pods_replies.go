@@ -73,25 +73,25 @@ var answerShape = StructOf(
 
 var (
 	podReplyKeys = []Key{
-		{"operation", AText, "The call's name in measures and faults. The default is exec, or the HTTP method."},
-		{"latency", ADelay, "How long it takes."},
-		{"becomes", AText, "The state that the pod is in afterwards, for other rules to choose by."},
-		{"optional", ABool, "It may go unused without failing the run."},
+		{"operation", AText, "The name by which measures and faults select the call. The default is `exec`, or the HTTP method."},
+		{"latency", ADelay, "How long the reply takes. The default is `0s`."},
+		{"becomes", AText, "Puts the pod in this state, which other rules can select with `state`."},
+		{"optional", ABool, "Lets the reply go unused without failing the run. The default is `false`."},
 	}
 	execReplyShape = StructOf(
-		Key{"command", OneOrMore(AText), "Only commands whose words, joined by spaces, fit this pattern, in which * is any text."},
-		Key{"stdin", AText, "Only commands whose input fits this pattern."},
-		Key{"stdout", perPod, "Text is sent as it is, and a map or a list as JSON."},
-		Key{"stderr", perPod, "What the command prints as errors."},
-		Key{"exitCode", perPod, "The default is 0."},
+		Key{"command", OneOrMore(AText), "Selects commands whose words, joined by spaces, match this pattern. A `*` matches any text."},
+		Key{"stdin", AText, "Selects commands whose standard input matches this pattern."},
+		Key{"stdout", perPod, "The command's standard output. A string is sent as it is, and a map or a list as JSON."},
+		Key{"stderr", perPod, "The command's standard error."},
+		Key{"exitCode", perPod, "The command's exit code. The default is `0`."},
 	).With(podReplyKeys...)
 	httpReplyShape = StructOf(
-		Key{"port", IntegerIn(1, math.MaxUint16), "Only requests to this port. The default is those that the container declares, or any if it declares none."},
-		Key{"method", AText, "Only requests with this HTTP method."},
-		Key{"path", AText, "Only requests whose path fits this pattern, in which * is part of one segment."},
-		Key{"status", perPod, "The default is 200."},
-		Key{"headers", perPod, "The reply's headers."},
-		Key{"body", perPod, "Text is sent as it is, and a map or a list as JSON."},
+		Key{"port", IntegerIn(1, math.MaxUint16), "Selects requests to this port. Without it, the reply is for the ports that the container declares, or for any port if it declares none."},
+		Key{"method", AText, "Selects requests with this HTTP method."},
+		Key{"path", AText, "Selects requests whose path matches this pattern. A `*` matches within one path segment."},
+		Key{"status", perPod, "The HTTP status code. The default is `200`."},
+		Key{"headers", perPod, "The response headers."},
+		Key{"body", perPod, "The response body. A string is sent as it is, and a map or a list as JSON."},
 	).With(podReplyKeys...)
 )
 

@@ -28,11 +28,11 @@ type Program struct {
 }
 
 var programShape = StructOf(
-	Key{"package", AText, "The main package, as go build takes it. The default is the one in dir."},
-	Key{"dir", AText, "The folder in which it is built, from this file's. The default is this file's."},
-	Key{"module", AText, "A Go module that this file's module requires. Then dir is a path in that module."},
-	Key{"image", AText, "The image whose containers run the program. Without it, the program runs outside the cluster."},
-	Key{"args", listOf(AText), "Arguments, which follow the container's own."},
+	Key{"package", AText, "The main package, as `go build` takes it. The default is `.`."},
+	Key{"dir", AText, "The folder in which the program is built, relative to the scenario file. The default is the scenario file's folder."},
+	Key{"module", AText, "A Go module that the `go.mod` above the scenario requires. `dir` is then relative to the root of that module."},
+	Key{"image", AText, "Containers with this image run the program. No two programs may have the same image. Without it, the program runs outside the cluster."},
+	Key{"args", listOf(AText), "Command-line arguments, which are added after those of the container."},
 	Key{"env", MapOf(AText), "Environment variables."},
 	Key{"tags", OneOrMore(AText), "Build tags."},
 	Key{"ldflags", AText, "Flags for the linker."},

@@ -11,8 +11,8 @@ import (
 )
 
 var reactionShape = StructOf(
-	Key{"when!", SomeObjectsWhere, "The objects to react to, each time that one comes to match."},
-	Key{"after", ADelay, "The time from the match to the verb."},
+	Key{"when!", SomeObjectsWhere, "The objects to react to. The verb runs each time an object starts to match, with that object as `self`."},
+	Key{"after", ADelay, "The time from the match until the verb runs. The default is `0s`."},
 	clusterKey,
 	retryKey,
 	OptionalKey,

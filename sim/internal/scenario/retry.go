@@ -14,9 +14,9 @@ type Retry struct {
 const defaultRetryEvery = 5 * time.Second
 
 var retryKey = Key{"retry", either(ASpan, StructOf(
-	Key{"for", ASpan, "The time from the first try to the last. Without it, tries go on until the run ends."},
-	Key{"every", ASpan, "The time between tries. The default is 5s."},
-)), "Tries an apply, a patch or a delete again for this long, while the cluster refuses it."}
+	Key{"for", ASpan, "The time from the first try to the last. The default is the rest of the run."},
+	Key{"every", ASpan, "The time between tries. The default is `5s`."},
+)), "Retries an `apply`, `patch` or `delete` for as long as the cluster refuses it. A duration is short for `{for: DURATION}`."}
 
 // retry reads the key from among those beside a verb.
 func (r *stepReader) retry(v Verb, rest *Node) Retry {

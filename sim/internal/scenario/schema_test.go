@@ -16,18 +16,29 @@ import (
 	. "github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 )
 
-var update = flag.Bool("update", false, "rewrite the JSON Schema from the loader's tables")
+var update = flag.Bool("update", false, "rewrite the JSON Schema and the reference from the loader's tables")
 
 func TestSchemaIsCurrent(t *testing.T) {
-	const name = "../../../docs/scenario.schema.json"
-	want := run.Format.Schema()
+	requireCurrent(t, "../../../docs/scenario.schema.json", run.Format.Schema())
+}
+
+func TestReferenceIsCurrent(t *testing.T) {
+	page, undescribed := run.Format.Reference()
+	if len(undescribed) > 0 {
+		t.Errorf("these keys have no description: %s", strings.Join(undescribed, ", "))
+	}
+	requireCurrent(t, "../../../docs/scenario-keys.md", []byte(page))
+}
+
+func requireCurrent(t *testing.T, name string, want []byte) {
+	t.Helper()
 	if *update {
 		if err := os.WriteFile(name, want, 0o644); err != nil {
 			t.Fatal(err)
 		}
 	}
 	if got, err := os.ReadFile(name); err != nil || !bytes.Equal(got, want) {
-		t.Errorf("%s is not what the loader's tables give (%v); run go test ./sim/internal/scenario -run Schema -update", name, err)
+		t.Errorf("%s is not what the loader's tables give (%v); run %s", name, err, RewriteDocs)
 	}
 }
 

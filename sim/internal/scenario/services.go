@@ -14,25 +14,25 @@ import (
 )
 
 var behaviorShape = StructOf([]Key{
-	{"latency", ADelay, "How long a call takes."},
+	{"latency", ADelay, "How long a call takes. Without it, a service answers at once, and an operation has the latency of its service."},
 	{"rateLimit", StructOf(
-		Key{"perSecond!", NumberIn(0, math.MaxInt32), "The rate at which the bucket fills."},
-		Key{"burst", IntegerIn(1, math.MaxInt32), "The bucket's size. The default is one second's worth."},
-	), "A token bucket. A call that finds it empty is answered 429."},
+		Key{"perSecond!", NumberIn(0, math.MaxInt32), "The number of tokens that are added each second."},
+		Key{"burst", IntegerIn(1, math.MaxInt32), "The size of the bucket. The default is one second's worth of tokens."},
+	), "A token bucket. A call that finds it empty is answered with 429."},
 }...)
 
 var serviceShape = behaviorShape.With([]Key{
-	{"operations", MapOf(behaviorShape.With(OptionalNames)), "Latency and rate limits of single operations."},
-	{"settings", AnyMap, "What the service's model reads."},
+	{"operations", MapOf(behaviorShape.With(OptionalNames)), "Settings for single operations, by name. An operation's latency replaces that of the service, and both rate limits apply."},
+	{"settings", AnyMap, "The settings that are passed to the service's Go model."},
 	{"hosts", OneOrMore(AText), "The host names under which HTTP clients reach the service."},
 	{"replies", listOf(StructOf(
-		Key{"method", AText, "Only requests with this HTTP method."},
-		Key{"path", AText, "Only requests whose path fits this pattern, in which * is part of one segment."},
-		Key{"operation", AText, "The call's name in measures and faults. The default is the method."},
-		Key{"status", IntegerIn(200, 599), "The default is 200."},
-		Key{"headers", MapOf(AText), "The reply's headers."},
-		Key{"body", anything, "Text is sent as it is, and a map or a list as JSON."},
-	)), "Canned replies for a service without a model; the first match wins."},
+		Key{"method", AText, "Selects requests with this HTTP method."},
+		Key{"path", AText, "Selects requests whose path matches this pattern. A `*` matches within one path segment."},
+		Key{"operation", AText, "The name by which measures and faults select the call. The default is the HTTP method."},
+		Key{"status", IntegerIn(200, 599), "The HTTP status code. The default is `200`."},
+		Key{"headers", MapOf(AText), "The response headers."},
+		Key{"body", anything, "The response body. A string is sent as it is, and a map or a list as JSON."},
+	)), "Canned replies for a service that has no Go model. The first matching reply answers."},
 }...)
 
 func (r sectionReader) readServices(n *Node) {

@@ -57,7 +57,8 @@ type Key struct {
 	doc   string
 }
 
-// NewKey returns a key, which must be given if its name ends in "!". Editors show doc.
+// NewKey returns a key, which must be given if its name ends in "!". Editors and
+// docs/scenario-keys.md show doc. If the key has a default, doc ends with "The default is X."
 func NewKey(name string, shape *Shape, doc string) Key { return Key{name, shape, doc} }
 
 // required ends the name of a key that must be given.

@@ -9,12 +9,12 @@ import (
 )
 
 var stepShape = StructOf(
-	Key{"at", ASpan, "The time of the step, from the start."},
-	Key{"when", ACEL, "The step runs when this first holds."},
+	Key{"at", ASpan, "The time at which the step runs, counted from the start of the run. A step has either `at` or `when`."},
+	Key{"when", ACEL, "A condition over measures. The step runs when it first holds."},
 	Key{"repeat", StructOf(
-		Key{"count!", IntegerIn(0, maxRepeat), "How many times."},
-		Key{"every", ASpan, "The time between repetitions."},
-	), "Runs the verb several times, with i bound, from 0."},
+		Key{"count!", IntegerIn(0, maxRepeat), "How many times the verb runs."},
+		Key{"every", ASpan, "The time between repetitions. Without it, they all run at once."},
+	), "Runs the verb several times. In its `${...}`, `i` is the number of the repetition, from 0."},
 	clusterKey,
 	retryKey,
 	OptionalKey,

@@ -107,8 +107,8 @@ func FirstOf(n *Node, names ...string) *Node {
 
 // ADelay is a duration, or a distribution of them.
 var ADelay = either(ASpan, StructOf(
-	Key{"median!", ASpan, "Half of the delays are shorter."},
-	Key{"p99", ASpan, "One delay in a hundred is longer."},
+	Key{"median!", ASpan, "The median: half of the delays are shorter."},
+	Key{"p99", ASpan, "The 99th percentile: one delay in a hundred is longer. Without it, every delay is the median."},
 ))
 
 // Delay reads an ADelay, and gives nil for an absent one.

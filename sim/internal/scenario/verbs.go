@@ -20,7 +20,7 @@ type Verb struct {
 }
 
 // OptionalKey may stand beside a verb, and in a verb's own map.
-var OptionalKey = Key{"optional", ABool, "It may have no effect without failing the run."}
+var OptionalKey = Key{"optional", ABool, "Lets the step or reaction have no effect without failing the run. The default is `false`."}
 
 // compiledVerb is the verb of one step or reaction.
 type compiledVerb struct {

@@ -9,7 +9,7 @@ import (
 )
 
 var applyVerb = &verb{idempotent: true, Verb: scenario.Verb{
-	Key:    scenario.NewKey("apply", scenario.SomeManifests, "Creates or updates objects: one, {file: path}, {kustomize: folder}, {helm: {chart, release, namespace, values}}, or a list of those."),
+	Key:    scenario.NewKey("apply", scenario.SomeManifests, "Creates or updates objects. It takes an object, a source of objects such as `{file: PATH}`, `{kustomize: FOLDER}` or `{helm: {chart: PATH}}`, or a list of those."),
 	Writes: true,
 	Read: func(r *scenario.Reader, n *scenario.Node) scenario.Action {
 		if n.Kind == yamldoc.Null {

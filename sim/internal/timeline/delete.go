@@ -12,9 +12,9 @@ import (
 var deleteVerb = &verb{idempotent: true, Verb: scenario.Verb{
 	Key: scenario.NewKey("delete", scenario.SomeTargets.With(
 		scenario.NewKey("propagation", scenario.OneOf("propagation", "Background", "Foreground", "Orphan", "background", "foreground", "orphan"),
-			"What becomes of dependents. The default is Background."),
+			"The propagation policy, which decides what happens to dependents. The default is `Background`."),
 		scenario.OptionalKey,
-	), "Deletes objects."),
+	), "Deletes the selected objects."),
 	Writes: true,
 	Read: func(r *scenario.Reader, n *scenario.Node) scenario.Action {
 		// The API spells these with a capital, and kubectl's --cascade without.

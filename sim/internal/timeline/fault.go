@@ -8,7 +8,7 @@ import (
 
 var faultVerb = &verb{
 	Verb: scenario.Verb{
-		Key:  scenario.NewKey("fault", network.FaultShape(), "Disturbs the manager's calls to the API server or to a service."),
+		Key:  scenario.NewKey("fault", network.FaultShape(), "Injects a fault into the controller's calls to the API server or to a service, from this moment on."),
 		Read: func(r *scenario.Reader, n *scenario.Node) scenario.Action { return Fault{network.ReadFault(r, n)} },
 	},
 	noEffect: func(e *entry) (expected, seen string) {

@@ -9,10 +9,10 @@ import (
 
 var patchVerb = &verb{Verb: scenario.Verb{
 	Key: scenario.NewKey("patch", scenario.SomeTargets.With(
-		scenario.NewKey("merge!", scenario.AMergePatch, "A JSON merge patch: maps merge, lists are replaced, null removes."),
-		scenario.NewKey("subresource", scenario.OneOf("subresource", "status"), "Patches the status."),
+		scenario.NewKey("merge!", scenario.AMergePatch, "A JSON merge patch: maps are merged, lists are replaced, and `null` removes a field."),
+		scenario.NewKey("subresource", scenario.OneOf("subresource", "status"), "Patches the status subresource. If the kind has one, a patch cannot change `status` without this."),
 		scenario.OptionalKey,
-	), "Changes objects."),
+	), "Patches the selected objects."),
 	Read: readPatch, PerObject: true, Writes: true,
 }}
 

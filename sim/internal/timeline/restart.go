@@ -10,11 +10,11 @@ import (
 var restartVerb = &verb{
 	Verb: scenario.Verb{
 		Key: scenario.NewKey("restart", scenario.StructOf(
-			scenario.NewKey("program", scenario.AText, "The program to stop. It may be left out where there is one, or none."),
-			scenario.NewKey("down", scenario.ASpan, "The time until a new manager starts."),
-			scenario.NewKey("graceful", scenario.ABool, "Lets the manager shut down, instead of killing it."),
+			scenario.NewKey("program", scenario.AText, "The program to stop. It is required if the scenario has several."),
+			scenario.NewKey("down", scenario.ASpan, "The time until a new process starts. The default is `0s`."),
+			scenario.NewKey("graceful", scenario.ABool, "Lets the process shut down, instead of killing it. The default is `false`."),
 			scenario.OptionalKey,
-		), "Stops the manager and starts another."),
+		), "Stops the controller's process, or the leader if there are several replicas, and starts a new one."),
 		Read: func(r *scenario.Reader, n *scenario.Node) scenario.Action {
 			if names := r.ProgramNames(); len(names) > 1 && n.Get("program") == nil {
 				r.Fail(n, "restart needs the key \"program\": one of %s", strings.Join(names, ", "))

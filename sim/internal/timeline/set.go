@@ -7,10 +7,10 @@ import (
 
 var setVerb = &verb{Verb: scenario.Verb{
 	Key: scenario.NewKey("set", scenario.StructOf(
-		scenario.NewKey("service!", scenario.AText, "A service that has a model."),
-		scenario.NewKey("settings!", scenario.AnyMap, "The settings to change; the others stay."),
+		scenario.NewKey("service!", scenario.AText, "The name of a service that has a Go model."),
+		scenario.NewKey("settings!", scenario.AnyMap, "The settings to change. All others keep their values."),
 		scenario.OptionalKey,
-	), "Gives a service's model new settings."),
+	), "Changes the settings of a service's model."),
 	Read: func(r *scenario.Reader, n *scenario.Node) scenario.Action {
 		service, given := r.Model(n.Get("service")), n.Get("settings")
 		if scenario.Known(given) && len(given.Entries) == 0 {

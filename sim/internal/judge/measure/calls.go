@@ -10,10 +10,10 @@ import (
 
 var callsType = measureType{
 	scenario.NewKey("calls", scenario.SomeCalls.With(
-		scenario.NewKey("path", scenario.AText, "Only requests to the service whose path fits this pattern, in which * is part of one segment."),
-		scenario.NewKey("status", scenario.OneOrMore(scenario.IntegerIn(100, 599)), "Only calls that were answered with these HTTP statuses."),
+		scenario.NewKey("path", scenario.AText, "Selects requests to the service whose path matches this pattern. A `*` matches within one path segment."),
+		scenario.NewKey("status", scenario.OneOrMore(scenario.IntegerIn(100, 599)), "Selects calls that were answered with one of these HTTP status codes."),
 		scenario.OptionalNames,
-	), "The number of attempts on a service or the API server."),
+	), "Counts calls to a service or to the API server, including those that failed."),
 	func(r *scenario.Reader, m *scenario.Measure) {
 		m.Calls, m.Fragile = r.Calls(m.Value), scenario.CountsTries
 		if pattern := m.Value.Get("path"); r.Pattern(pattern) != "" && m.Calls.Service == "" {

@@ -7,9 +7,9 @@ import (
 )
 
 var (
-	createdType = changesType("created", "created", "The number of creations.")
-	changedType = changesType("changed", "updated", "The number of changes, with old and self bound.")
-	deletedType = changesType("deleted", "deleted", "The number of deletions.")
+	createdType = changesType("created", "created", "Counts how many of the selected objects were created.")
+	changedType = changesType("changed", "updated", "Counts updates of the selected objects. In expressions, `old` is the object before the update and `self` the object after it.")
+	deletedType = changesType("deleted", "deleted", "Counts how many of the selected objects were removed from the cluster.")
 )
 
 // changesType counts the changes of chosen objects that have one trace.Change.Op.

@@ -25,7 +25,7 @@ type Chooser struct {
 // The shapes of measures that follow objects.
 var (
 	overObjects = scenario.SomeObjectsWhere.With(scenario.OptionalNames)
-	overKeys    = overObjects.With(scenario.NewKey("by", scenario.ACEL, "Makes the measure a map, with this as each object's key."))
+	overKeys    = overObjects.With(scenario.NewKey("by", scenario.ACEL, "Groups the objects by this expression over `self`, which makes the measure a map."))
 )
 
 func readObjects(r *scenario.Reader, m *scenario.Measure) { m.Objects = r.Followed(m.Value) }

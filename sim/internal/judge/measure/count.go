@@ -8,7 +8,7 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 )
 
-var countType = measureType{scenario.NewKey("count", overKeys, "The number of present objects."), readObjects, (*Set).addCount}
+var countType = measureType{scenario.NewKey("count", overKeys, "Counts the selected objects that currently exist."), readObjects, (*Set).addCount}
 
 func (s *Set) addCount(spec scenario.Measure) error {
 	c, err := newChooser(spec, expr.Scope{Params: s.params}, false)

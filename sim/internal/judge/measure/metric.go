@@ -10,9 +10,9 @@ import (
 
 var metricType = measureType{
 	scenario.NewKey("metric", scenario.StructOf(
-		scenario.NewKey("name!", scenario.AText, "The metric's name."),
-		scenario.NewKey("labels", scenario.MapOf(scenario.AText), "Only series with these labels."),
-	), "The sum of some of the controller's Prometheus series."),
+		scenario.NewKey("name!", scenario.AText, "The name of a metric that the controller has registered."),
+		scenario.NewKey("labels", scenario.MapOf(scenario.AText), "Selects the series that have these labels."),
+	), "Adds up the series of one of the controller's Prometheus metrics. The metric is read after each reconcile."),
 	func(_ *scenario.Reader, m *scenario.Measure) {
 		m.Metric, m.Labels = scenario.Text(m.Value.Get("name")), scenario.TextMap(m.Value.Get("labels"))
 		if counterName.MatchString(m.Metric) {

@@ -13,9 +13,9 @@ import (
 
 var stateType = measureType{
 	scenario.NewKey("state", scenario.StructOf(
-		scenario.NewKey("service!", scenario.AText, "A service that has a model."),
-		scenario.NewKey("key!", scenario.AText, "One of the model's numbers."),
-	), "A number from a service's model."),
+		scenario.NewKey("service!", scenario.AText, "The name of a service that has a Go model."),
+		scenario.NewKey("key!", scenario.AText, "The name of the number, as the model reports it."),
+	), "Reads one number from the state of a service's model."),
 	func(r *scenario.Reader, m *scenario.Measure) { r.Model(m.Value.Get("service")) },
 	(*Set).addState,
 }

@@ -11,7 +11,7 @@ import (
 )
 
 var sumType = measureType{
-	scenario.NewKey("sum", overKeys.With(scenario.NewKey("of!", scenario.ACEL, "Each object's share.")), "A sum over present objects."),
+	scenario.NewKey("sum", overKeys.With(scenario.NewKey("of!", scenario.ACEL, "The number, quantity or duration that each object adds, as an expression over `self`.")), "Adds up a value over the selected objects that currently exist."),
 	readObjects, (*Set).addSum,
 }
 

@@ -15,8 +15,8 @@ import (
 )
 
 var waitType = measureType{
-	scenario.NewKey("wait", overObjects.With(scenario.NewKey("until!", scenario.ACEL, "What ends an object's wait.")),
-		"Each object's time from its creation until a condition holds."),
+	scenario.NewKey("wait", overObjects.With(scenario.NewKey("until!", scenario.ACEL, "The condition on `self` that ends an object's wait.")),
+		"Times each selected object from its creation until a condition first holds. The value is the longest of those times."),
 	func(r *scenario.Reader, m *scenario.Measure) {
 		m.Objects, m.Fragile = r.Followed(m.Value), scenario.DependsOnTiming
 	},
