@@ -5,7 +5,7 @@ REAL_BUGS = go test -vet=off -count=1 -v -timeout 4h -tags long ./test/realbugs
 
 .PHONY: real-bugs
 real-bugs: ## Run other projects' real bugs, and write their table in docs/gallery.md (BUG=OPERATOR/NUMBER for one)
-	$(REAL_BUGS) -run 'TestBugs/$(BUG)' -update
+	$(REAL_BUGS) -run 'TestBugs/$(BUG)' -rewrite
 
 .PHONY: test-real-bugs
 test-real-bugs: ## Require that each real bug fails on one version, passes on the other, and repeats

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"flag"
 	"os"
 	"runtime"
 	"slices"
@@ -23,10 +22,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/ctrlsim/ctrlsim/internal/golden"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
-
-var rewrite = flag.Bool("rewrite", false, "write the golden transcripts anew")
 
 // busy leaves to chance all that controller-runtime and client-go do: four
 // workers that wake together, two controllers on one cache, an object with many
@@ -191,7 +189,6 @@ func TestOneMoreRequestLeavesTheOthersAlone(t *testing.T) {
 }
 
 func TestGoldenTranscript(t *testing.T) {
-	const golden = "testdata/outage.transcript"
 	got := play(t, each(func(ctx context.Context, w work) error {
 		if w.widget.Data == nil {
 			if err := w.env.Call(ctx, "dns", "Create"); err != nil {
@@ -205,12 +202,5 @@ func TestGoldenTranscript(t *testing.T) {
 cluster: {latency: 4ms, watchLag: 10ms}
 services: {dns: {latency: 200ms}}
 `).transcript()
-	if *rewrite {
-		if err := os.WriteFile(golden, []byte(got), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if want, err := os.ReadFile(golden); err != nil || string(want) != got {
-		t.Errorf("the run differs from %s (%v); if that is meant, run this test with -rewrite:\n%s", golden, err, got)
-	}
+	golden.File(t, "testdata/outage.transcript", got)
 }

@@ -4,7 +4,6 @@ package realbugs_test
 
 import (
 	"encoding/json"
-	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,6 +15,7 @@ import (
 	"time"
 
 	"github.com/ctrlsim/ctrlsim/cmd/ctrlsim/app"
+	"github.com/ctrlsim/ctrlsim/internal/golden"
 	"github.com/ctrlsim/ctrlsim/scenarios"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
@@ -29,8 +29,6 @@ const (
 	// asCommand makes the test binary behave as the stock ctrlsim.
 	asCommand = "REALBUGS_AS_COMMAND"
 )
-
-var update = flag.Bool("update", false, "write the rows of the bugs that were run into docs/gallery.md")
 
 func TestMain(m *testing.M) {
 	if os.Getenv(asCommand) != "" {
@@ -64,7 +62,7 @@ func TestBugs(t *testing.T) {
 	if ran == 0 {
 		t.Fatal("no scenario has that name")
 	}
-	if *update && !t.Failed() {
+	if golden.Rewriting() && !t.Failed() {
 		writeRows(t, files, rows)
 	}
 }

@@ -2,7 +2,6 @@ package app_test
 
 import (
 	"errors"
-	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -14,9 +13,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/ctrlsim/ctrlsim/cmd/ctrlsim/app"
+	"github.com/ctrlsim/ctrlsim/internal/golden"
 )
-
-var rewrite = flag.Bool("rewrite", false, "update the expected output in the transcripts")
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"ctrlsim": func() {
@@ -36,7 +34,7 @@ func TestScripts(t *testing.T) { runScripts(t, "testdata/script") }
 func runScripts(t *testing.T, folder string) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 folder,
-		UpdateScripts:       *rewrite,
+		UpdateScripts:       golden.Rewriting(),
 		RequireExplicitExec: true,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "await": await, "gone": gone, "replay": replay, "repeats": repeats, "edit": edit,
