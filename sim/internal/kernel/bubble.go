@@ -41,7 +41,6 @@ func InVirtualTime(ctx context.Context, seed int64, start time.Time, play func(*
 		// The bubble panics if goroutines are left in it at the end, which is no fault of the run.
 		defer endOnPanic()
 		synctest.Test(new(testing.T), func(*testing.T) {
-			defer endOnPanic()
 			dog.bubble.Store(stack.Self().Bubble)
 			if start.Before(time.Now()) {
 				end(input.Errorf("the virtual clock cannot start before the year 2000"))
@@ -50,8 +49,15 @@ func InVirtualTime(ctx context.Context, seed int64, start time.Time, play func(*
 			time.Sleep(time.Until(start))
 			k := New(seed, true)
 			k.Progress, k.abandoned = &dog.progress, abandoned.Load
-			end(play(k))
-			k.Close()
+			// The testing package would crash the process if this goroutine were ended from inside.
+			played := make(chan struct{})
+			go func() {
+				defer close(played)
+				defer endOnPanic()
+				defer k.Close()
+				end(play(k))
+			}()
+			<-played
 			time.Sleep(windDown)
 			synctest.Wait()
 		})
