@@ -80,7 +80,7 @@ func (s *Faults) current(now time.Duration) []*Fault {
 	s.active = slices.DeleteFunc(s.active, func(a *Fault) bool {
 		// Without an end of its own, dropWatch cuts once and is done.
 		once := a.cuts && a.For == 0 && a.Times == 0 && a.Fired > 0
-		ended := a.ends
+		ended := max(a.ends, a.struck) // it may strike a call that it slowed, after its time
 		if once || a.spent() {
 			ended = a.struck
 		} else if a.For == 0 || now < a.ends || a.held > 0 {
