@@ -14,6 +14,8 @@ type metrics struct {
 	counted []lockstep.Series
 	// described has the label keys of each metric that a process has registered.
 	described map[string][]string
+	// gathered has the name of each series that has been read.
+	gathered map[string]bool
 }
 
 var counterName = regexp.MustCompile(`_(total|count|sum)$`)
@@ -41,19 +43,26 @@ func (h *Host) Metric(name string, labels map[string]string) (sum float64) {
 	return sum
 }
 
-// Described returns the label keys of each metric that a program has registered.
-func (h *Host) Described() map[string][]string {
+// Described returns the label keys of each metric that a program has registered, and
+// those among Config.Metrics that have had a series.
+func (h *Host) Described() (labels map[string][]string, gathered map[string]bool) {
 	for _, p := range h.alive {
 		h.metrics.describe(p)
+		p.gather()
 	}
-	return h.metrics.described
+	return h.metrics.described, h.metrics.gathered
 }
 
 func (p *Program) gather() {
 	if p.process != nil && len(p.host.Metrics) > 0 {
 		var err error
 		p.series, err = p.process.Gather(p.host.Metrics)
-		p.stop(err)
+		if p.stop(err); p.host.metrics.gathered == nil {
+			p.host.metrics.gathered = map[string]bool{}
+		}
+		for _, series := range p.series {
+			p.host.metrics.gathered[series.Name] = true
+		}
 	}
 }
 

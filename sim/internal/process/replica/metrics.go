@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -38,10 +39,11 @@ func NewMetrics(plan *scenario.Plan) *Metrics {
 	return p
 }
 
-// Names returns those of the metrics that measures read.
+// Names returns those of the series that measures read, and of their siblings, which tell CheckNames a metric's type.
 func (p *Metrics) Names() (names []string) {
 	for _, measure := range p.measures {
-		names = append(names, measure.Metric)
+		family := strings.TrimSuffix(strings.TrimSuffix(measure.Metric, "_count"), "_sum")
+		names = append(names, measure.Metric, measure.Metric+"_count", family, family+"_count")
 	}
 	return names
 }
@@ -137,18 +139,52 @@ var (
 	unkeptMetric   = regexp.MustCompile(`^(workqueue|go|process)_`)
 )
 
-// CheckNames refuses a metric or a label that the registry does not know, which would read as zero.
-// Others has the label keys of the programs' metrics, by name.
-func (p *Metrics) CheckNames(others map[string][]string) error {
+// CheckNames refuses a metric or a label that no registry knows, which would read as zero. Others has
+// the label keys of the programs' metrics by name, and gathered the names of their series that were read.
+func (p *Metrics) CheckNames(others map[string][]string, gathered map[string]bool) error {
 	if len(p.measures) == 0 {
 		return nil
 	}
-	labels := map[string][]string{}
-	for name, keys := range others {
-		p.seen[name], labels[name] = true, keys
+	described := map[string][]string{}
+	maps.Copy(described, others)
+	maps.Copy(p.seen, gathered)
+	if err := p.describe(described); err != nil {
+		return fmt.Errorf("gathering the controller's metrics: %w", err)
 	}
-	// A vector with no series is described, though it is not gathered.
-	if registry, ok := metrics.Registry.(prometheus.Collector); ok && p.begun {
+	labels := p.readable(described)
+	for _, measure := range p.measures {
+		name := measure.Metric
+		known, readable := labels[name]
+		_, kept := others[name]
+		switch _, registered := described[name]; {
+		case !kept && !gathered[name] && unkeptMetric.MatchString(name):
+			return measure.Pos.Errorf("the metric %s is not kept in a run", name)
+		case !readable && p.seen[name]: // its collector describes nothing
+			continue
+		case !readable && registered:
+			return measure.Pos.Errorf("the metric %[1]s is a histogram or a summary, and has no value of its own: read %[1]s_count or %[1]s_sum", name)
+		case !readable:
+			for other := range labels {
+				p.seen[other] = true
+			}
+			return measure.Pos.Errorf("%s", input.Unknown("metric", name, slices.Collect(maps.Keys(p.seen))))
+		}
+		for _, label := range slices.Sorted(maps.Keys(measure.Labels)) {
+			if !slices.Contains(known, label) {
+				return measure.Pos.Errorf("metric %s: %s", name, input.Unknown("label", label, known))
+			}
+		}
+	}
+	return nil
+}
+
+// describe adds the label keys of each registered metric, and notes the series that there are.
+// A vector with no series is described, though it is not gathered.
+func (p *Metrics) describe(labels map[string][]string) error {
+	if !p.begun {
+		return nil
+	}
+	if registry, ok := metrics.Registry.(prometheus.Collector); ok {
 		descriptions := make(chan *prometheus.Desc)
 		go func() {
 			defer close(descriptions)
@@ -156,27 +192,32 @@ func (p *Metrics) CheckNames(others map[string][]string) error {
 		}()
 		for description := range descriptions {
 			if match := describedName.FindStringSubmatch(description.String()); match != nil {
-				for _, name := range []string{match[1], match[1] + "_count", match[1] + "_sum"} {
-					p.seen[name], labels[name] = true, append([]string{}, labels[name]...)
-					for _, label := range describedLabel.FindAllStringSubmatch(match[2]+","+match[3], -1) {
-						labels[name] = append(labels[name], label[1])
-					}
+				keys := slices.Clone(labels[match[1]])
+				for _, label := range describedLabel.FindAllStringSubmatch(match[2]+","+match[3], -1) {
+					keys = append(keys, label[1])
 				}
+				labels[match[1]] = keys
 			}
 		}
 	}
-	for _, measure := range p.measures {
-		if _, kept := others[measure.Metric]; !kept && unkeptMetric.MatchString(measure.Metric) {
-			return measure.Pos.Errorf("the metric %s is not kept in a run", measure.Metric)
+	return p.gather(func(name string, _ *dto.Metric, _ float64, _ bool) { p.seen[name] = true })
+}
+
+// readable gives the label keys of each name that a series can have. A description does not say its
+// metric's type, so the series tell it. A metric that never had one is rightly zero under any of its names.
+func (p *Metrics) readable(described map[string][]string) map[string][]string {
+	labels := map[string][]string{}
+	for family, keys := range described {
+		_, countStandsAlone := described[family+"_count"]
+		distribution := p.seen[family+"_count"] && !countStandsAlone
+		if p.seen[family] || !distribution {
+			labels[family] = append(labels[family], keys...)
 		}
-		if !p.seen[measure.Metric] {
-			return measure.Pos.Errorf("%s", input.Unknown("metric", measure.Metric, slices.Collect(maps.Keys(p.seen))))
-		}
-		for _, label := range slices.Sorted(maps.Keys(measure.Labels)) {
-			if known, described := labels[measure.Metric]; described && !slices.Contains(known, label) {
-				return measure.Pos.Errorf("metric %s: %s", measure.Metric, input.Unknown("label", label, known))
+		if distribution || !p.seen[family] {
+			for _, name := range []string{family + "_count", family + "_sum"} {
+				labels[name] = append(labels[name], keys...)
 			}
 		}
 	}
-	return nil
+	return labels
 }
