@@ -2,7 +2,6 @@ package app_test
 
 import (
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/ctrlsim/ctrlsim/cmd/ctrlsim/app"
+	"github.com/ctrlsim/ctrlsim/internal/golden"
 )
 
 const rewriteReference = "go test ./cmd/ctrlsim/app -run Reference -rewrite"
@@ -35,15 +35,7 @@ func TestReferenceIsCurrent(t *testing.T) {
 		fmt.Fprintf(&index, "| [`%s`](#%[1]s) | %s |\n", cmd.Name(), cmd.Short)
 		sections.WriteString(commandSection(t, cmd))
 	}
-	want := index.String() + sections.String()
-	if *rewrite {
-		if err := os.WriteFile(name, []byte(want), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if got, err := os.ReadFile(name); err != nil || string(got) != want {
-		t.Errorf("%s is not what the help texts give (%v); run %s", name, err, rewriteReference)
-	}
+	golden.File(t, name, index.String()+sections.String())
 }
 
 func commandSection(t *testing.T, cmd *cobra.Command) string {
