@@ -20,7 +20,12 @@ func New(prefix string) (folder string, remove func(), err error) {
 	alive, err := sweeper.StdinPipe()
 	started := err == nil && sweeper.Start() == nil
 	return folder, func() {
-		if _ = os.RemoveAll(folder); started {
+		switch err := os.RemoveAll(folder); {
+		case !started:
+		case err != nil: // something still writes there, so the shell has its turn
+			_ = alive.Close()
+			go func() { _ = sweeper.Wait() }()
+		default:
 			_ = sweeper.Process.Kill()
 			_, _ = alive.Close(), sweeper.Wait()
 		}
