@@ -21,8 +21,14 @@ type child struct {
 	// file in memory, so that it need not wake us for each line.
 	to, from, alarm, log int
 	buffer               []byte
+	// core is the processor that its threads were last tied to, or negative.
+	core int
 	watchdog
 }
+
+// runtimeSettings are for the Go runtime alone, as the bridge replaces the environment. A program
+// collects its garbage seldom, but in time to stay below the limit on its memory.
+var runtimeSettings = []string{"GOMAXPROCS=1", fmt.Sprint("GOGC=", wire.Pace), "GOMEMLIMIT=3GiB"}
 
 func spawn(spec Spec) (_ *child, err error) {
 	var ours, theirs []int
@@ -59,18 +65,19 @@ func spawn(spec Spec) (_ *child, err error) {
 		args = []string{"program"}
 	}
 	// In a group of its own it gets no signal from the terminal.
-	pid, err := syscall.ForkExec(spec.Binary, args, &syscall.ProcAttr{Env: []string{"GOMAXPROCS=1"}, Files: files, Sys: &syscall.SysProcAttr{Setpgid: true}})
+	pid, err := syscall.ForkExec(spec.Binary, args, &syscall.ProcAttr{Env: runtimeSettings, Files: files, Sys: &syscall.SysProcAttr{Setpgid: true}})
 	if err != nil {
 		return nil, err
 	}
-	return &child{pid: pid, log: log, to: ours[1], from: ours[2], alarm: ours[3], watchdog: watchdog{progress: spec.Progress}}, nil
+	return &child{pid: pid, log: log, to: ours[1], from: ours[2], alarm: ours[3], core: -1, watchdog: watchdog{progress: spec.Progress}}, nil
 }
 
 // exchange sends a frame and returns the answer, or errEnded.
 func (c *child) exchange(frame wire.Frame) (wire.Frame, error) {
+	defer c.shareCore()()
 	c.buffer = frame.Append(c.buffer[:0])
 	for rest := c.buffer; len(rest) > 0; {
-		n, err := unix.Write(c.to, rest)
+		n, err := wire.Write(c.to, rest)
 		if err != nil && !errors.Is(err, unix.EINTR) {
 			return wire.Frame{}, errEnded
 		}
@@ -90,11 +97,11 @@ func (c *child) receive(check func() error) (wire.Frame, error) {
 		if err := check(); err != nil {
 			return wire.Frame{}, err
 		}
-		if ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(c.from), Events: unix.POLLIN}}, int(checkEvery.Milliseconds())); ready <= 0 {
+		if !wire.Await(c.from, checkEvery) {
 			continue
 		}
 		c.buffer = wire.Grow(c.buffer)
-		n, err := unix.Read(c.from, c.buffer[len(c.buffer):cap(c.buffer)])
+		n, err := wire.Read(c.from, c.buffer[len(c.buffer):cap(c.buffer)])
 		if n <= 0 && !errors.Is(err, unix.EINTR) {
 			return wire.Frame{}, errEnded
 		}

@@ -14,6 +14,9 @@ type child struct{}
 
 var errPlatform = errors.New("not modelled: programs run only on Linux, and this is " + runtime.GOOS)
 
+// ShareCores does nothing here.
+func ShareCores() {}
+
 func spawn(Spec) (*child, error)                       { return nil, errPlatform }
 func (*child) exchange(wire.Frame) (wire.Frame, error) { return wire.Frame{}, errPlatform }
 func (*child) output() []byte                          { return nil }

@@ -22,13 +22,23 @@ import (
 // direct carries HTTP requests as messages, with no connection and no TLS.
 type direct struct{}
 
+// lastTaken is the address of the latest request, and so most likely that of the next.
+var lastTaken string
+
 func (direct) Takes(address string) bool {
+	if address == lastTaken {
+		return true
+	}
 	host, _, _ := net.SplitHostPort(address)
-	return slices.ContainsFunc(settings.Direct, func(pattern string) bool {
+	takes := slices.ContainsFunc(settings.Direct, func(pattern string) bool {
 		whole, _ := path.Match(pattern, address)
 		named, _ := path.Match(pattern, host)
 		return whole || named
 	})
+	if takes {
+		lastTaken = address
+	}
+	return takes
 }
 
 // An exchange is one request, and then the body of its response.

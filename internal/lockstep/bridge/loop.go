@@ -51,6 +51,7 @@ func run(program func()) {
 		go func() { program() }() // a goroutine that begins in package runtime would leave the bubble
 		for {
 			settle()
+			paceCollector()
 			flush(runtime.CtrlsimNextTimer())
 			step(nextStep())
 		}
@@ -136,7 +137,12 @@ func read() wire.Frame {
 	defer unhook()()
 	for readBuffer = readBuffer[:0]; !wire.Whole(readBuffer); {
 		readBuffer = wire.Grow(readBuffer)
-		n, err := syscall.Read(wire.InFD, readBuffer[len(readBuffer):cap(readBuffer)])
+		// After a long wait the runtime is told of it, so that its threads come to rest.
+		receive := syscall.Read
+		if wire.Await(wire.InFD, 0) {
+			receive = wire.Read
+		}
+		n, err := receive(wire.InFD, readBuffer[len(readBuffer):cap(readBuffer)])
 		if err == syscall.EINTR {
 			continue
 		}
@@ -156,7 +162,7 @@ func write(frame wire.Frame) {
 	defer unhook()()
 	writeBuffer = frame.Append(writeBuffer[:0])
 	for rest := writeBuffer; len(rest) > 0; {
-		n, err := syscall.Write(wire.OutFD, rest)
+		n, err := wire.Write(wire.OutFD, rest)
 		if err != nil && err != syscall.EINTR {
 			syscall.Exit(1)
 		}

@@ -10,6 +10,9 @@ const (
 	AlarmFD
 )
 
+// Pace is the GOGC of a program while its heap is small.
+const Pace = 400
+
 // Settings is the part of a lockstep.Spec that the bridge needs.
 type Settings struct {
 	Env               []string

@@ -3,7 +3,6 @@ package wire
 import (
 	"encoding/binary"
 	"errors"
-	"maps"
 	"slices"
 	"time"
 )
@@ -90,25 +89,56 @@ func (c *coder) event(e *Event) {
 	c.flag(&e.Requeue)
 }
 
+// header is in the order of its keys, which decides the order of the map that is read.
 func (c *coder) header(h *map[string][]string) {
-	var keys []string
-	if len(*h) > 0 {
-		keys = slices.Sorted(maps.Keys(*h))
+	n := c.length(len(*h))
+	if n == 0 {
+		return
 	}
-	if list(c, &keys, c.text); c.reading && len(keys) > 0 {
-		*h = make(map[string][]string, len(keys))
+	if c.reading {
+		*h = c.readHeader(n)
+		return
 	}
+	keys := make([]string, 0, 16)
+	for key := range *h {
+		keys = append(keys, key)
+	}
+	slices.Sort(keys)
 	for _, key := range keys {
 		values := (*h)[key]
-		if list(c, &values, c.text); c.reading {
-			(*h)[key] = values
+		c.text(&key)
+		c.length(len(values))
+		for i := range values {
+			c.text(&values[i])
 		}
 	}
+}
+
+func (c *coder) readHeader(n int) map[string][]string {
+	header := make(map[string][]string, n)
+	all := make([]string, 0, n) // most keys have one value
+	for range n {
+		var key string
+		c.text(&key)
+		first := len(all)
+		for range c.length(0) {
+			all = append(all, "")
+			c.text(&all[len(all)-1])
+		}
+		if header[key] = nil; len(all) > first {
+			header[key] = slices.Clip(all[first:])
+		}
+	}
+	return header
 }
 
 func number[T Kind | int | int64 | time.Duration](c *coder, n *T) {
 	if !c.reading {
 		c.data = binary.AppendVarint(c.data, int64(*n))
+		return
+	}
+	if len(c.data) > 0 && c.data[0] == 0 { // as most fields of a message are
+		*n, c.data = 0, c.data[1:]
 		return
 	}
 	value, size := binary.Varint(c.data)

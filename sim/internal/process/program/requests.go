@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/url"
 	"regexp"
 	"strconv"
 
@@ -23,6 +24,11 @@ type requests struct {
 	// lease is the Lease that the program last asked about, and holdsLease says that it could write it.
 	lease      string
 	holdsLease bool
+	// lastHost answers to lastAddress, and always will: of the hosts that fit, the oldest answers.
+	lastAddress string
+	lastHost    network.Host
+	// lastLease is the path of the latest request about a Lease.
+	lastLease string
 }
 
 func newRequests(p *Program) *requests {
@@ -56,15 +62,24 @@ func (r *requests) take(m lockstep.Message) {
 		p.send(lockstep.Message{Kind: lockstep.Response, ID: m.ID, Error: "dial tcp: lookup " + name + ": " + errNoSuchHost.Error()})
 		return
 	}
-	host := p.host.Network.Lookup(request.URL.Host)
-	if host == nil {
-		host = p.host.Network.Lookup(net.JoinHostPort(request.URL.Host, map[string]string{"http": "80", "https": "443"}[request.URL.Scheme]))
-	}
+	host := r.hostOf(request.URL)
 	if host == nil {
 		p.sockets.unlisted(request.URL.Host)
 		return
 	}
 	p.Go(func() { r.roundTrip(m.ID, origin, request, host) })
+}
+
+// hostOf returns nil if no host answers to the URL.
+func (r *requests) hostOf(u *url.URL) network.Host {
+	if r.lastHost != nil && u.Host == r.lastAddress {
+		return r.lastHost
+	}
+	n := r.program.host.Network
+	if r.lastAddress, r.lastHost = u.Host, n.Lookup(u.Host); r.lastHost != nil {
+		return r.lastHost
+	}
+	return n.Lookup(net.JoinHostPort(u.Host, map[string]string{"http": "80", "https": "443"}[u.Scheme]))
 }
 
 func (r *requests) forget(id int64) {
@@ -114,11 +129,14 @@ func (r *requests) roundTrip(id int64, origin string, request *http.Request, hos
 
 // answered follows the program's election, and whether it does anything else.
 func (r *requests) answered(request *http.Request, status int) {
+	if r.holdsLease && request.Method != http.MethodGet && request.URL.Path == r.lastLease {
+		return // a renewal tells nothing new
+	}
 	switch lease := leasePath.FindStringSubmatch(request.URL.Path); {
 	case lease == nil:
 		r.program.host.active = r.program.host.active || !discoveryPath.MatchString(request.URL.Path)
 	case request.Method != http.MethodGet:
-		r.holdsLease = r.holdsLease || status/100 == 2
+		r.holdsLease, r.lastLease = r.holdsLease || status/100 == 2, request.URL.Path
 	case lease[2] != "":
 		r.lease = lease[1] + lease[2]
 	}
