@@ -14,6 +14,13 @@ import (
 // Validate checks one variant of a scenario against a system without running
 // any of the system's controllers. Run does the same first.
 func Validate(system System, scenario *Scenario, opts ...Option) error {
+	var options runopts.Options
+	for _, opt := range opts {
+		opt(&options)
+	}
+	if options.Building == runopts.OnlyBuild && !scenario.file.MayBuild() {
+		return nil
+	}
 	spec, err := prepare(system, scenario, opts)
 	if err != nil || spec.Options.Applied != nil {
 		return err

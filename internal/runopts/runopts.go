@@ -35,11 +35,23 @@ type Options struct {
 	// Applied, if it is not nil, is given the objects of the last `apply` that was read,
 	// rendered but not yet checked. Validate then only reads the scenario.
 	Applied *[]*yamldoc.Node
+	// Building says what Validate does about programs.
+	Building Building
 	// Cover names the folder for the coverage of programs, or is empty.
 	Cover string
 	// Backend is empty for the simulated cluster, or Envtest.
 	Backend string
 }
+
+// Building is what Validate does about programs. By default it checks the variant, and builds them.
+type Building int
+
+const (
+	// NoBuild checks what needs no binary.
+	NoBuild Building = iota + 1
+	// OnlyBuild checks nothing in a scenario that has nothing to build.
+	OnlyBuild
+)
 
 // Envtest is the backend with a real API server, in real time.
 const Envtest = "envtest"

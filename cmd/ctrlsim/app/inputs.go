@@ -103,7 +103,7 @@ func (c choice) filesRead(jobs ...supervise.Job) (map[string][]byte, error) {
 	})
 	if err == nil {
 		for _, job := range jobs {
-			err = cmp.Or(err, sim.Validate(c.system, scenario, job.Options()))
+			err = cmp.Or(err, sim.Validate(c.system, scenario, job.Options(), withoutBuilding))
 		}
 	}
 	return files, err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/internal/frontend/supervise"
 	"github.com/ctrlsim/ctrlsim/internal/input"
+	"github.com/ctrlsim/ctrlsim/internal/runopts"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
 
@@ -90,16 +91,17 @@ func (s selection) wants(variant string) bool {
 }
 
 // expand validates every variant, selected or not: a file with a mistake in it never runs.
+// It builds only the programs of those that are selected.
 func (s selection) expand(c choice, sweep sweep) ([]task, error) {
 	var tasks []task
 	for _, variant := range c.Variants() {
-		sets := []map[string]string{nil}
+		sets, building := []map[string]string{nil}, withoutBuilding
 		if s.wants(variant) {
-			sets = sweep.over(c.Params())
+			sets, building = sweep.over(c.Params()), func(*runopts.Options) {}
 		}
 		for _, set := range sets {
 			job := supervise.Job{Source: c.source(), Variant: variant, Seed: c.Seed(), Set: set, Cover: s.cover}
-			if err := sim.Validate(c.system, c.Scenario, job.Options()); err != nil {
+			if err := sim.Validate(c.system, c.Scenario, job.Options(), building); err != nil {
 				return nil, err
 			}
 			if s.wants(variant) {
@@ -109,3 +111,5 @@ func (s selection) expand(c choice, sweep sweep) ([]task, error) {
 	}
 	return tasks, nil
 }
+
+func withoutBuilding(o *runopts.Options) { o.Building = runopts.NoBuild }

@@ -100,11 +100,9 @@ func (c Case) Run(ctx context.Context, replay string) (report string, passed boo
 	options := func(o *runopts.Options) { *o = c.options }
 	if c.Isolated() {
 		// This builds the programs, which a child cannot.
-		if outcome.Err = sim.Validate(c.system, c.scenario, options); outcome.Err != nil {
+		if outcome.Err = sim.Validate(c.system, c.scenario, options, func(o *runopts.Options) { o.Building = runopts.OnlyBuild }); outcome.Err != nil {
 			return Report(outcome, replay)
 		}
-	}
-	if c.Isolated() {
 		outcome = supervise.Run(ctx, supervise.Job{
 			Source:  supervise.SourceOf(c.system, c.scenario, c.embedded),
 			Variant: c.options.Variant, Seed: c.options.Seed, Set: c.options.Set, Until: c.options.Until, Backend: c.options.Backend, Cover: c.options.Cover,

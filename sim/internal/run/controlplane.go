@@ -10,7 +10,6 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/actors"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
 	"github.com/ctrlsim/ctrlsim/sim/internal/network"
-	"github.com/ctrlsim/ctrlsim/sim/internal/pki"
 	"github.com/ctrlsim/ctrlsim/sim/internal/process/controlplane"
 	"github.com/ctrlsim/ctrlsim/sim/internal/process/program"
 )
@@ -43,7 +42,7 @@ func (r *run) startControlPlane() {
 		return
 	}
 	host := program.NewHost(program.Config{
-		Kernel: r.kernel, Network: r.network, Authority: pki.NewAuthority(r.kernel.Seed.With("authority")),
+		Kernel: r.kernel, Network: r.network, Authority: r.programs.Authority,
 		Server: cluster.URL, Scratch: r.scratch + "/control-plane",
 	})
 	host.Cluster = r.cluster

@@ -66,7 +66,7 @@ func newPrograms(r *run) *program.Host {
 	}
 	if len(r.Plan.Clusters) > 0 {
 		config.Authority = scenario.ClustersAuthority()
-	} else if len(r.Plan.Programs) > 0 {
+	} else if len(r.Plan.Programs)+len(r.controlPlane) > 0 {
 		config.Authority = pki.NewAuthority(r.kernel.Seed.With("authority"))
 	}
 	host := program.NewHost(config)

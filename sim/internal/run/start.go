@@ -18,7 +18,8 @@ import (
 // Validate finds the mistakes in a spec that can be found without running it.
 func Validate(spec *Spec) error {
 	r := &run{Spec: spec}
-	if err := r.compile(); err != nil || len(spec.Plan.Programs) == 0 && spec.Plan.Cluster.RealControlPlane == nil {
+	builds := spec.Options.Building != runopts.NoBuild && (len(spec.Plan.Programs) > 0 || spec.Plan.Cluster.RealControlPlane != nil)
+	if err := r.compile(); err != nil || !builds {
 		return err
 	}
 	// A build may take minutes, so it comes second. Only then is it known what a check cannot use.

@@ -48,6 +48,14 @@ func (f *File) Programs() []string {
 	return slices.Compact(all)
 }
 
+// MayBuild is false if no variant can have a program or the real control plane, whatever its params.
+func (f *File) MayBuild() bool {
+	return len(f.Programs()) > 0 || slices.ContainsFunc(append([]*Node{f.root}, items(f.root.Get("variants"))...), func(part *Node) bool {
+		cluster := part.Get("cluster")
+		return cluster != nil && (cluster.Scalar() || cluster.Get("controlPlane") != nil)
+	})
+}
+
 // checkProgramNames sees to it that the names are known before any param is.
 func checkProgramNames(root *Node) error {
 	for _, part := range append([]*Node{root}, items(root.Get("variants"))...) {

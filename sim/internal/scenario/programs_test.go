@@ -108,3 +108,19 @@ func TestFallbackCRDs(t *testing.T) {
 	_, err := load(head+count, in)
 	wantBad(t, err, "s.yaml:5: ", `unknown kind "Certificate"`)
 }
+
+func TestWhatMayNeedABuild(t *testing.T) {
+	for body, want := range map[string]bool{
+		"cluster: {replicas: 2}\n":                               false,
+		"variants: [{name: v, programs: {web: {}}}]\n":           true,
+		"cluster: {controlPlane: real}\n":                        true,
+		"variants: [{name: v, cluster: {controlPlane: real}}]\n": true,
+		"params: {c: {controlPlane: real}}\ncluster: \"${c}\"\n": true,
+	} {
+		files, err := run.Format.Parse("s.yaml", []byte(head+body), nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		equal(t, body, files[0].MayBuild(), want)
+	}
+}
