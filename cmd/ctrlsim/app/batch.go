@@ -52,6 +52,8 @@ func (p *plan) carryOut(ctx context.Context, c *cli) (*batch, error) {
 		for i := 0; i < len(p.tasks) && yield(i); i++ {
 		}
 	}
+	var pool supervise.Pool
+	defer pool.Close()
 	began, progress := time.Now(), newProgress()
 	seen, failing := map[results.Case]bool{}, map[results.Case]int{}
 	for a := range supervise.InOrder(ctx, p.workers, numbers, func(ctx context.Context, i int) attempt {
@@ -59,7 +61,7 @@ func (p *plan) carryOut(ctx context.Context, c *cli) (*batch, error) {
 		if p.verify {
 			return attempt{t, runTwice(ctx, t.Job)}
 		}
-		return attempt{t, supervise.Run(ctx, t.Job)}
+		return attempt{t, pool.Run(ctx, t.Job)}
 	}) {
 		if a.Err != nil && ctx.Err() != nil {
 			continue

@@ -109,8 +109,10 @@ func (x *exploration) run(ctx context.Context, args []string, given func(flag st
 	}
 	defer func() { _ = os.RemoveAll(search.Scratch) }()
 
+	var pool supervise.Pool
+	defer pool.Close()
 	began, progress := time.Now(), newProgress()
-	search.Job, search.Progress = t.Job, progress.show
+	search.Job, search.Run, search.Progress = t.Job, pool.Run, progress.show
 	report, err := explore.Explore(ctx, search)
 	progress.clear()
 	if ctx.Err() != nil {
@@ -148,7 +150,7 @@ func (x *exploration) tell(t task, search explore.Search, report *explore.Report
 }
 
 func (x *exploration) search(given func(flag string) bool) (explore.Search, error) {
-	s := explore.Search{NoScripted: x.noScripted, Ignore: x.ignore, Runs: x.runs, Time: x.time, Run: supervise.Run}
+	s := explore.Search{NoScripted: x.noScripted, Ignore: x.ignore, Runs: x.runs, Time: x.time}
 	if given("runs") && x.runs < 1 || x.time <= 0 {
 		return s, input.Errorf("--runs and --time must be above zero")
 	}

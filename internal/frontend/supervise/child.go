@@ -15,6 +15,7 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/internal/gobuild"
 	"github.com/ctrlsim/ctrlsim/internal/headroom"
+	"github.com/ctrlsim/ctrlsim/internal/lockstep"
 	"github.com/ctrlsim/ctrlsim/internal/runopts"
 	"github.com/ctrlsim/ctrlsim/internal/trace"
 	"github.com/ctrlsim/ctrlsim/sim"
@@ -26,8 +27,8 @@ var serves atomic.Bool
 // Available reports whether Serve has been called, so that Run can work.
 func Available() bool { return serves.Load() }
 
-// Serve returns at once, unless the process is a child: then it makes the run
-// that it was started for, and exits.
+// Serve returns at once, unless the process is a child: then it makes the runs
+// that it is given, and exits.
 func Serve(systems ...sim.System) {
 	path := os.Getenv(recordVariable)
 	if path == "" {
@@ -47,12 +48,36 @@ func serve(path string, systems []sim.System) error {
 		return err
 	}
 	var o order
-	if err := errors.Join(os.Unsetenv(recordVariable), json.NewDecoder(os.Stdin).Decode(&o)); err != nil {
+	orders := json.NewDecoder(os.Stdin)
+	if err := errors.Join(os.Unsetenv(recordVariable), orders.Decode(&o)); err != nil {
 		return err
 	}
-	gobuild.Inherit(o.Built)
-	encoder := json.NewEncoder(records)
 	var events atomic.Int64
+	go pulse(records, &events, o)
+	if o.TunedGC {
+		defer headroom.Keep()()
+	}
+	if o.Job.Backend != runopts.Envtest {
+		trapSockets()
+		lockstep.ShareCores()
+	}
+	if o.Diagnose {
+		trapExit()
+	}
+	for {
+		if err := carryOut(o, systems, json.NewEncoder(records), &events); err != nil || !orders.More() {
+			return err
+		}
+		o = order{}
+		if err := orders.Decode(&o); err != nil {
+			return err
+		}
+	}
+}
+
+// carryOut makes one run, and writes its records.
+func carryOut(o order, systems []sim.System, encoder *json.Encoder, events *atomic.Int64) error {
+	gobuild.Inherit(o.Built)
 	systems, recorder := recording(o.Job, systems)
 	observe := func(e *trace.Event) {
 		if events.Add(1); recorder != nil {
@@ -65,16 +90,6 @@ func serve(path string, systems []sim.System) error {
 		case e.Type == trace.TypeReconcileEnd:
 			_ = encoder.Encode(record{Reconcile: e.Reconcile})
 		}
-	}
-	go pulse(records, &events, o)
-	if o.TunedGC {
-		defer headroom.Keep()()
-	}
-	if o.Job.Backend != runopts.Envtest {
-		trapSockets()
-	}
-	if o.Diagnose {
-		trapExit()
 	}
 	last := completion(runJob(o.Job, systems, observe))
 	if recorder != nil && last.Result != nil {

@@ -1,11 +1,12 @@
 // Package supervise gives each run a fresh child process of the running
 // binary, so that runs share no state, use every core, and cannot take the
-// caller down with them.
+// caller down with them. A [Pool] spares that cost where a run has no state to share.
 //
 // The binary calls [Serve] first thing in main or TestMain, and [Run] for each run.
 package supervise
 
 import (
+	"reflect"
 	"time"
 
 	"github.com/ctrlsim/ctrlsim/internal/endstate"
@@ -46,11 +47,16 @@ type Source struct {
 	File     string
 	Embedded bool
 	Data     []byte
+	// Codeless says that the system has no code: the scenario's programs are all that runs.
+	Codeless bool
 }
 
 // SourceOf describes a scenario of a system. Embedded says that it came from System.Embedded.
 func SourceOf(system sim.System, scenario *sim.Scenario, embedded bool) Source {
-	return Source{System: system.Name, Name: scenario.Name(), File: scenario.File(), Embedded: embedded, Data: scenario.Source()}
+	return Source{
+		System: system.Name, Name: scenario.Name(), File: scenario.File(), Embedded: embedded, Data: scenario.Source(),
+		Codeless: reflect.ValueOf(system).IsZero(),
+	}
 }
 
 // Reader returns the function that reads the files beside the scenario.

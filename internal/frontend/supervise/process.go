@@ -57,21 +57,7 @@ func spawn(ctx context.Context, o order, beats int) (*process, error) {
 	}
 	defer records.Close()
 
-	// Whatever asks for a kubeconfig before the run has begun finds an empty one.
-	env := append(os.Environ(), recordVariable+"="+records.Name(), "TMPDIR="+folder, "KUBECONFIG="+os.DevNull, "KUBERNETES_SERVICE_HOST=")
-	if o.Job.Backend != runopts.Envtest {
-		if os.Getenv("GOMAXPROCS") == "" {
-			env = append(env, "GOMAXPROCS=1")
-			// On one processor, collecting beside the run only costs time and memory.
-			// But a pause would reorder the patched build's goroutines. A later setting wins.
-			if !patched.Enabled {
-				env = append(env, "GODEBUG=gcstoptheworld=1,"+os.Getenv("GODEBUG"))
-			}
-		}
-		if o.TunedGC = os.Getenv("GOGC") == ""; o.TunedGC {
-			env = append(env, fmt.Sprint("GOGC=", headroom.Pace))
-		}
-	}
+	env := environment(&o, records.Name(), folder)
 	o.Built = gobuild.Known()
 	stdin, err := json.Marshal(o)
 	if err != nil {
@@ -103,6 +89,27 @@ func spawn(ctx context.Context, o order, beats int) (*process, error) {
 	p := &process{state: cmd.ProcessState, stalled: <-stalled, output: output.String()}
 	p.last, p.inProgress = readRecords(records)
 	return p, nil
+}
+
+// environment returns a child's, and notes in its order what that sets.
+func environment(o *order, records, folder string) []string {
+	// Whatever asks for a kubeconfig before the run has begun finds an empty one.
+	env := append(os.Environ(), recordVariable+"="+records, "TMPDIR="+folder, "KUBECONFIG="+os.DevNull, "KUBERNETES_SERVICE_HOST=")
+	if o.Job.Backend == runopts.Envtest {
+		return env
+	}
+	if os.Getenv("GOMAXPROCS") == "" {
+		env = append(env, "GOMAXPROCS=1")
+		// On one processor, collecting beside the run only costs time and memory.
+		// But a pause would reorder the patched build's goroutines. A later setting wins.
+		if !patched.Enabled {
+			env = append(env, "GODEBUG=gcstoptheworld=1,"+os.Getenv("GODEBUG"))
+		}
+	}
+	if o.TunedGC = os.Getenv("GOGC") == ""; o.TunedGC {
+		env = append(env, fmt.Sprint("GOGC=", headroom.Pace))
+	}
+	return env
 }
 
 // watch stops a child whose records no longer grow, and reports whether it did.
