@@ -26,10 +26,6 @@ bench-speed: ## Time single runs, idle time and seeds, and weigh 1,000 runs in o
 	$(speed) -bench 'Command|IdleMonth|Seeds' -benchtime 3x
 	$(speed) -bench ThousandRuns -benchtime 1x
 
-.PHONY: bench-programs
-bench-programs: ## Time a program's hour, and a busy program against the same controller as a System
-	go test -vet=off -tags patched -timeout 30m -run '^$$' -bench . -benchtime 5x ./internal/lockstep ./test/programs
-
 .PHONY: bench-growth
 bench-growth: ## Measure time and memory from 1,000 to 100,000 objects
 	$(speed) -bench Growth -benchtime 1x

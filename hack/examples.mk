@@ -10,15 +10,11 @@ examples: ## Build the cert-manager example into bin/
 test-examples: ## Require that the cert-manager example converges and repeats
 	go -C examples/cert-manager test -vet=off .
 
-# Kueue's example has no Go. The first run of either target builds Kueue.
+# Kueue's example has no Go. Its first run builds Kueue.
 
 .PHONY: test-kueue
 test-kueue: ## Require that the scenarios of Kueue's own binary pass and repeat
 	go test -vet=off -count=1 -timeout 60m -tags long ./test/kueue
-
-.PHONY: bench-kueue
-bench-kueue: ## Time Kueue under 15,000 Workloads (KUEUE_LOAD='--set cohorts=1' for fewer)
-	go test -vet=off -timeout 3h -tags long ./test/kueue -run '^$$' -bench SchedulerLoad -benchtime 1x -load='$(KUEUE_LOAD)'
 
 # The gallery is a module of its own, so ./... does not reach it.
 

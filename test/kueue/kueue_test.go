@@ -4,6 +4,7 @@ package kueue_test
 
 import (
 	"flag"
+	"fmt"
 	"os"
 	"os/exec"
 	"strings"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/cmd/ctrlsim/app"
 	"github.com/ctrlsim/ctrlsim/scenarios"
+	"github.com/ctrlsim/ctrlsim/test/cost"
 )
 
 // smallLoad keeps the shape of the whole load, with 60 Workloads.
@@ -29,8 +31,8 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// ctrlsim requires that the command succeeds, and gives its output and the CPU time of all its processes.
-func ctrlsim(tb testing.TB, line string) (string, time.Duration) {
+// ctrlsim requires that the command succeeds.
+func ctrlsim(tb testing.TB, line string) cost.Cost {
 	tb.Helper()
 	self, err := os.Executable()
 	if err != nil {
@@ -38,26 +40,28 @@ func ctrlsim(tb testing.TB, line string) (string, time.Duration) {
 	}
 	cmd := exec.CommandContext(tb.Context(), self, strings.Fields(line)...)
 	cmd.Dir, cmd.Env = "../../examples/kueue/scenarios", append(os.Environ(), asCommand+"=1")
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		tb.Fatalf("ctrlsim %s: %v\n%s", line, err, out)
-	}
-	return string(out), cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	return cost.Of(tb, cmd)
 }
 
 func TestScenariosPassAndRepeat(t *testing.T) {
 	const want = "6 runs: 3 passed, 3 caught as expected"
-	if out, _ := ctrlsim(t, "run . --verify "+smallLoad); !strings.Contains(out, want) {
+	if out := ctrlsim(t, "run . --verify "+smallLoad).Output; !strings.Contains(out, want) {
 		t.Errorf("the output does not say %q:\n%s", want, out)
 	}
 }
 
+// BenchmarkSchedulerLoad counts virtual time until the last Workload has finished.
 func BenchmarkSchedulerLoad(b *testing.B) {
 	ctrlsim(b, "validate install.yaml") // which builds
-	var cpu time.Duration
 	for b.Loop() {
-		_, used := ctrlsim(b, "run scheduler-load.yaml "+*load)
-		cpu += used
+		used := ctrlsim(b, "run scheduler-load.yaml -o json "+*load)
+		_, figure, _ := strings.Cut(used.Output, `"convergenceSeconds":`)
+		var seconds float64
+		if _, err := fmt.Sscan(figure, &seconds); err != nil {
+			b.Fatalf("%v:\n%s", err, used.Output)
+		}
+		used.Report(b, time.Duration(seconds*float64(time.Second)))
+		b.ReportMetric(float64(used.Memory>>20), "simulator-MiB")
+		b.ReportMetric(float64(used.ProgramMemory>>20), "program-MiB")
 	}
-	b.ReportMetric(cpu.Seconds()/float64(b.N), "cpu-s/op")
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/ctrlsim/ctrlsim/scenarios"
 	"github.com/ctrlsim/ctrlsim/sim"
 	"github.com/ctrlsim/ctrlsim/sim/simtest"
+	"github.com/ctrlsim/ctrlsim/test/cost"
 )
 
 var runs = flag.Int("runs", 100, "how often a scenario must give one trace")
@@ -179,34 +180,17 @@ func TestNothingOutlivesARun(t *testing.T) {
 		}
 		var processes []string
 		eventually(t, "the program starts", func() bool {
-			processes = descendants(fmt.Sprint(cmd.Process.Pid))
-			return slices.ContainsFunc(processes, func(pid string) bool { return strings.Contains(executable(pid), "/ctrlsim/programs/") })
+			processes = cost.Descendants(fmt.Sprint(cmd.Process.Pid))
+			return slices.ContainsFunc(processes, cost.IsProgram)
 		})
 		_ = cmd.Process.Signal(sig)
-		eventually(t, fmt.Sprint("the command ends on ", sig), func() bool { return executable(fmt.Sprint(cmd.Process.Pid)) == "" })
+		eventually(t, fmt.Sprint("the command ends on ", sig), func() bool { return cost.Executable(fmt.Sprint(cmd.Process.Pid)) == "" })
 		_ = cmd.Wait() // it was interrupted
 		eventually(t, fmt.Sprint("no process or folder is left after ", sig), func() bool {
 			left, _ := os.ReadDir(scratch)
-			return len(left) == 0 && !slices.ContainsFunc(processes, func(pid string) bool { return executable(pid) != "" })
+			return len(left) == 0 && !slices.ContainsFunc(processes, func(pid string) bool { return cost.Executable(pid) != "" })
 		})
 	}
-}
-
-func descendants(pid string) (found []string) {
-	lists, _ := filepath.Glob("/proc/" + pid + "/task/*/children")
-	for _, list := range lists {
-		children, _ := os.ReadFile(list) // it may have ended
-		for child := range strings.FieldsSeq(string(children)) {
-			found = append(append(found, child), descendants(child)...)
-		}
-	}
-	return found
-}
-
-// executable is empty for a process that has ended.
-func executable(pid string) string {
-	path, _ := os.Readlink("/proc/" + pid + "/exe")
-	return path
 }
 
 func eventually(t *testing.T, what string, holds func() bool) {

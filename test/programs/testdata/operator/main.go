@@ -63,7 +63,9 @@ func run() error {
 	if *webhooks {
 		mgr.GetWebhookServer().Register("/label", admission.WithDefaulter[*corev1.Pod](mgr.GetScheme(), labeller{}))
 	}
-	if *flaw != "idle" {
+	if *cronJobs {
+		err = addScheduler(mgr)
+	} else if *flaw != "idle" {
 		r := &reconciler{copier.Reconciler{Client: mgr.GetClient()}}
 		err = ctrl.NewControllerManagedBy(mgr).For(&corev1.ConfigMap{}).Complete(reconcile.AsReconciler(mgr.GetClient(), r))
 	}
