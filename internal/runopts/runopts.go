@@ -39,6 +39,8 @@ type Options struct {
 	Building Building
 	// Cover names the folder for the coverage of programs, or is empty.
 	Cover string
+	// NoShortCuts leaves all to Kubernetes' own code, for the tests which check that the run is then the same.
+	NoShortCuts bool
 	// Backend is empty for the simulated cluster, or Envtest.
 	Backend string
 }

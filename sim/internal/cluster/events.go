@@ -57,7 +57,7 @@ func readEvent(request *apiserver.Request) (event apiserver.Object) {
 	if !wire.IsProtobuf(request.Body) {
 		_ = json.Unmarshal(request.Body, &event)
 	} else if typed, err := runtime.Decode(protobuf.NewSerializer(catalog.Scheme(), catalog.Scheme()), request.Body); err == nil {
-		event, _ = runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
+		event = wire.Members(typed, nil)
 	}
 	return event
 }
@@ -67,5 +67,5 @@ func rewriteEvent(request *apiserver.Request, event apiserver.Object) {
 		request.Header = request.Header.Clone()
 		request.Header.Set("Content-Type", runtime.ContentTypeJSON)
 	}
-	request.Body, _ = json.Marshal(event) // it holds only what JSON can
+	request.Body = wire.Marshal(event)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/kernel"
 	"github.com/ctrlsim/ctrlsim/sim/internal/process/replica"
 	"github.com/ctrlsim/ctrlsim/sim/internal/sandbox"
+	"github.com/ctrlsim/ctrlsim/sim/internal/shortcut"
 )
 
 // Validate finds the mistakes in a spec that can be found without running it.
@@ -57,6 +58,9 @@ func Run(ctx context.Context, spec *Spec) (*Outcome, error) {
 		return nil, err
 	}
 	defer r.box.Leave()
+	if spec.Options.NoShortCuts {
+		defer shortcut.TurnOff()()
+	}
 	if err := kernel.InVirtualTime(ctx, spec.Options.Seed, spec.Plan.Start, r.play); err != nil {
 		return nil, err
 	}

@@ -45,6 +45,27 @@ func (c *codec) Decode(data []byte, defaults *schema.GroupVersionKind, into runt
 	return c.Serializer.Decode(data, defaults, into)
 }
 
+func (c *codec) Encode(obj runtime.Object, w io.Writer) error {
+	buffer := printers.Get().(*printer)
+	defer printers.Put(buffer)
+	if !buffer.line(obj) {
+		return c.Serializer.Encode(obj, w)
+	}
+	_, err := w.Write(*buffer)
+	return err
+}
+
+// line prints a typed object in the place of what p had. It leaves one that cannot be encoded to the library, for the error.
+func (p *printer) line(obj runtime.Object) (ok bool) {
+	switch obj.(type) {
+	case runtime.Unstructured, runtime.CacheableObject:
+		return false
+	}
+	defer func() { ok = recover() == nil }()
+	*p = append((*p)[:0].value(obj), '\n')
+	return true
+}
+
 func isBlank(obj runtime.Object, t reflect.Type) bool {
 	value := reflect.ValueOf(obj)
 	return value.Kind() == reflect.Pointer && value.Type().Elem() == t && value.Elem().IsZero()
@@ -64,7 +85,7 @@ const lengthPrefix = 4
 // Frame wraps an encoded object as one event of a watch.
 func Frame(event watch.EventType, object []byte, protobuf bool) []byte {
 	if !protobuf {
-		return slices.Concat([]byte(`{"type":"`+event+`","object":`), object, []byte("}\n"))
+		return slices.Concat([]byte(`{"type":"`), []byte(event), []byte(`","object":`), object, []byte("}\n"))
 	}
 	message := metav1.WatchEvent{Type: string(event), Object: runtime.RawExtension{Raw: object}}
 	frame := make([]byte, lengthPrefix+message.Size())

@@ -3,6 +3,7 @@ package wire
 import (
 	"bytes"
 	"errors"
+	"slices"
 
 	"google.golang.org/protobuf/encoding/protowire"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -10,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	kjson "sigs.k8s.io/json"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/shortcut"
 )
 
 // magic begins every protobuf body.
@@ -25,6 +28,24 @@ func Wrap(gvk schema.GroupVersionKind, message []byte) []byte {
 	_, err := envelope.MarshalToSizedBuffer(body[copy(body, magic):])
 	utilruntime.Must(err)
 	return body
+}
+
+// Message is the generated protobuf code that every built-in type has.
+type Message interface {
+	Size() int
+	MarshalToSizedBuffer([]byte) (int, error)
+	Unmarshal([]byte) error
+}
+
+// WithMessage lends use the bytes of a message.
+func WithMessage(message Message, use func([]byte)) {
+	buffer := printers.Get().(*printer)
+	defer printers.Put(buffer)
+	size := message.Size()
+	*buffer = slices.Grow((*buffer)[:0], size)[:size]
+	_, err := message.MarshalToSizedBuffer(*buffer)
+	utilruntime.Must(err)
+	use(*buffer)
 }
 
 // Unwrap undoes Wrap.
@@ -46,7 +67,7 @@ func Names(body []byte) (namespace, name string) {
 	}
 	var object metav1.PartialObjectMetadata
 	s := &scanner{data: body}
-	if s.typeMeta(); s.word(`,"metadata":`) {
+	if s.typeMeta(); shortcut.On() && s.word(`,"metadata":`) {
 		if s.metadata(&object.ObjectMeta); !s.failed {
 			return object.Namespace, object.Name
 		}

@@ -7,14 +7,17 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	kjson "sigs.k8s.io/json"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/shortcut"
 )
 
 // Unmarshal decodes any JSON as Kubernetes does, with integers as int64.
 func Unmarshal(data []byte, into *any) error {
-	s := &scanner{data: data}
-	if value := s.value(); s.finished() {
-		*into = value
-		return nil
+	if s := (&scanner{data: data}); shortcut.On() {
+		if value := s.value(); s.finished() {
+			*into = value
+			return nil
+		}
 	}
 	return kjson.UnmarshalCaseSensitivePreserveInts(data, into)
 }
@@ -22,22 +25,25 @@ func Unmarshal(data []byte, into *any) error {
 // Read decodes an object, and returns what it has beside its type and metadata.
 // It is not ok, and leaves those two spoiled, if a strict decoder might object.
 func Read(data []byte, kind *metav1.TypeMeta, meta *metav1.ObjectMeta) (content map[string]any, ok bool) {
+	if !shortcut.On() {
+		return nil, false
+	}
 	s := &scanner{data: data}
 	content = map[string]any{}
 	var seen keys
 	for more := s.open('{', '}'); more; more = s.next('}') {
 		switch key := s.key(); string(key) {
 		case "apiVersion":
-			kind.APIVersion = seen.note(s, key).text()
+			kind.APIVersion = seen.note(s, key).common()
 		case "kind":
-			kind.Kind = seen.note(s, key).text()
+			kind.Kind = seen.note(s, key).common()
 		case "metadata":
 			seen.note(s, key).metadata(meta)
 		default:
 			if _, doubled := content[string(key)]; doubled {
 				s.fail()
 			}
-			content[string(key)] = s.value()
+			content[common(key)] = s.value()
 		}
 	}
 	return content, s.finished()
@@ -69,12 +75,12 @@ func (k *keys) next(s *scanner) []byte {
 func (s *scanner) typeMeta() (kind metav1.TypeMeta) {
 	switch {
 	case s.word(`{"apiVersion":`):
-		if kind.APIVersion = s.text(); s.word(`,"kind":`) {
-			kind.Kind = s.text()
+		if kind.APIVersion = s.common(); s.word(`,"kind":`) {
+			kind.Kind = s.common()
 		}
 	case s.word(`{"kind":`):
-		if kind.Kind = s.text(); s.word(`,"apiVersion":`) {
-			kind.APIVersion = s.text()
+		if kind.Kind = s.common(); s.word(`,"apiVersion":`) {
+			kind.APIVersion = s.common()
 		}
 	}
 	if kind.APIVersion == "" || kind.Kind == "" {
@@ -90,9 +96,9 @@ func (s *scanner) metadata(meta *metav1.ObjectMeta) {
 		case "name":
 			meta.Name = s.text()
 		case "generateName":
-			meta.GenerateName = s.text()
+			meta.GenerateName = s.common()
 		case "namespace":
-			meta.Namespace = s.text()
+			meta.Namespace = s.common()
 		case "selfLink":
 			meta.SetSelfLink(s.text())
 		case "uid":
@@ -108,13 +114,13 @@ func (s *scanner) metadata(meta *metav1.ObjectMeta) {
 		case "deletionGracePeriodSeconds":
 			meta.DeletionGracePeriodSeconds = new(s.integer())
 		case "labels":
-			meta.Labels = readMap(s, (*scanner).text)
+			meta.Labels = readMap(s, (*scanner).common)
 		case "annotations":
-			meta.Annotations = readMap(s, (*scanner).text)
+			meta.Annotations = readMap(s, (*scanner).common)
 		case "ownerReferences":
 			meta.OwnerReferences = readList(s, (*scanner).owner)
 		case "finalizers":
-			meta.Finalizers = readList(s, (*scanner).text)
+			meta.Finalizers = readList(s, (*scanner).common)
 		case "managedFields":
 			meta.ManagedFields = readList(s, (*scanner).manager)
 		default:
@@ -128,9 +134,9 @@ func (s *scanner) owner() (owner metav1.OwnerReference) {
 	for more := s.open('{', '}'); more; more = s.next('}') {
 		switch string(seen.next(s)) {
 		case "apiVersion":
-			owner.APIVersion = s.text()
+			owner.APIVersion = s.common()
 		case "kind":
-			owner.Kind = s.text()
+			owner.Kind = s.common()
 		case "name":
 			owner.Name = s.text()
 		case "uid":
@@ -151,11 +157,11 @@ func (s *scanner) manager() (entry metav1.ManagedFieldsEntry) {
 	for more := s.open('{', '}'); more; more = s.next('}') {
 		switch string(seen.next(s)) {
 		case "manager":
-			entry.Manager = s.text()
+			entry.Manager = s.common()
 		case "operation":
 			entry.Operation = metav1.ManagedFieldsOperationType(s.usually("Update"))
 		case "apiVersion":
-			entry.APIVersion = s.text()
+			entry.APIVersion = s.common()
 		case "time":
 			entry.Time = new(s.time())
 		case "fieldsType":
@@ -183,7 +189,7 @@ func (s *scanner) usually(usual string) string {
 }
 
 func (s *scanner) time() metav1.Time {
-	parsed, err := time.Parse(time.RFC3339, s.text())
+	parsed, err := time.Parse(time.RFC3339, string(s.unquoted()))
 	if err != nil {
 		s.fail()
 	}
@@ -193,7 +199,7 @@ func (s *scanner) time() metav1.Time {
 // skipFieldSet takes objects that hold nothing but objects.
 func (s *scanner) skipFieldSet() {
 	for more := s.open('{', '}'); more; more = s.next('}') {
-		if key, plain := s.literal(); !plain && !json.Valid(key) {
+		if key, plain := s.literal(); !plain && !onlyQuotesEscaped(key) && !json.Valid(key) {
 			s.fail()
 		}
 		s.need(':')

@@ -1,22 +1,22 @@
 package wire
 
 import (
-	"cmp"
 	"encoding"
 	"encoding/json"
 	"reflect"
-	"regexp"
-	"slices"
-	"strings"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kjson "sigs.k8s.io/json"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/shortcut"
 )
 
 // Fill decodes into a pointer to a zero value, if a strict decoder would have
 // nothing to say. Otherwise it returns false, and the value is zero again.
-func Fill(data []byte, into any) bool { return fill(&scanner{data: data, strict: true}, into) }
+func Fill(data []byte, into any) bool {
+	return shortcut.On() && fill(&scanner{data: data, strict: true}, into)
+}
 
 func fill(s *scanner, into any) bool {
 	target := reflect.ValueOf(into).Elem()
@@ -53,9 +53,21 @@ func (p *plan) fill(s *scanner, v reflect.Value) {
 		p.read(s, v)
 		return
 	}
-	if problems, err := kjson.UnmarshalStrict(s.skip(), v.Addr().Interface()); err != nil || len(problems) > 0 {
+	data, into := s.skip(), v.Addr().Interface()
+	if own, ok := into.(json.Unmarshaler); ok && isPlainText(data) {
+		if own.UnmarshalJSON(data) != nil {
+			s.fail()
+		}
+	} else if problems, err := kjson.UnmarshalStrict(data, into); err != nil || len(problems) > 0 {
 		s.fail()
 	}
+}
+
+// isPlainText reports whether data is one string, with nothing escaped.
+func isPlainText(data []byte) bool {
+	s := scanner{data: data}
+	_, plain := s.literal()
+	return plain && !s.failed && s.at == len(data)
 }
 
 func decodesItself(t reflect.Type) bool {
@@ -72,7 +84,7 @@ func reader(t reflect.Type) func(*scanner, reflect.Value) {
 	case t == reflect.TypeFor[json.Number]() || decodesItself(t):
 		return nil
 	case kind == reflect.String:
-		return func(s *scanner, v reflect.Value) { v.SetString(s.text()) }
+		return func(s *scanner, v reflect.Value) { v.SetString(s.common()) }
 	case kind == reflect.Bool:
 		return func(s *scanner, v reflect.Value) { v.SetBool(s.boolean()) }
 	case kind >= reflect.Int && kind <= reflect.Int64:
@@ -120,7 +132,7 @@ func mapReader(t reflect.Type) func(*scanner, reflect.Value) {
 		v.Set(reflect.MakeMap(t))
 		key, value, count := reflect.New(t.Key()).Elem(), reflect.New(t.Elem()).Elem(), 0
 		for more := s.open('{', '}'); more; more = s.next('}') {
-			key.SetString(string(s.key()))
+			key.SetString(common(s.key()))
 			value.SetZero()
 			item.fill(s, value)
 			v.SetMapIndex(key, value)
@@ -132,7 +144,7 @@ func mapReader(t reflect.Type) func(*scanner, reflect.Value) {
 	}
 }
 
-// member is a field of a struct, or of one that it embeds.
+// member is how one slot is read.
 type member struct {
 	*plan
 	index []int
@@ -140,9 +152,13 @@ type member struct {
 }
 
 func structReader(t reflect.Type) func(*scanner, reflect.Value) {
-	members := map[string]member{}
-	if !addMembers(members, t, nil) {
+	slots, ok := slotsOf(t)
+	if !ok || len(slots) > 64 {
 		return nil
+	}
+	members := map[string]member{}
+	for i, s := range slots {
+		members[s.name] = member{planFor(s.of), s.index, 1 << i}
 	}
 	return func(s *scanner, v reflect.Value) {
 		var seen uint64
@@ -158,31 +174,4 @@ func structReader(t reflect.Type) func(*scanner, reflect.Value) {
 			}
 		}
 	}
-}
-
-var plainTag = regexp.MustCompile(`^[\w$./-]*(,omitempty|,omitzero|,inline|,)*$`)
-
-// addMembers reports whether each field has a name of its own and no special treatment.
-func addMembers(members map[string]member, t reflect.Type, within []int) bool {
-	for f := range t.Fields() {
-		tag := f.Tag.Get("json")
-		name, _, _ := strings.Cut(tag, ",")
-		index := slices.Concat(within, f.Index)
-		switch {
-		case tag == "-" || !f.IsExported() && !f.Anonymous:
-		case !f.IsExported() || !plainTag.MatchString(tag) || f.Type.Name() == "" && decodesItself(f.Type):
-			return false
-		case f.Anonymous && name == "":
-			if f.Type.Kind() != reflect.Struct || !addMembers(members, f.Type, index) {
-				return false
-			}
-		default:
-			name = cmp.Or(name, f.Name)
-			if _, taken := members[name]; taken || len(members) == 64 {
-				return false
-			}
-			members[name] = member{planFor(f.Type), index, 1 << len(members)}
-		}
-	}
-	return true
 }

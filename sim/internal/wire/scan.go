@@ -5,6 +5,7 @@
 package wire
 
 import (
+	"bytes"
 	"encoding/json"
 	"strconv"
 	"unicode/utf8"
@@ -14,6 +15,28 @@ import (
 
 // maxDepth is far below encoding/json's limit, which is thus left to refuse.
 const maxDepth = 100
+
+// The traits of a byte within a string.
+const (
+	// special ends the string, or may not stand for itself.
+	special = 1 << iota
+	// respelled is what encoding/json might write in another way.
+	respelled
+)
+
+var traits = func() (all [256]uint8) {
+	for c := range all {
+		switch {
+		case c < ' ' || c >= utf8.RuneSelf:
+			all[c] = special | respelled
+		case c == '"' || c == '\\':
+			all[c] = special
+		case c == '<' || c == '>' || c == '&':
+			all[c] = respelled
+		}
+	}
+	return all
+}()
 
 // scanner reads compact JSON. Once it has failed, all that it returns is void.
 type scanner struct {
@@ -90,13 +113,14 @@ func (s *scanner) literal() (quoted []byte, plain bool) {
 	plain = true
 	for i := s.at; i < len(data); i++ {
 		switch c := data[i]; {
+		case traits[c]&special == 0:
 		case c == '"':
 			s.at = i + 1
 			return data[start:s.at], plain
 		case c == '\\':
 			i++
 			plain = false
-		case c < ' ' || c >= utf8.RuneSelf:
+		default:
 			plain = false
 		}
 	}
@@ -110,11 +134,24 @@ func (s *scanner) unquoted() []byte {
 	if plain {
 		return quoted[1 : len(quoted)-1]
 	}
+	if onlyQuotesEscaped(quoted) {
+		return bytes.ReplaceAll(quoted[1:len(quoted)-1], []byte(`\"`), []byte(`"`))
+	}
 	var text string
 	if json.Unmarshal(quoted, &text) != nil {
 		s.fail()
 	}
 	return []byte(text)
+}
+
+// onlyQuotesEscaped holds for the keys of a field set's list items.
+func onlyQuotesEscaped(quoted []byte) bool {
+	for i, c := range quoted {
+		if traits[c]&special != 0 && c != '"' && (c != '\\' || quoted[i+1] != '"') {
+			return false
+		}
+	}
+	return len(quoted) > 0
 }
 
 func (s *scanner) text() string { return string(s.unquoted()) }
@@ -174,7 +211,11 @@ func (s *scanner) number() any {
 func (s *scanner) value() any {
 	switch s.peek() {
 	case '"':
-		return s.text()
+		text := s.unquoted()
+		if known := shared(text); known != nil {
+			return known.value
+		}
+		return string(text)
 	case '{':
 		return readMap(s, (*scanner).value)
 	case '[':
@@ -191,7 +232,7 @@ func (s *scanner) value() any {
 func readMap[T any](s *scanner, read func(*scanner) T) map[string]T {
 	members, count := map[string]T{}, 0
 	for more := s.open('{', '}'); more; more = s.next('}') {
-		key := string(s.key())
+		key := common(s.key())
 		members[key] = read(s)
 		count++
 	}
@@ -202,11 +243,12 @@ func readMap[T any](s *scanner, read func(*scanner) T) map[string]T {
 }
 
 func readList[T any](s *scanner, read func(*scanner) T) []T {
-	items := []T{}
+	var buffer [4]T
+	items := buffer[:0]
 	for more := s.open('[', ']'); more; more = s.next(']') {
 		items = append(items, read(s))
 	}
-	return items
+	return exactly(items)
 }
 
 // skip returns a value, whose end it finds by the brackets. It checks nothing else.

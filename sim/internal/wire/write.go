@@ -2,20 +2,26 @@ package wire
 
 import (
 	"encoding/json"
+	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 	"sync"
 	"time"
-	"unicode/utf8"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/shortcut"
 )
 
 var printers = sync.Pool{New: func() any { return new(printer) }}
 
 // Marshal is encoding/json's, for API types and decoded JSON, which always encode.
 func Marshal(value any) []byte {
+	if !shortcut.On() {
+		return printer(nil).byLibrary(value)
+	}
 	return printed(func(p printer) printer { return p.value(value) })
 }
 
@@ -28,6 +34,11 @@ func printed(print func(printer) printer) []byte {
 
 // Write is Marshal of a map with an object's type, metadata and content.
 func Write(kind metav1.TypeMeta, meta *metav1.ObjectMeta, content map[string]any) []byte {
+	if !shortcut.On() {
+		whole := map[string]any{"apiVersion": kind.APIVersion, "kind": kind.Kind, "metadata": meta}
+		maps.Copy(whole, content)
+		return Marshal(whole)
+	}
 	return printed(func(p printer) printer { return p.object(kind, meta, content) })
 }
 
@@ -78,12 +89,17 @@ func (p printer) byLibrary(value any) printer {
 	return append(p, data...)
 }
 
-// respelled reports whether encoding/json might write a character in another way.
-func respelled(c byte) bool { return c < ' ' || c >= utf8.RuneSelf || c == '<' || c == '>' || c == '&' }
+func anyRespelled(data []byte) bool {
+	var all uint8
+	for _, c := range data {
+		all |= traits[c]
+	}
+	return all&respelled != 0
+}
 
 func (p printer) text(text string) printer {
 	for i := range len(text) {
-		if c := text[i]; respelled(c) || c == '"' || c == '\\' {
+		if traits[text[i]] != 0 {
 			return p.byLibrary(text)
 		}
 	}
@@ -92,6 +108,8 @@ func (p printer) text(text string) printer {
 
 func (p printer) value(value any) printer {
 	switch v := value.(type) {
+	case nil:
+		return p.raw("null")
 	case string:
 		return p.text(v)
 	case int64:
@@ -107,7 +125,7 @@ func (p printer) value(value any) printer {
 			return writeList(p, v, printer.value)
 		}
 	}
-	return p.byLibrary(value)
+	return writerFor(reflect.TypeOf(value))()(p, reflect.ValueOf(value))
 }
 
 func writeMap[T any](p printer, members map[string]T, write func(printer, T) printer) printer {
@@ -136,13 +154,17 @@ func (p printer) given(name, text string) printer {
 }
 
 func (p printer) time(name string, t *metav1.Time) printer {
-	switch {
-	case t == nil:
+	if t == nil {
 		return p
-	case t.IsZero():
-		return p.key(name).raw("null")
 	}
-	return append(t.UTC().AppendFormat(p.key(name).raw(`"`), time.RFC3339), '"')
+	return p.key(name).timestamp(t)
+}
+
+func (p printer) timestamp(t *metav1.Time) printer {
+	if t.IsZero() {
+		return p.raw("null")
+	}
+	return append(t.UTC().AppendFormat(p.raw(`"`), time.RFC3339), '"')
 }
 
 func (p printer) metadata(meta *metav1.ObjectMeta) printer {
@@ -197,7 +219,7 @@ func (p printer) manager(entry metav1.ManagedFieldsEntry) printer {
 
 func (p printer) fieldSet(fields *metav1.FieldsV1) printer {
 	s := scanner{data: fields.GetRawBytes()}
-	if s.skipFieldSet(); !s.finished() || slices.ContainsFunc(s.data, respelled) {
+	if s.skipFieldSet(); !s.finished() || anyRespelled(s.data) {
 		return p.byLibrary(fields)
 	}
 	return append(p, s.data...)

@@ -1,7 +1,6 @@
 package actors
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
 	"github.com/ctrlsim/ctrlsim/sim/internal/chance"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
+	"github.com/ctrlsim/ctrlsim/sim/internal/wire"
 )
 
 // actor is what one model has of its own: a name, delays, and a client.
@@ -56,17 +56,14 @@ func fetch[S any](w *informers, kind *catalog.Kind, n name) *S {
 func (a *actor) send(verb string, kind *catalog.Kind, n name, subresource string, body any) (apiserver.Object, error) {
 	request := &apiserver.Request{
 		User: apiserver.Admin, Verb: verb, Resource: kind.GroupVersion().WithResource(kind.Resource),
-		Namespace: n.namespace, Name: n.name, Subresource: subresource,
+		Namespace: n.namespace, Name: n.name, Subresource: subresource, ObjectOnly: true,
 		Header: http.Header{"Content-Type": {runtime.ContentTypeJSON}, "User-Agent": {a.userAgent()}},
 	}
 	if verb == "patch" {
 		request.Header.Set("Content-Type", string(types.MergePatchType))
 	}
 	if body != nil {
-		var err error
-		if request.Body, err = json.Marshal(body); err != nil {
-			return nil, err
-		}
+		request.Body = wire.Marshal(body)
 	}
 	if verb != "get" {
 		a.spend()

@@ -1,7 +1,6 @@
 package actors
 
 import (
-	"reflect"
 	"slices"
 
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
+	"github.com/ctrlsim/ctrlsim/sim/internal/wire"
 )
 
 // collector deletes objects whose owners are gone, and carries out the
@@ -58,7 +58,7 @@ func (c *collector) observe(change apiserver.Change) {
 		return
 	}
 	old, obj := &unstructured.Unstructured{Object: change.Old}, &unstructured.Unstructured{Object: change.New}
-	if !reflect.DeepEqual(rawOwners(old), rawOwners(obj)) {
+	if !wire.Equal(rawOwners(old), rawOwners(obj)) {
 		c.relink(idOf(change.Kind, nameOf(changed(change))), old, obj)
 	}
 	switch {

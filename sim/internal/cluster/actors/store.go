@@ -17,6 +17,7 @@ import (
 	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
 	"github.com/ctrlsim/ctrlsim/sim/internal/chance"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
+	"github.com/ctrlsim/ctrlsim/sim/internal/shortcut"
 )
 
 // identity is what queues and indexes hold. Its order keeps Go's map order out of a run.
@@ -119,8 +120,16 @@ func newStore[S any, T interface {
 	object
 }](w *informers, kind *catalog.Kind) *store[T] {
 	s := &store[T]{kind: kind, objects: map[name]T{}, byOwner: index[types.UID, name]{}, byLabel: index[label, name]{}}
-	w.on(kind, func(change apiserver.Change) { s.replace(nameOf(changed(change)), decode[S](change.New)) })
+	w.on(kind, func(change apiserver.Change) { s.replace(nameOf(changed(change)), typed[S](change)) })
 	return s
+}
+
+// typed returns the Go form of the object that a change has left, or nil for none.
+func typed[S any](change apiserver.Change) *S {
+	if _, is := any(change.Typed).(*S); is && shortcut.On() {
+		return any(change.Typed.DeepCopyObject()).(*S)
+	}
+	return decode[S](change.New)
 }
 
 // decode returns the Go form of a stored object, or nil for none.

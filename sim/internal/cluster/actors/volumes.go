@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,6 +14,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver/builtin"
+	"github.com/ctrlsim/ctrlsim/sim/internal/shortcut"
 )
 
 // volumeController gives each claim a volume, and lets go of both when they are no longer used.
@@ -23,12 +25,14 @@ type volumeController struct {
 	classes                 *store[*storagev1.StorageClass]
 	// free holds the volumes that no claim has, and unbound the claims that found none.
 	free, unbound set[name]
+	// fitted has the last answers of fitting.
+	fitted map[*corev1.PersistentVolumeClaim][]*corev1.PersistentVolume
 }
 
 // newVolumeController follows claims and volumes, and syncs each as it is told.
 func newVolumeController(a *actor, syncClaim func(*volumeController, *corev1.PersistentVolumeClaim) error, syncVolume func(*volumeController, *corev1.PersistentVolume) error) *volumeController {
 	b := &volumeController{
-		actor: a, free: set[name]{}, unbound: set[name]{},
+		actor: a, free: set[name]{}, unbound: set[name]{}, fitted: map[*corev1.PersistentVolumeClaim][]*corev1.PersistentVolume{},
 		volumes: newStore[corev1.PersistentVolume](a.informers, volumeKind), classes: newStore[storagev1.StorageClass](a.informers, classKind),
 	}
 	b.claimQueue = newQueue(a, present(a.claims, func(c *corev1.PersistentVolumeClaim) error { return syncClaim(b, c) }))
@@ -41,6 +45,7 @@ func newVolumeController(a *actor, syncClaim func(*volumeController, *corev1.Per
 	}
 	b.classes.watch(func(_, _ *storagev1.StorageClass) { retry() })
 	b.volumes.watch(func(old, pv *corev1.PersistentVolume) {
+		clear(b.fitted)
 		if old != nil {
 			delete(b.free, nameOf(old))
 		}
@@ -201,19 +206,46 @@ func (b *volumeController) reservedFor(c *corev1.PersistentVolumeClaim) *corev1.
 // smallestFree returns the free volume that suits a claim best, or nil. One that names the claim comes first.
 // It must not be among those taken, and must be in reach of the node, unless that is nil.
 func (b *volumeController) smallestFree(c *corev1.PersistentVolumeClaim, node *corev1.Node, taken []*corev1.PersistentVolume) *corev1.PersistentVolume {
-	fitting := filter(b.volumes.named(b.free), func(pv *corev1.PersistentVolume) bool {
-		return fits(pv, c) && !slices.Contains(taken, pv) && (node == nil || reaches(node, pv))
-	})
-	if len(fitting) == 0 {
-		return nil
+	for _, pv := range b.fitting(c) {
+		if !slices.Contains(taken, pv) && (node == nil || reaches(node, pv)) {
+			return pv
+		}
 	}
-	if i := slices.IndexFunc(fitting, func(pv *corev1.PersistentVolume) bool { return pv.Spec.ClaimRef != nil }); i >= 0 {
-		return fitting[i]
-	}
-	return slices.MinFunc(fitting, func(x, y *corev1.PersistentVolume) int {
-		return x.Spec.Capacity.Storage().Cmp(*y.Spec.Capacity.Storage())
-	})
+	return nil
 }
+
+// fitting returns the free volumes that a claim could have: first those that are kept for it, then
+// the others by size. The scheduler asks for each node, so the answer lasts until a volume changes.
+func (b *volumeController) fitting(c *corev1.PersistentVolumeClaim) []*corev1.PersistentVolume {
+	if known, ok := b.fitted[c]; ok && shortcut.On() {
+		return known
+	}
+	var fitting []*corev1.PersistentVolume
+	for n := range b.free {
+		if pv := b.volumes.objects[n]; fits(pv, c) {
+			fitting = append(fitting, pv)
+		}
+	}
+	slices.SortFunc(fitting, func(x, y *corev1.PersistentVolume) int {
+		switch keptX, keptY := x.Spec.ClaimRef != nil, y.Spec.ClaimRef != nil; {
+		case keptX && keptY:
+			return cmp.Compare(x.Name, y.Name)
+		case keptX:
+			return -1
+		case keptY:
+			return 1
+		}
+		return cmp.Or(x.Spec.Capacity.Storage().Cmp(*y.Spec.Capacity.Storage()), cmp.Compare(x.Name, y.Name))
+	})
+	if len(b.fitted) == mostFitted {
+		clear(b.fitted)
+	}
+	b.fitted[c] = fitting
+	return fitting
+}
+
+// mostFitted is more than the claims of any usual pod.
+const mostFitted = 32
 
 func reaches(node *corev1.Node, pv *corev1.PersistentVolume) bool {
 	if pv.Spec.NodeAffinity == nil {

@@ -30,6 +30,9 @@ type call struct {
 	validation string
 	deletion   *metav1.DeleteOptions
 
+	// content is that of a built-in object as field management saw it. What is stored shares most of it.
+	content Object
+
 	warnings []string
 	// refusal is set by a step that cannot pass an unmodelled error up unharmed.
 	refusal error
@@ -65,7 +68,11 @@ func (c *call) contentType() string {
 }
 
 func (c *call) respond(status int, e *entry) *Response {
-	return &Response{Status: status, Header: c.encoding.header(), Body: c.encoding.object(e), Object: e.fields()}
+	response := &Response{Status: status, Header: c.encoding.header(), Object: e.fields()}
+	if !c.ObjectOnly {
+		response.Body = c.encoding.object(e)
+	}
+	return response
 }
 
 func (c *call) respondList(meta metav1.ListMeta, entries []*entry) *Response {

@@ -19,7 +19,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/utils/lru"
-	"k8s.io/utils/ptr"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver/builtin"
@@ -121,9 +120,9 @@ func (m *customModel) compile() (err error) {
 	(&structuralschema.Visitor{Structural: func(s *structuralschema.Structural) (changed bool) {
 		m.hasDefaults = m.hasDefaults || s.Default.Object != nil
 		m.hasEmbedded = m.hasEmbedded || s.XEmbeddedResource
-		m.hasKeyedLists = m.hasKeyedLists || ptr.Deref(s.XListType, "atomic") != "atomic"
 		return false
 	}}).Visit(m.structural)
+	m.keyedLists = findKeyedLists(m.structural)
 	if m.validator, err = newSchemaValidator(&props); err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"unicode/utf8"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
@@ -22,6 +23,9 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/spec"
 	"k8s.io/kube-openapi/pkg/validation/strfmt"
 	"k8s.io/kube-openapi/pkg/validation/validate"
+	"k8s.io/utils/lru"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/shortcut"
 )
 
 var statusPath = field.NewPath("status")
@@ -47,7 +51,7 @@ func (m *customModel) validate(ctx context.Context, obj, old object, subresource
 	} else if status, ok := next["status"]; ok {
 		errs = append(errs, m.statusValidator.check(statusPath, status, func() *common.CorrelatedObject { return pair().Key("status") })...)
 	}
-	if m.hasKeyedLists {
+	if !shortcut.On() || !m.keyedLists.distinct(next) {
 		lists := listtype.ValidateListSetsAndMaps(nil, m.structural, next)
 		if len(lists) > 0 && (old == nil || len(listtype.ValidateListSetsAndMaps(nil, m.structural, checkedPart(old))) == 0) {
 			errs = append(errs, lists...)
@@ -126,7 +130,7 @@ func newSchemaValidator(props *apiextensions.JSONSchemaProps) (schemaValidator, 
 
 // check ratchets against what pair gives, which is nil for a value that is new.
 func (v schemaValidator) check(path *field.Path, value any, pair func() *common.CorrelatedObject) field.ErrorList {
-	if v.full == nil || v.root.accepts(value) {
+	if v.full == nil || shortcut.On() && v.root.accepts(value) {
 		return nil
 	}
 	if old := pair(); old != nil {
@@ -144,7 +148,9 @@ type schemaNode struct {
 	once sync.Once
 	// own checks all but the children and the required fields.
 	own *validate.SchemaValidator
-	// onlyType is the type, if the node asks for nothing else.
+	// accepted has the last texts and integers that own has found valid.
+	accepted *lru.Cache
+	// onlyType is the type, if the node asks for nothing else but a text's length.
 	onlyType     string
 	properties   map[string]*schemaNode
 	others, item *schemaNode
@@ -171,6 +177,10 @@ func (n *schemaNode) build() {
 	if own.Type.Contains("integer") && own.Format == "int64" {
 		bare.Format = own.Format
 	}
+	if own.Type.Contains("string") {
+		bare.MinLength, bare.MaxLength = own.MinLength, own.MaxLength
+	}
+	n.accepted = lru.New(acceptedValues)
 	if len(own.Type) == 1 && reflect.DeepEqual(own.SchemaProps, bare) {
 		n.onlyType = own.Type[0]
 	}
@@ -182,9 +192,9 @@ func (n *schemaNode) accepts(value any) bool {
 	var is string
 	switch v := value.(type) {
 	case string:
-		is = "string"
+		return n.onlyType == "string" && n.fitsLength(v) || n.acceptsScalar(value, len(v))
 	case int64:
-		is = "integer"
+		return n.onlyType == "integer" || n.acceptsScalar(value, 0)
 	case bool:
 		is = "boolean"
 	case []any:
@@ -197,6 +207,25 @@ func (n *schemaNode) accepts(value any) bool {
 		}
 	}
 	return is != "" && is == n.onlyType || n.own.Validate(value).IsValid()
+}
+
+func (n *schemaNode) fitsLength(text string) bool {
+	least, most := n.schema.MinLength, n.schema.MaxLength
+	return (most == nil || int64(len(text)) <= *most) && (least == nil || int64(utf8.RuneCountInString(text)) >= *least)
+}
+
+// The bounds of what one schemaNode remembers.
+const acceptedValues, acceptedLength = 64, 128
+
+func (n *schemaNode) acceptsScalar(value any, length int) bool {
+	if _, known := n.accepted.Get(value); known {
+		return true
+	}
+	valid := n.own.Validate(value).IsValid()
+	if valid && length <= acceptedLength {
+		n.accepted.Add(value, nil)
+	}
+	return valid
 }
 
 func (n *schemaNode) acceptsItems(items []any) bool {

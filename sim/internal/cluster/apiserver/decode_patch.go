@@ -19,6 +19,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 	kjson "sigs.k8s.io/json"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/shortcut"
+	"github.com/ctrlsim/ctrlsim/sim/internal/wire"
 )
 
 // patchOperationLimit is the longest JSON patch that a real server takes.
@@ -119,6 +122,12 @@ func (d *decoder) strategicallyPatched(old *entry) ([]byte, error) {
 }
 
 func (d *decoder) patchFields() (Object, error) {
+	var decoded any
+	if wire.Unmarshal(d.Body, &decoded) == nil {
+		if patch, ok := decoded.(Object); ok {
+			return patch, nil
+		}
+	}
 	var patch Object
 	if err := kjson.UnmarshalCaseSensitivePreserveInts(d.Body, &patch); err != nil {
 		return nil, apierrors.NewBadRequest("error decoding patch: " + err.Error())
@@ -136,7 +145,7 @@ func unprocessable(err error) error {
 // one with a mistake.
 func (d *decoder) mergeQuickly(old *entry) object {
 	patch, err := d.patchFields()
-	if err != nil || patch == nil || !plainPatch(patch, false) {
+	if !shortcut.On() || err != nil || patch == nil || !plainPatch(patch, false) {
 		return nil
 	}
 	if given, has := patch["metadata"]; has {

@@ -8,6 +8,8 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/utils/lru"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/wire"
 )
 
 // Nearly all of a CRD is its schemas, which may have megabytes, while most writes to it
@@ -54,7 +56,7 @@ func definitionContent(crd *definition) Object {
 	for i := range bare {
 		bare[i].Schema = nil
 	}
-	content := convertContent(withVersions(crd, bare))
+	content := wire.Members(withVersions(crd, bare), nil, head...)
 	for i, version := range crd.Spec.Versions {
 		if version.Schema == nil {
 			continue

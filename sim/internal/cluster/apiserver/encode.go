@@ -51,8 +51,9 @@ func metadataOf(e *entry) *metav1.PartialObjectMetadata {
 	return partial
 }
 
-func enveloped(obj runtime.Object) []byte {
-	return wire.Wrap(obj.GetObjectKind().GroupVersionKind(), toProtobuf(obj))
+func enveloped(obj runtime.Object) (body []byte) {
+	wire.WithMessage(obj.(message), func(data []byte) { body = wire.Wrap(obj.GetObjectKind().GroupVersionKind(), data) })
+	return body
 }
 
 // list writes entries, which are in version kv, from the encodings that they have already.

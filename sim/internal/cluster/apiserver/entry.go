@@ -10,6 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
+	"github.com/ctrlsim/ctrlsim/sim/internal/pack"
+	"github.com/ctrlsim/ctrlsim/sim/internal/shortcut"
 	"github.com/ctrlsim/ctrlsim/sim/internal/wire"
 )
 
@@ -28,7 +30,7 @@ type entry struct {
 	open atomic.Pointer[opened]
 	// cache is nil unless the entry was stored. It sets packed, before it takes open away.
 	cache       *objectCache
-	packed      []byte
+	packed      pack.Packed
 	timesCached int
 }
 
@@ -68,7 +70,7 @@ func (e *entry) object() object { return e.opened().obj }
 
 func (e *entry) json() []byte {
 	if e.kind.CRD != nil && e.open.Load() == nil {
-		return e.packed
+		return e.cache.bytes(e)
 	}
 	return e.opened().asJSON()
 }
@@ -76,7 +78,7 @@ func (e *entry) json() []byte {
 // protobuf is for built-in kinds.
 func (e *entry) protobuf() []byte {
 	if e.open.Load() == nil {
-		return e.packed
+		return e.cache.bytes(e)
 	}
 	return e.opened().asProtobuf()
 }
@@ -84,6 +86,20 @@ func (e *entry) protobuf() []byte {
 func (e *entry) fields() Object {
 	o := e.opened()
 	return o.asMap.get(wholeMap, o.obj)
+}
+
+// fieldsLike is fields, made by mapLike if nobody has asked for them yet.
+func (e *entry) fieldsLike(forMetadata, forContent Object) Object {
+	o := e.opened()
+	return o.asMap.get(func(obj object) Object { return mapLike(obj, forMetadata, forContent) }, o.obj)
+}
+
+// labels opens no entry that is packed.
+func (e *entry) labels() map[string]string {
+	if o := e.open.Load(); o != nil {
+		return o.obj.GetLabels()
+	}
+	return e.decode(e.cache.bytes(e)).GetLabels()
 }
 
 // content is shared, and is contentOf without converting anew.
@@ -155,14 +171,15 @@ const (
 )
 
 // objectCache holds the entries that were opened last, and packs older ones into the
-// bytes that a real server stores. Those take a fraction of the room, and the
-// garbage collector has nothing to follow in them.
+// bytes that a real server stores, less what they have in common with others of their kind.
+// Those take a fraction of the room, and the garbage collector has nothing to follow in them.
 type objectCache struct {
 	size int
 
-	mutex   sync.Mutex
-	entries []*entry
-	oldest  int
+	mutex        sync.Mutex
+	entries      []*entry
+	oldest       int
+	dictionaries map[*kindVersion]*pack.Dictionary
 }
 
 // adopt takes an entry that has just been stored, with its views.
@@ -177,28 +194,42 @@ func (s *objectCache) adopt(e *entry) {
 }
 
 func (s *objectCache) put(e *entry) {
-	if e.timesCached++; e.timesCached > mostPackings {
+	if e.timesCached++; e.timesCached > mostPackings || !shortcut.On() {
 		return
 	}
 	if len(s.entries) < s.size {
 		s.entries = append(s.entries, e)
 		return
 	}
-	s.entries[s.oldest].pack()
+	s.pack(s.entries[s.oldest])
 	s.entries[s.oldest], s.oldest = e, (s.oldest+1)%s.size
 }
 
-func (e *entry) pack() {
+func (s *objectCache) pack(e *entry) {
 	switch o := e.open.Load(); {
-	case e.packed != nil:
+	case e.packed != "":
 	case e.kind.CRD == nil:
-		e.packed = o.asProtobuf()
+		e.packed = s.dictionary(e.kind).Pack(o.asProtobuf())
 	case slices.ContainsFunc(o.obj.GetManagedFields(), respelledByJSON):
 		return
 	default:
-		e.packed = o.asJSON()
+		e.packed = s.dictionary(e.kind).Pack(o.asJSON())
 	}
 	e.open.Store(nil)
+}
+
+func (s *objectCache) dictionary(kv *kindVersion) *pack.Dictionary {
+	if s.dictionaries[kv] == nil {
+		s.dictionaries[kv] = &pack.Dictionary{}
+	}
+	return s.dictionaries[kv]
+}
+
+// bytes returns those of an entry that has been packed.
+func (s *objectCache) bytes(e *entry) []byte {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.dictionary(e.kind).Unpack(e.packed)
 }
 
 // respelledByJSON says that a field set would come back in other bytes, and sets are compared by those.
@@ -212,18 +243,25 @@ func (s *objectCache) unpack(e *entry) *opened {
 	if o := e.open.Load(); o != nil {
 		return o
 	}
-	o := &opened{}
+	data := s.dictionary(e.kind).Unpack(e.packed)
+	o := &opened{obj: e.decode(data)}
 	if e.kind.CRD != nil {
-		obj, _, err := decodeCustom(e.packed)
-		utilruntime.Must(err)
-		o.obj = obj
-		o.json.get(func(object) []byte { return e.packed }, nil)
-	} else {
-		o.obj = e.kind.model.empty()
-		utilruntime.Must(decodeProtobuf(e.packed, o.obj))
-		e.kind.model.setDefaults(o.obj) // as settle did
+		o.json.get(func(object) []byte { return data }, nil)
 	}
 	e.open.Store(o)
 	s.put(e)
 	return o
+}
+
+// decode reads the bytes that the entry was packed from.
+func (e *entry) decode(data []byte) object {
+	if e.kind.CRD != nil {
+		obj, _, err := decodeCustom(data)
+		utilruntime.Must(err)
+		return obj
+	}
+	obj := e.kind.model.empty()
+	utilruntime.Must(decodeProtobuf(data, obj))
+	e.kind.model.setDefaults(obj) // as settle did
+	return obj
 }

@@ -3,11 +3,14 @@ package apiserver
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"pgregory.net/rapid"
 )
 
@@ -86,4 +89,25 @@ func countPacked(s *Server) (n int) {
 		}
 	}
 	return n
+}
+
+func TestALargeStoreIsPackedAgainstItsOwnSamples(t *testing.T) {
+	const objects = 400
+	c := newCluster(t, Options{})
+	c.store.cache.size = 2
+	var created []Object
+	for i := range objects {
+		created = append(created, c.must(201, "POST", configMaps, fmt.Sprintf("{metadata: {name: c%d, labels: {odd: '%d'}}}", i, i%2)))
+	}
+	resource := corev1.Resource("configmaps")
+	equal(t, "selected", len(c.Select(resource, "", labels.SelectorFromSet(labels.Set{"odd": "1"}))), objects/2)
+	equal(t, "packed after that", countPacked(c.Server), objects-c.store.cache.size)
+	if late := c.store.get(resource, "default", fmt.Sprint("c", objects-10)); len(late.packed) > len(late.protobuf())/2 {
+		t.Errorf("%d bytes are packed into %d", len(late.protobuf()), len(late.packed))
+	}
+	for i, want := range created {
+		if got := c.Get(resource, "default", fmt.Sprint("c", i)); !reflect.DeepEqual(got, want) {
+			t.Fatalf("got %v, want %v", got, want)
+		}
+	}
 }

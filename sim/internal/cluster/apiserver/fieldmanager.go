@@ -18,6 +18,8 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 	smdschema "sigs.k8s.io/structured-merge-diff/v6/schema"
 	"sigs.k8s.io/structured-merge-diff/v6/typed"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/shortcut"
 )
 
 // fieldTracker keeps managedFields, between decoding and admission.
@@ -72,7 +74,7 @@ func (kv *kindVersion) unowned(subresource string) *fieldpath.Set {
 
 // trackFields records in obj who set what differs from old, which is nil on create.
 func (t *fieldTracker) trackFields(obj object, old *entry) error {
-	if t.trackQuickly(obj, old) {
+	if shortcut.On() && t.trackQuickly(obj, old) {
 		return nil
 	}
 	return t.trackFully(obj, old)

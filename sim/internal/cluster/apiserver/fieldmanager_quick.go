@@ -3,7 +3,6 @@ package apiserver
 import (
 	"cmp"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -13,6 +12,8 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 	"sigs.k8s.io/structured-merge-diff/v6/typed"
 	"sigs.k8s.io/structured-merge-diff/v6/value"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/wire"
 )
 
 // managerLimit is how many managers an object has before the field manager folds the oldest together.
@@ -52,10 +53,8 @@ func (t *fieldTracker) trackQuickly(obj object, old *entry) bool {
 		own.FieldsV1 = noFields
 		entries = append(slices.Clip(entries), own)
 	}
-	w := fieldWrite{kind: kv, entries: entries, writer: own, before: side{content: before.content()}, after: side{content: contentOf(obj)}}
-	if was, is := metaOf(before.object()), metaOf(obj); !sameOwnable(was, is) {
-		w.before.metadata, w.after.metadata = ownableMetadata(was), ownableMetadata(is)
-	}
+	w := fieldWrite{kind: kv, entries: entries, writer: own}
+	w.before, w.after = t.sides(before, obj)
 	owned, err := w.recall()
 	if err != nil {
 		return false
@@ -76,6 +75,22 @@ func (t *fieldTracker) trackQuickly(obj object, old *entry) bool {
 	})
 	obj.SetManagedFields(kept)
 	return true
+}
+
+// sides returns what can be owned of an object, before a write and after it.
+func (t *fieldTracker) sides(old *entry, obj object) (before, after side) {
+	before.content = old.content()
+	like := before.content
+	if old == t.body.blankEntry() {
+		like = t.store.collections[t.body.resourceType.resource].lastWritten()
+	}
+	if after.content = contentOf(obj, like); t.kind.CRD == nil {
+		t.content = after.content
+	}
+	if was, is := metaOf(old.object()), metaOf(obj); !sameOwnable(was, is) {
+		before.metadata, after.metadata = ownableMetadata(was), ownableMetadata(is)
+	}
+	return before, after
 }
 
 // plainManagers says that all entries are of one version, and that no manager
@@ -174,7 +189,7 @@ func (w fieldWrite) compare() (*typed.Comparison, error) {
 	}
 	before, after := w.before.whole(), w.after.whole()
 	for name, was := range before {
-		if is, ok := after[name]; ok && reflect.DeepEqual(was, is) {
+		if is, ok := after[name]; ok && wire.Equal(was, is) {
 			delete(before, name)
 			delete(after, name)
 		}

@@ -10,6 +10,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/lru"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/wire"
 )
 
 const (
@@ -38,7 +40,7 @@ func (w fieldWrite) recall() (ownership, error) {
 	s := (*buffer)[:0].text(w.writer.Subresource)
 	for _, e := range w.entries {
 		s = strconv.AppendBool(s, sameManager(e, w.writer))
-		s = s.text(string(e.FieldsV1.GetRawBytes()))
+		s = appendText(s, e.FieldsV1.GetRawBytes())
 	}
 	s, _ = s.change(w.before.metadata, w.after.metadata)
 	s, _ = s.change(w.before.content, w.after.content)
@@ -80,7 +82,9 @@ func (w fieldWrite) hideOwner() string {
 // those that stay, and scalars outside lists. In a list any value may be a key.
 type shape []byte
 
-func (s shape) text(text string) shape {
+func (s shape) text(text string) shape { return appendText(s, text) }
+
+func appendText[T string | []byte](s shape, text T) shape {
 	return append(append(strconv.AppendInt(s, int64(len(text)), 10), ':'), text...)
 }
 
@@ -89,11 +93,14 @@ func (s shape) change(before, after any) (shape, bool) {
 	was, wasMap := before.(Object)
 	is, isMap := after.(Object)
 	if !wasMap || !isMap {
-		if reflect.DeepEqual(before, after) {
+		if wire.Equal(before, after) {
 			return append(s, '='), true
 		}
 		exact := reflect.TypeOf(before) != reflect.TypeOf(after) // 1 and 1.0 are equal
 		return append(s, '~').value(before, exact).value(after, exact), false
+	}
+	if wire.Identical(was, is) {
+		return append(s, '='), true
 	}
 	start, equal := len(s), true
 	s = append(s, '(')
@@ -143,6 +150,8 @@ func (s shape) value(value any, exact bool) shape {
 			v = 0
 		}
 		return append(strconv.AppendInt(append(s, 'i'), v, 10), ';')
+	case bool:
+		return strconv.AppendBool(append(s, 'b'), v)
 	default:
 		return fmt.Appendf(s, "?%T %[1]v;", v)
 	}

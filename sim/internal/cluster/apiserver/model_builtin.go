@@ -23,9 +23,8 @@ type builtinModel struct{ *kindVersion }
 
 // message is the generated protobuf code that every built-in type has.
 type message interface {
-	Size() int
+	wire.Message
 	Marshal() ([]byte, error)
-	Unmarshal([]byte) error
 }
 
 func newBuiltinResourceType(kind *catalog.Kind) *resourceType {
@@ -155,12 +154,21 @@ func (m builtinModel) validate(_ context.Context, obj, old object, subresource s
 // fractions, empty maps and lists vanish, and defaults apply once more.
 func (m builtinModel) settle(obj object) (object, string) {
 	settled := m.empty()
-	utilruntime.Must(settled.(message).Unmarshal(toProtobuf(obj)))
+	wire.WithMessage(obj.(message), func(data []byte) { utilruntime.Must(settled.(message).Unmarshal(data)) })
 	m.setDefaults(settled)
 	return settled, ""
 }
 
-func (builtinModel) same(a, b object) bool { return bytes.Equal(toProtobuf(a), toProtobuf(b)) }
+func (builtinModel) same(a, b object) bool { return sameMessage(a.(message), b.(message)) }
+
+func sameMessage(a, b message) (same bool) {
+	if a.Size() == b.Size() {
+		wire.WithMessage(a, func(left []byte) {
+			wire.WithMessage(b, func(right []byte) { same = bytes.Equal(left, right) })
+		})
+	}
+	return same
+}
 
 func toProtobuf(obj runtime.Object) []byte {
 	data, err := obj.(message).Marshal()

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"reflect"
 	"slices"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -18,6 +17,7 @@ import (
 	kjson "sigs.k8s.io/json"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver/builtin"
+	"github.com/ctrlsim/ctrlsim/sim/internal/shortcut"
 	"github.com/ctrlsim/ctrlsim/sim/internal/wire"
 )
 
@@ -31,7 +31,8 @@ type customModel struct {
 	validator, statusValidator schemaValidator
 	celValidator               *cel.Validator
 	// These spare a write the walks that would find nothing in this schema.
-	hasDefaults, hasEmbedded, hasKeyedLists bool
+	hasDefaults, hasEmbedded bool
+	keyedLists               *keyedLists
 }
 
 func (m *customModel) empty() object {
@@ -57,7 +58,7 @@ func (m *customModel) decode(data []byte) (object, []error, error) {
 
 // prune drops what the schema does not allow for, and returns the paths.
 func (m *customModel) prune(obj *custom) ([]string, error) {
-	if !m.hasEmbedded && m.validator.root.declares(obj.content) {
+	if shortcut.On() && !m.hasEmbedded && m.validator.root.declares(obj.content) {
 		return nil, nil
 	}
 	unknown := pruning.PruneWithOptions(obj.content, m.structural, true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
@@ -133,7 +134,7 @@ func (m *customModel) prepare(obj, old object, subresource string, _ builtin.Clu
 	if m.Status {
 		takeStatus(next.content, before.content)
 	}
-	if !reflect.DeepEqual(next.content, before.content) {
+	if !wire.Equal(next.content, before.content) {
 		next.Generation = before.Generation + 1
 	}
 	return nil
@@ -183,12 +184,7 @@ func wholeNumbers(v any) (whole int64, changed bool) {
 }
 
 func (*customModel) same(a, b object) bool {
-	if !reflect.DeepEqual(a.(*custom).content, b.(*custom).content) {
-		return false
-	}
-	left, _ := metaOf(a).Marshal()
-	right, _ := metaOf(b).Marshal()
-	return slices.Equal(left, right)
+	return wire.Equal(a.(*custom).content, b.(*custom).content) && sameMessage(metaOf(a), metaOf(b))
 }
 
 func decodeCustom(data []byte) (*custom, []error, error) {

@@ -59,7 +59,9 @@ func (n *notifier) announce(stored *collection, ch change, kv *kindVersion) {
 		told.Old = cmp.Or(ch.old.in(kv), ch.old).fields()
 	}
 	if ch.current != nil {
-		told.New = ch.current.fields()
+		like := either(told.Old, stored.latest)
+		told.New, told.Typed = ch.current.fieldsLike(like, either(n.content, like)), ch.current.object()
+		stored.latest = told.New
 	}
 	n.roles.Observe(kv.GroupKind(), told.Old, told.New)
 	switch {
@@ -73,6 +75,13 @@ func (n *notifier) announce(stored *collection, ch change, kv *kindVersion) {
 	if n.onChange != nil {
 		n.onChange(n.ctx, told)
 	}
+}
+
+func either(first, second Object) Object {
+	if first != nil {
+		return first
+	}
+	return second
 }
 
 // watcher is one open watch.

@@ -6,7 +6,6 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/utils/ptr"
 
+	"github.com/ctrlsim/ctrlsim/sim/internal/shortcut"
 	"github.com/ctrlsim/ctrlsim/sim/internal/wire"
 )
 
@@ -68,55 +68,39 @@ func now() metav1.Time { return metav1.NewTime(time.Now().UTC().Truncate(time.Se
 
 func formatRevision(revision int64) string { return strconv.FormatInt(revision, 10) }
 
+// head is what an object has beside its content.
+var head = []string{"apiVersion", "kind", "metadata"}
+
 // bareMap returns obj as a map, without its managedFields. The map and its
 // metadata are the caller's own.
-func bareMap(obj object) Object { return withMetadata(obj, metadataMap(metaOf(obj))) }
+func bareMap(obj object) Object { return withMetadata(obj, metadataMap(obj, nil), nil) }
 
-// withMetadata returns obj as a map, with other metadata.
-func withMetadata(obj object, metadata Object) Object {
+// withMetadata returns obj as a map, with other metadata. It shares what it can with like, which may be nil.
+func withMetadata(obj object, metadata, like Object) Object {
 	if c, ok := obj.(*custom); ok {
 		return c.with(metadata)
 	}
-	whole, kind := contentOf(obj), obj.GetObjectKind().(*metav1.TypeMeta)
-	setIfGiven(whole, "apiVersion", kind.APIVersion)
-	setIfGiven(whole, "kind", kind.Kind)
+	if crd, ok := obj.(*definition); ok {
+		whole := definitionContent(crd)
+		setIfGiven(whole, "apiVersion", crd.APIVersion)
+		setIfGiven(whole, "kind", crd.Kind)
+		whole["metadata"] = metadata
+		return whole
+	}
+	whole := wire.Members(obj, like, "metadata")
 	whole["metadata"] = metadata
 	return whole
 }
 
-// contentOf returns all but the type and the metadata. A custom resource's map is shared, and so are a CRD's schemas.
-func contentOf(obj object) Object {
+// contentOf returns all but the type and the metadata. A custom resource's map is shared, and so
+// are a CRD's schemas, and what a built-in kind has in common with like, which may be nil.
+func contentOf(obj object, like Object) Object {
 	if c, ok := obj.(*custom); ok {
 		return c.content
 	} else if crd, ok := obj.(*definition); ok {
 		return definitionContent(crd)
 	}
-	return convertContent(obj)
-}
-
-func convertContent(obj object) Object {
-	value := reflect.ValueOf(obj)
-	return toMap(reflect.NewAt(headless(value.Type().Elem()), value.UnsafePointer()).Interface())
-}
-
-var headlessTypes sync.Map
-
-// headless returns a struct type of the same layout, whose type and metadata are not part of its JSON.
-// convertContent casts an object to it, unsafely, to spare each write the conversion of its metadata.
-// TestEveryBuiltInKindHasTheConvertersMap fails on API types for which that goes wrong.
-func headless(t reflect.Type) reflect.Type {
-	if known, ok := headlessTypes.Load(t); ok {
-		return known.(reflect.Type)
-	}
-	fields := slices.Collect(t.Fields())
-	for i, f := range fields {
-		if fields[i].Anonymous = false; f.Name == "TypeMeta" || f.Name == "ObjectMeta" {
-			fields[i].Tag = `json:"-"`
-		}
-	}
-	made := reflect.StructOf(fields)
-	headlessTypes.Store(t, made)
-	return made
+	return wire.Members(obj, like, head...)
 }
 
 // toMap is for API types, all of which have a JSON form.
@@ -126,19 +110,10 @@ func toMap(v any) Object {
 	return fields
 }
 
-// metadataMap is toMap without managedFields, and without reflection, which each write would pay for twice.
-func metadataMap(meta *metav1.ObjectMeta) Object {
-	m := ownableMetadata(meta)
-	setIfGiven(m, "name", meta.Name)
-	setIfGiven(m, "namespace", meta.Namespace)
-	setIfGiven(m, "selfLink", meta.SelfLink) //nolint:staticcheck // the map must hold all that the value does
-	setIfGiven(m, "uid", string(meta.UID))
-	setIfGiven(m, "resourceVersion", meta.ResourceVersion)
-	setIfGiven(m, "generation", meta.Generation)
-	if !meta.CreationTimestamp.IsZero() {
-		m["creationTimestamp"] = meta.CreationTimestamp.ToUnstructured()
-	}
-	return m
+// metadataMap leaves out managedFields. like is a whole object, or nil.
+func metadataMap(obj object, like Object) Object {
+	metadata, _ := like["metadata"].(Object)
+	return wire.Members(metaOf(obj), metadata, "managedFields")
 }
 
 // ownableMetadata has the fields that a manager can own.
@@ -170,10 +145,13 @@ func sameOwnable(a, b *metav1.ObjectMeta) bool {
 }
 
 // wholeMap returns obj as a map, with its managedFields.
-func wholeMap(obj object) Object {
-	meta := metadataMap(metaOf(obj))
+func wholeMap(obj object) Object { return mapLike(obj, nil, nil) }
+
+// mapLike is wholeMap, but shares what it can of the metadata with one map, and of the rest with another.
+func mapLike(obj object, forMetadata, forContent Object) Object {
+	meta := metadataMap(obj, forMetadata)
 	setList(meta, "managedFields", obj.GetManagedFields(), managerMap)
-	return withMetadata(obj, meta)
+	return withMetadata(obj, meta, forContent)
 }
 
 func setIfGiven[T string | int64](m Object, key string, value T) {
@@ -220,20 +198,20 @@ type mappedManager struct {
 var managerSeed = maphash.MakeSeed()
 
 func managerMap(e metav1.ManagedFieldsEntry) any {
-	if e.FieldsV1 == nil {
-		return newManagerMap(e, nil)
+	if e.FieldsV1 == nil || !shortcut.On() {
+		return toMap(new(e))
 	}
 	slot := &lastManagers[maphash.Bytes(managerSeed, e.FieldsV1.GetRawBytes())%uint64(len(lastManagers))]
 	var fields any
 	switch last := slot.Load(); {
 	case last == nil || !last.entry.FieldsV1.Equal(*e.FieldsV1):
-		_ = wire.Unmarshal(e.FieldsV1.GetRawBytes(), &fields) // the field manager lets no bad one through
+		fields = wire.FieldSet(e.FieldsV1.GetRawBytes())
 	case last.entry.Time.Equal(e.Time) && sameButForTime(last.entry, e):
 		return last.asMap
 	default:
 		fields = last.asMap["fieldsV1"]
 	}
-	made := &mappedManager{*e.DeepCopy(), newManagerMap(e, fields)}
+	made := &mappedManager{e, newManagerMap(e, fields)}
 	slot.Store(made)
 	return made.asMap
 }
@@ -248,8 +226,6 @@ func newManagerMap(e metav1.ManagedFieldsEntry, fields any) Object {
 	if e.Time != nil {
 		item["time"] = e.Time.ToUnstructured()
 	}
-	if e.FieldsV1 != nil {
-		item["fieldsV1"] = fields
-	}
+	item["fieldsV1"] = fields
 	return item
 }

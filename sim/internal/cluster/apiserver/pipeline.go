@@ -176,10 +176,23 @@ var (
 	tokenKind    = payloadKind("authentication.k8s.io/v1", "TokenRequest")
 )
 
+// objectVerb returns the handler of a verb on a status or a scale, or nil.
+func objectVerb(verb string) handler {
+	switch verb {
+	case "get":
+		return serveGet
+	case "update":
+		return serveUpdate
+	case "patch":
+		return servePatch
+	}
+	return nil
+}
+
 func (kv *kindVersion) subresources() []subresource {
 	var all []subresource
 	if kv.Status || kv.Scale {
-		verbs := map[string]handler{"get": serveGet, "update": serveUpdate, "patch": servePatch}
+		verbs := map[string]handler{"get": objectVerb("get"), "update": objectVerb("update"), "patch": objectVerb("patch")}
 		if kv.Status {
 			all = append(all, subresource{name: "status", verbs: verbs})
 		}
@@ -208,6 +221,9 @@ func (kv *kindVersion) subresources() []subresource {
 }
 
 func (p *pipeline) routeSubresource() (handler, error) {
+	if p.Subresource == "status" && p.kind.Status && objectVerb(p.Verb) != nil {
+		return objectVerb(p.Verb), nil
+	}
 	all := p.kind.subresources()
 	i := slices.IndexFunc(all, func(s subresource) bool { return s.name == p.Subresource })
 	switch {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -46,6 +47,8 @@ type Request struct {
 	Body   []byte
 	// FromScenario lets a write give an object a status that is incomplete, or without the steps that lead to it.
 	FromScenario bool
+	// ObjectOnly says that the sender reads the Object of the Response, which then needs no Body.
+	ObjectOnly bool
 	// Watcher takes the events of a watch: those that open it during Serve, and
 	// later ones as they are stored. It must not block or call the server.
 	Watcher func(WatchEvent)
@@ -88,7 +91,9 @@ type Change struct {
 	// Kind is the version that Old and New are in.
 	Kind *catalog.Kind
 	// Old is nil for a creation, and New for a deletion.
-	Old, New    Object
+	Old, New Object
+	// Typed is New in its Go type, if it is of a built-in kind. It may be nil, and is shared too.
+	Typed       runtime.Object
 	Subresource string
 }
 

@@ -8,13 +8,16 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apiserver/pkg/authentication/user"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
 	"github.com/ctrlsim/ctrlsim/sim/internal/chance"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver/builtin"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver/rbac"
+	"github.com/ctrlsim/ctrlsim/sim/internal/pack"
 )
 
 // Admin may do anything.
@@ -39,7 +42,8 @@ type Server struct {
 func New(options Options) (*Server, error) {
 	s := &Server{options: options}
 	s.store = store{
-		key: options.Key, revision: options.FirstRevision, cache: objectCache{size: cacheSize}, counters: map[chance.Key]int64{}, discovered: map[string]Discovered{},
+		key: options.Key, revision: options.FirstRevision, counters: map[chance.Key]int64{}, discovered: map[string]Discovered{},
+		cache:       objectCache{size: cacheSize, dictionaries: map[*kindVersion]*pack.Dictionary{}},
 		collections: map[schema.GroupResource]*collection{}, customs: map[schema.GroupResource]*resourceType{},
 	}
 	s.authorizer = authorizer{roles: rbac.New(), deny: options.Deny}
@@ -85,6 +89,18 @@ func (s *Server) Get(gr schema.GroupResource, namespace, name string) Object {
 // List returns stored objects, sorted. The namespace "" is all of them.
 func (s *Server) List(gr schema.GroupResource, namespace string) []Object {
 	return s.store.List(gr, namespace)
+}
+
+// Select names the stored objects that a selector picks, sorted. Unlike List, it holds no more than one of them open.
+func (s *Server) Select(gr schema.GroupResource, namespace string, selector labels.Selector) (names []types.NamespacedName) {
+	s.store.reading.RLock()
+	defer s.store.reading.RUnlock()
+	for _, e := range s.store.list(catalog.StoredAs(gr), namespace) {
+		if selector.Empty() || selector.Matches(labels.Set(e.labels())) {
+			names = append(names, types.NamespacedName{Namespace: e.namespace, Name: e.name})
+		}
+	}
+	return names
 }
 
 // Compact forgets watch history, so that a watch or a paged list that resumes

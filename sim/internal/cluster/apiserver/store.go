@@ -190,6 +190,8 @@ type collection struct {
 	watchers []*watcher
 	// paged saves sorting the collection again for each page of a list.
 	paged snapshot
+	// latest is the last object that was written, with which a new one shares what it can.
+	latest Object
 }
 
 // change is one write. old is nil for a creation, and current for a deletion.
@@ -209,6 +211,13 @@ func (c *collection) get(namespace, name string) *entry {
 		return nil
 	}
 	return c.byNamespace[namespace][name]
+}
+
+func (c *collection) lastWritten() Object {
+	if c == nil {
+		return nil
+	}
+	return c.latest
 }
 
 // list returns the entries of a namespace, or of all for "", in order of their keys.

@@ -17,6 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/warning"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/shortcut"
 )
 
 var (
@@ -51,10 +53,17 @@ func (v *validator) validateMetadata(obj, old object) field.ErrorList {
 		return metavalidation.ValidateManagedFields(obj.GetManagedFields(), managedFieldsPath)
 	}
 	errs := apivalidation.ValidateObjectMetaAccessor(obj, v.kind.Namespaced, v.kind.rules.Name, metadataPath)
-	if old != nil {
+	if old != nil && (len(errs) > 0 || !shortcut.On() || !followsPlainly(metaOf(obj), metaOf(old))) {
 		errs = append(errs, apivalidation.ValidateObjectMetaAccessorUpdate(obj, old, metadataPath)...)
 	}
 	return errs
+}
+
+// followsPlainly says that the check of an update could add nothing to that of valid metadata, most of which it repeats.
+func followsPlainly(meta, old *metav1.ObjectMeta) bool {
+	return meta.DeletionTimestamp == nil && old.DeletionTimestamp == nil && meta.DeletionGracePeriodSeconds == nil && old.DeletionGracePeriodSeconds == nil &&
+		meta.Name == old.Name && meta.Namespace == old.Namespace && meta.UID == old.UID && meta.CreationTimestamp.Equal(&old.CreationTimestamp) &&
+		meta.ResourceVersion != "" && meta.Generation >= old.Generation
 }
 
 // warnOfBareFinalizers is for custom resources. Most built-in kinds refuse a finalizer without a domain.

@@ -15,6 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/utils/ptr"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/shortcut"
 )
 
 func serveCreate(p *pipeline) (*Response, error) {
@@ -84,7 +86,7 @@ func serveUpdate(p *pipeline) (*Response, error) {
 				return nil, err
 			}
 		}
-		if old != nil && stale(obj, old.object()) && len(p.server.webhookConfigs.current().mutating) == 0 {
+		if shortcut.On() && old != nil && stale(obj, old.object()) && len(p.server.webhookConfigs.current().mutating) == 0 {
 			return obj, nil // it will be refused before anyone sees who owns what
 		}
 		return obj, p.fields.trackFields(obj, old)

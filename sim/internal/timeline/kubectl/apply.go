@@ -61,7 +61,7 @@ func (c *Client) applyAll(manifests []scenario.Manifest, number int, failed func
 func (c *Client) apply(manifest scenario.Manifest, number int, given map[trace.Ref]bool) error {
 	kind, object := manifest.Kind, manifest.Object
 	ref := cluster.RefOf(kind, object)
-	if ref.Name != "" && c.lastApplied[ref].number > number {
+	if ref.Name != "" && c.lastApplied.number(ref) > number {
 		return nil // while this one was being retried, a later step has had its say
 	}
 	if err := c.ensureNamespace(manifest, ref.Namespace); err != nil {
@@ -74,7 +74,7 @@ func (c *Client) apply(manifest scenario.Manifest, number int, given map[trace.R
 	if present := c.cluster.Get(kind.GroupResource(), ref.Namespace, ref.Name); ref.Name != "" && present != nil {
 		w.verb = "patch"
 		var err error
-		if w.body, w.patchType, err = threeWayPatch(kind, c.lastApplied[ref].body, body, present); err != nil {
+		if w.body, w.patchType, err = threeWayPatch(kind, c.lastApplied.body(ref), body, present); err != nil {
 			return manifest.Pos.Errorf("%s cannot be merged with what the cluster has: %w", c.cluster.Ref(ref), err)
 		}
 	}
@@ -82,7 +82,7 @@ func (c *Client) apply(manifest scenario.Manifest, number int, given map[trace.R
 	if err != nil {
 		return err
 	}
-	c.lastApplied[ref] = applied{body, number}
+	c.lastApplied.set(ref, body, number)
 
 	if kind.Status && status != nil && stored != nil {
 		w.ref, w.verb, w.subresource, w.patchType = cluster.RefOf(kind, stored), "patch", "status", ""
@@ -127,7 +127,7 @@ func (c *Client) applyOwners(manifest scenario.Manifest, number int, given map[t
 		return &NoEffect{Expected: "the owners of " + c.cluster.Ref(ref).String() + " exist", Seen: "one of them was refused"}
 	}
 	c.fillUIDs(kind, object, given)
-	c.lastApplied[ref] = applied{bodyOf(manifest), number}
+	c.lastApplied.set(ref, bodyOf(manifest), number)
 	patch := map[string]any{"metadata": map[string]any{"ownerReferences": member(object, "metadata")["ownerReferences"]}}
 	_, err := c.write(write{pos: manifest.Pos, kind: kind, ref: ref, verb: "patch", body: wire.Marshal(patch)})
 	return err

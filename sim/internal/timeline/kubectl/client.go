@@ -25,25 +25,18 @@ import (
 
 // Client writes to one cluster. Its methods are for tasks.
 type Client struct {
-	changes *int
-	kernel  *kernel.Kernel
-	cluster *cluster.Cluster
-	catalog *catalog.Catalog
-	// lastApplied has each applied object as it was last given.
-	lastApplied map[trace.Ref]applied
+	changes     *int
+	kernel      *kernel.Kernel
+	cluster     *cluster.Cluster
+	catalog     *catalog.Catalog
+	lastApplied lastApplied
 	// applies numbers them in the order of their first tries.
 	applies int
 }
 
-// applied is an object, and the number of the apply that gave it.
-type applied struct {
-	body   []byte
-	number int
-}
-
 // New returns a client that knows the kinds of a catalog, and counts the changes that it makes.
 func New(k *kernel.Kernel, c *cluster.Cluster, kinds *catalog.Catalog, changes *int) *Client {
-	return &Client{changes: changes, kernel: k, cluster: c, catalog: kinds, lastApplied: map[trace.Ref]applied{}}
+	return &Client{changes: changes, kernel: k, cluster: c, catalog: kinds, lastApplied: lastApplied{objects: map[trace.Ref]map[string]applied{}}}
 }
 
 // NoEffect is a write that the state of the cluster kept from doing what it was meant to.
@@ -68,7 +61,7 @@ func (c *Client) write(w write) (apiserver.Object, error) {
 	w.ref = c.cluster.Ref(w.ref)
 	request := &apiserver.Request{
 		User: apiserver.Admin, Verb: w.verb, Resource: w.kind.GroupVersion().WithResource(w.kind.Resource),
-		Namespace: w.ref.Namespace, Name: w.ref.Name, Subresource: w.subresource, Body: w.body, Query: url.Values{},
+		Namespace: w.ref.Namespace, Name: w.ref.Name, Subresource: w.subresource, Body: w.body, Query: url.Values{}, ObjectOnly: true,
 		Header: http.Header{"Content-Type": {runtime.ContentTypeJSON}, "Accept": {runtime.ContentTypeJSON}, "User-Agent": {trace.ScenarioActor}},
 	}
 	switch w.verb {
@@ -101,19 +94,18 @@ func Describe(target scenario.Objects) string {
 // Each sends a patch or a delete to each chosen object.
 func (c *Client) Each(pos input.Pos, target scenario.Objects, verb, subresource string, body []byte) error {
 	w := write{pos: pos, kind: target.Kind, verb: verb, subresource: subresource, body: body}
-	var candidates []apiserver.Object
-	if resource := target.Kind.GroupResource(); target.Name != "" && (target.Namespace != "" || !target.Kind.Namespaced) {
-		candidates = append(candidates, c.cluster.Get(resource, target.Namespace, target.Name))
-	} else {
-		candidates = c.cluster.List(resource, target.Namespace)
+	var candidates []types.NamespacedName
+	if resource := target.Kind.GroupResource(); target.Name == "" || target.Namespace == "" && target.Kind.Namespaced {
+		candidates = c.cluster.Select(resource, target.Namespace, target.Selector)
+	} else if u := (&unstructured.Unstructured{Object: c.cluster.Get(resource, target.Namespace, target.Name)}); u.Object != nil && target.Selector.Matches(labels.Set(u.GetLabels())) {
+		candidates = append(candidates, types.NamespacedName{Namespace: u.GetNamespace(), Name: u.GetName()})
 	}
 	matched := false
-	for _, object := range candidates {
-		w.ref = cluster.RefOf(target.Kind, object)
-		if object == nil || target.Name != "" && target.Name != w.ref.Name ||
-			!target.Selector.Matches(labels.Set((&unstructured.Unstructured{Object: object}).GetLabels())) {
+	for _, candidate := range candidates {
+		if target.Name != "" && target.Name != candidate.Name {
 			continue
 		}
+		w.ref = trace.Ref{Group: target.Kind.Group, Kind: target.Kind.Kind, Namespace: candidate.Namespace, Name: candidate.Name}
 		matched = true
 		if _, err := c.write(w); err != nil {
 			return err

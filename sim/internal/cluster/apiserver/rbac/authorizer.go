@@ -19,6 +19,8 @@ import (
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 	"k8s.io/component-helpers/auth/rbac/validation"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/shortcut"
 )
 
 // Authorizer follows the roles and bindings in a store. It is not safe for concurrent use.
@@ -32,7 +34,14 @@ type Authorizer struct {
 	// overwritten holds the aggregated ClusterRoles whose rules were last set to less than their parts
 	// grant. They grant what is stored. The others follow their parts without waiting for a controller.
 	overwritten map[string]bool
+	// allowed caches what may be done to objects of any name, with the groups of the user, until a role or a binding changes.
+	allowed map[question][]string
 }
+
+type question struct{ user, verb, namespace, group, resource, subresource string }
+
+// mostAllowed bounds that cache.
+const mostAllowed = 4096
 
 // grantee is a user or a group in one namespace, or in all if that is empty.
 type grantee struct {
@@ -47,6 +56,7 @@ func New() *Authorizer {
 		grants:      map[grantee]map[string]rbacv1.RoleRef{},
 		gathered:    map[string][]rbacv1.PolicyRule{},
 		overwritten: map[string]bool{},
+		allowed:     map[question][]string{},
 	}
 }
 
@@ -56,6 +66,7 @@ func (a *Authorizer) Observe(gk schema.GroupKind, old, current map[string]any) {
 	if gk.Group != rbacv1.GroupName {
 		return
 	}
+	clear(a.allowed)
 	switch gk.Kind {
 	case "Role", "ClusterRole":
 		a.observeRole(stored[rbacv1.ClusterRole](old), stored[rbacv1.ClusterRole](current))
@@ -118,14 +129,32 @@ func (a *Authorizer) Allows(attrs authorizer.Attributes) (ok bool, reason string
 	if slices.Contains(attrs.GetUser().GetGroups(), user.SystemPrivilegedGroup) {
 		return true, ""
 	}
+	groups, cached := attrs.GetUser().GetGroups(), attrs.IsResourceRequest() && shortcut.On()
+	asked := question{attrs.GetUser().GetName(), attrs.GetVerb(), attrs.GetNamespace(), attrs.GetAPIGroup(), attrs.GetResource(), attrs.GetSubresource()}
+	if then, known := a.allowed[asked]; cached && known && slices.Equal(then, groups) {
+		return true, ""
+	}
 	rules, missing := a.Rules(attrs.GetUser(), attrs.GetNamespace())
-	if covered, _ := validation.Covers(rules, []rbacv1.PolicyRule{ruleFor(attrs)}); covered {
+	anyName := ruleFor(attrs)
+	if anyName.ResourceNames = nil; cached && covers(rules, anyName) {
+		if len(a.allowed) == mostAllowed {
+			clear(a.allowed)
+		}
+		a.allowed[asked] = slices.Clone(groups)
+		return true, ""
+	}
+	if covers(rules, ruleFor(attrs)) {
 		return true, ""
 	}
 	if missing != nil {
 		return false, "RBAC: " + missing.Error()
 	}
 	return false, ""
+}
+
+func covers(held []rbacv1.PolicyRule, wanted rbacv1.PolicyRule) bool {
+	covered, _ := validation.Covers(held, []rbacv1.PolicyRule{wanted})
+	return covered
 }
 
 // ruleFor returns the narrowest rule that allows a request.

@@ -128,3 +128,22 @@ func TestAnAggregatedRoleGrantsWhatIsLeftOfItsOverwrittenRules(t *testing.T) {
 		old = whole
 	}
 }
+
+func TestWhatWasAllowedOnceHoldsForNoOtherNameOrGroups(t *testing.T) {
+	a := authorizerOf(parse(t, binding("ClusterRoleBinding", "name: b", "ClusterRole", "r", "kind: Group, name: readers")+
+		policy("ClusterRole", "name: r", "rules: [{apiGroups: [''], resources: [pods], verbs: [get]}, {apiGroups: [''], resources: [secrets], resourceNames: [own], verbs: [get]}]")))
+	for _, asked := range []struct {
+		group, resource, subresource, name string
+		allowed                            bool
+	}{
+		{"readers", "pods", "", "p", true}, {"others", "pods", "", "p", false}, {"readers", "pods", "log", "p", false},
+		{"readers", "secrets", "", "own", true}, {"readers", "secrets", "", "other", false},
+	} {
+		who := &user.DefaultInfo{Name: "u", Groups: []string{asked.group}}
+		if got, _ := a.Allows(authorizer.AttributesRecord{
+			User: who, Verb: "get", ResourceRequest: true, Resource: asked.resource, Subresource: asked.subresource, Name: asked.name,
+		}); got != asked.allowed {
+			t.Errorf("%+v: allowed is %t", asked, got)
+		}
+	}
+}
