@@ -14,6 +14,7 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/internal/trace"
 	"github.com/ctrlsim/ctrlsim/sim/internal/chance"
+	"github.com/ctrlsim/ctrlsim/sim/internal/shortcut"
 	"github.com/ctrlsim/ctrlsim/sim/internal/stack"
 )
 
@@ -68,7 +69,7 @@ var listenerRun = runtime.FuncForPC(reflect.ValueOf((*listener).run).Pointer()).
 // adder returns the calling goroutine's number. Nearly always it is that of the
 // one listener at work, which saves asking the runtime.
 func (h *Host) adder() int64 {
-	if len(h.handling) == 1 && stack.Outermost() == listenerRun {
+	if shortcut.On() && len(h.handling) == 1 && stack.Outermost() == listenerRun {
 		return h.handling[0]
 	}
 	return stack.ID()

@@ -23,7 +23,11 @@ import (
 // of the user's, a run is only slower. The tests fail on a version that breaks either.
 func quickenCodecs(mgr manager.Manager) codecCount {
 	search := codecSearch{seen: map[uintptr]bool{}}
-	for _, part := range []any{mgr.GetClient(), mgr.GetAPIReader(), mgr.GetCache()} {
+	own := mgr.GetClient()
+	if direct, is := own.(*directClient); is {
+		own = direct.Client
+	}
+	for _, part := range []any{own, mgr.GetAPIReader(), mgr.GetCache()} {
 		search.visit(reflect.ValueOf(part))
 	}
 	return search.found

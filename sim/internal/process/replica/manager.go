@@ -14,6 +14,7 @@ import (
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/network"
 	"github.com/ctrlsim/ctrlsim/sim/internal/process"
+	"github.com/ctrlsim/ctrlsim/sim/internal/shortcut"
 	"github.com/ctrlsim/ctrlsim/sim/internal/stack"
 )
 
@@ -36,6 +37,10 @@ func (r *Replica) build() error {
 	options.Controller.Logger = options.Logger
 	options.BaseContext = r.baseContext(options.BaseContext)
 	options.Cache.NewInformer = r.newInformer(options.Cache, options.Scheme)
+	quick := r.host.kernel.Virtual() && shortcut.On()
+	if quick && options.NewClient == nil && options.Client.HTTPClient == nil && !r.host.Metrics.readsRequests() {
+		options.NewClient = newDirectClient
+	}
 	options.NewClient = r.candidClients(r.tracingReads(options.NewClient))
 	options.MapperProvider = unthrottled(options.MapperProvider)
 
@@ -50,7 +55,7 @@ func (r *Replica) build() error {
 	if err != nil {
 		return fmt.Errorf("making the manager: %w", err)
 	}
-	if r.host.kernel.Virtual() {
+	if quick {
 		quickenCodecs(mgr)
 	}
 	if lock != nil {

@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/shortcut"
 )
 
 type mapperProvider = func(*rest.Config, *http.Client) (meta.RESTMapper, error)
@@ -17,8 +19,10 @@ type mapperProvider = func(*rest.Config, *http.Client) (meta.RESTMapper, error)
 // unthrottled exempts discovery from the client's rate limit. The mapper holds a
 // lock meanwhile, so waiting there would freeze the clock.
 func unthrottled(provider mapperProvider) mapperProvider {
-	if provider == nil {
+	if provider == nil && shortcut.On() {
 		provider = newMapper
+	} else if provider == nil {
+		provider = apiutil.NewDynamicRESTMapper
 	}
 	return func(config *rest.Config, client *http.Client) (meta.RESTMapper, error) {
 		config = rest.CopyConfig(config)

@@ -48,6 +48,11 @@ func (p *Metrics) Names() (names []string) {
 	return names
 }
 
+// readsRequests reports whether a measure reads client-go's figures of its requests.
+func (p *Metrics) readsRequests() bool {
+	return slices.ContainsFunc(p.Names(), func(name string) bool { return strings.HasPrefix(name, "rest_client_") })
+}
+
 func (p *Metrics) begin() {
 	if p.begun || len(p.measures) == 0 {
 		return
