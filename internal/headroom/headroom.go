@@ -66,5 +66,5 @@ func pace(live int64) int {
 	return max(Pace, int(100*floor/max(live, least))-100)
 }
 
-// limit gives way to a heap that outgrows the budget, which would else be collected without end.
-func limit(live int64) int64 { return max(budget, 2*live) }
+// limit gives way to a heap that outgrows two thirds of the budget, which would else be collected without end.
+func limit(live int64) int64 { return max(budget, 2*live-budget/3) }

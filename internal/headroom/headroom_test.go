@@ -24,8 +24,10 @@ func TestTheLimitIsSetUnlessOneWasChosen(t *testing.T) {
 }
 
 func TestALargeHeapKeepsRoomForGarbage(t *testing.T) {
-	if got := limit(3 << 30); got != 6<<30 {
-		t.Errorf("3 GiB have a limit of %d", got)
+	for live, want := range map[int64]int64{1 << 30: budget, 1280 << 20: budget, 3 << 30: 5504 << 20} {
+		if got := limit(live); got != want {
+			t.Errorf("%d MiB have a limit of %d, want %d", live>>20, got>>20, want>>20)
+		}
 	}
 }
 
