@@ -20,7 +20,8 @@ type Scope struct {
 	Name string
 }
 
-// Cache confines each kind to its scopes. A kind that has none is cached whole.
+// Cache confines each kind to its scopes. A kind that has none is cached whole. No
+// system reads managedFields, which would be half of each cached object.
 func Cache(scopes []Scope) cache.Options {
 	byObject := map[client.Object]cache.ByObject{}
 	keys := map[reflect.Type]client.Object{}
@@ -36,5 +37,5 @@ func Cache(scopes []Scope) cache.Options {
 		}
 		byObject[keys[kind]].Namespaces[scope.Namespace] = cache.Config{}
 	}
-	return cache.Options{ByObject: byObject}
+	return cache.Options{ByObject: byObject, DefaultTransform: cache.TransformStripManagedFields()}
 }

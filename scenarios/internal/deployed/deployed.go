@@ -74,8 +74,10 @@ func apply(cfg Config, o *manager.Options) error {
 		return fmt.Errorf("%w: config: leaderElection: %w", sim.ErrBadInput, err)
 	}
 	cfg.Election().Apply(o)
+	var scopes []options.Scope
 	if scoped, ok := cfg.(interface{ Scopes() []options.Scope }); ok {
-		o.Cache = options.Cache(scoped.Scopes())
+		scopes = scoped.Scopes()
 	}
+	o.Cache = options.Cache(scopes)
 	return nil
 }
