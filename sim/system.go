@@ -1,8 +1,3 @@
-// Package sim runs unmodified controller-runtime reconcilers against a scenario,
-// on a virtual clock and a simulated API server.
-//
-// Describe the controller as a [System], read a scenario with [Load], and pass
-// both to [Run]. One scenario, variant and seed always give the same [Result].
 package sim
 
 import (

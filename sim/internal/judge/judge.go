@@ -1,14 +1,3 @@
-// Package judge owns the verdict on a run. It changes nothing in the run, and knows
-// it by the event stream: what was stored, called and reconciled, and never what a
-// controller says of itself.
-//
-// Each event goes to the measures, which keep the scenario's numbers, and to the
-// detectors, which look for findings. A condition (converged, an invariant, or the
-// `when` of a step) is judged again only if one of its measures has changed, or at the
-// moment when time alone would flip it. Expectations are judged once, at the end, over
-// the measures' history. A failed check tells its story from the last few events and writes:
-// the part of its expression that failed, the objects behind that part's measures, the
-// fields that decided them, and who wrote those.
 package judge
 
 import (

@@ -1,19 +1,3 @@
-// Package network owns how the processes of a run reach the cluster and the world
-// outside: which host answers to a name, who is still alive to call, how long a call
-// takes, and what the faults do to it. It knows nothing of what a request means.
-//
-// A process is a [Peer]. The API server and each service are a [Host], which turns a
-// request into an [Exchange] and has the peer send it. The call then takes three steps,
-// each a task of the kernel:
-//
-//	depart   its latency is drawn, and latency faults add to it
-//	arrive   after half of that, a fault may decide it; else the host serves it,
-//	         and the call goes into the trace
-//	reply    after the rest, the caller's goroutine wakes
-//
-// So a watch event can overtake the reply to the write that caused it. Each latency
-// is drawn by what the call is and how many like it came before, so that one more
-// request leaves all others as they were.
 package network
 
 import (

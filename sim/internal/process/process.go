@@ -1,13 +1,3 @@
-// Package process owns the life of the controller under test: its start, its exit,
-// its killing, and the back-off before it runs again.
-//
-// A [Process] is one life of it, and has two implementations: package replica runs a
-// sim.System inside the simulator's own process, and package program runs a binary in
-// a process of its own. Nothing above this package asks which it is.
-//
-// A [Supervisor] looks after the processes of the System, or of one program. It starts
-// those outside the cluster again by itself, and leaves containers to the kubelet. The
-// [Supervisors] of a run together say whether anything was at work when it ended.
 package process
 
 import (

@@ -1,6 +1,3 @@
-// Package actors owns the cluster's own controllers: small models of the
-// garbage collector, the scheduler, the kubelet and the workload controllers.
-// They act only on changes, so a cluster that has nothing for them costs nothing.
 package actors
 
 import (
