@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -74,7 +75,8 @@ func spawn(spec Spec) (_ *child, err error) {
 
 // exchange sends a frame and returns the answer, or errEnded.
 func (c *child) exchange(frame wire.Frame) (wire.Frame, error) {
-	defer c.shareCore()()
+	began := realTime()
+	defer c.shareCore(began)()
 	c.buffer = frame.Append(c.buffer[:0])
 	for rest := c.buffer; len(rest) > 0; {
 		n, err := wire.Write(c.to, rest)
@@ -84,20 +86,21 @@ func (c *child) exchange(frame wire.Frame) (wire.Frame, error) {
 		rest = rest[max(n, 0):]
 	}
 	c.beginTurn()
-	answer, err := c.receive(c.check)
+	answer, err := c.receive(began, c.check)
 	if stuck := new(stuckError); errors.As(err, stuck) {
 		err = withFrames(string(*stuck), c.whereStuck())
 	}
 	return answer, err
 }
 
-// receive reads a frame. It calls check now and then, and gives up on its error.
-func (c *child) receive(check func() error) (wire.Frame, error) {
+// receive reads a frame. It gives check the real time now and then, and gives up on its error.
+func (c *child) receive(now time.Duration, check func(now time.Duration) error) (wire.Frame, error) {
 	for c.buffer = c.buffer[:0]; !wire.Whole(c.buffer); {
-		if err := check(); err != nil {
+		if err := check(now); err != nil {
 			return wire.Frame{}, err
 		}
 		if !wire.Await(c.from, checkEvery) {
+			now = realTime()
 			continue
 		}
 		c.buffer = wire.Grow(c.buffer)
@@ -119,8 +122,8 @@ func (c *child) whereStuck() []string {
 	}
 	deadline := realTime() + stackPatience
 	for {
-		frame, err := c.receive(func() error {
-			if realTime() > deadline {
+		frame, err := c.receive(realTime(), func(now time.Duration) error {
+			if now > deadline {
 				return os.ErrDeadlineExceeded
 			}
 			return nil

@@ -32,10 +32,10 @@ func ShareCores() {
 // shareCore comes before an exchange, and its result after. Now and then it lets this process
 // go for one exchange, at the end of which the system wakes it on an idle core if there is
 // one. So runs that have met on one core part again.
-func (c *child) shareCore() (after func()) {
+func (c *child) shareCore(now time.Duration) (after func()) {
 	switch {
 	case !cores.shared:
-	case realTime() >= cores.until:
+	case now >= cores.until:
 		tie(os.Getpid(), &cores.allowed)
 		return settleOnCore
 	case c.core != cores.present:

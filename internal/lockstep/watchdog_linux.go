@@ -47,8 +47,7 @@ func realTime() time.Duration {
 
 func (w *watchdog) beginTurn() { w.computedBefore, w.asleep = -1, 0 }
 
-func (c *child) check() error {
-	now := realTime()
+func (c *child) check(now time.Duration) error {
 	if now-c.lastCheck < checkEvery {
 		return nil
 	}

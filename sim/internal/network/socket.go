@@ -9,9 +9,9 @@ import (
 	"time"
 )
 
-// socketLatency is how long bytes take from one end of a connection to the other.
+// SocketLatency is how long bytes take from one end of a connection to the other.
 // Without it, two programs could talk for ever within one instant.
-const socketLatency = 200 * time.Microsecond
+const SocketLatency = 200 * time.Microsecond
 
 // ControlPlane is the address from which the API server and the kubelet connect.
 var ControlPlane = netip.MustParseAddr("10.0.0.1")
@@ -65,12 +65,12 @@ func (n *Network) Pair(from netip.Addr, to netip.AddrPort) (near, far *Socket) {
 
 // Send passes bytes on, which must not change afterwards.
 func (s *Socket) Send(data []byte) {
-	s.network.kernel.After(socketLatency, func() { s.other.OnData(data) })
+	s.network.kernel.After(SocketLatency, func() { s.other.OnData(data) })
 }
 
 // Close says that this end sends no more or, with reset, that it is gone.
 func (s *Socket) Close(reset bool) {
-	s.network.kernel.After(socketLatency, func() { s.other.OnClose(reset) })
+	s.network.kernel.After(SocketLatency, func() { s.other.OnClose(reset) })
 }
 
 // Conn gives the socket to a goroutine of the simulator's own, which must close it.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/ctrlsim/ctrlsim/internal/gobuild"
 	"github.com/ctrlsim/ctrlsim/internal/lockstep"
@@ -126,4 +128,30 @@ func TestACrashDoesNotTakeBackWhatWasCounted(t *testing.T) {
 	if got := fmt.Sprint(b.Metric("drops_total", nil), b.Metric("drops_total", east), b.Metric("depth", nil)); got != "5 2 0" {
 		t.Errorf("all drops, those in the east, and the gauge are %s", got)
 	}
+}
+
+func TestAConnectionArrivesWithItsFirstBytes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := newBench()
+		defer b.Kernel.Close()
+		p := b.launch(1, &cri.Container{IP: "10.244.0.2"})
+		p.take(lockstep.Turn{Messages: []lockstep.Message{{Kind: lockstep.Listen, ID: 1, Address: "0.0.0.0:80"}}}, nil)
+		socket, err := b.Network.Connect(network.ControlPlane, netip.MustParseAddrPort("10.244.0.2:80"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		socket.Send([]byte("GET"))
+		var got []string
+		for _, until := range []time.Duration{network.SocketLatency - 1, network.SocketLatency} {
+			if err := b.Kernel.Run(until); err != nil {
+				t.Fatal(err)
+			}
+			for _, m := range p.inbox {
+				got = append(got, fmt.Sprint(m.Kind, " by ", until))
+			}
+		}
+		if want := []string{"Accept by 200µs", "Data by 200µs"}; !slices.Equal(got, want) {
+			t.Errorf("got %q", got)
+		}
+	})
 }

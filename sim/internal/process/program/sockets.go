@@ -99,7 +99,9 @@ func (s *sockets) listen(m lockstep.Message) (err error) {
 		}
 		s.accepted--
 		s.adopt(s.accepted, socket)
-		p.send(lockstep.Message{Kind: lockstep.Accept, ID: s.accepted, Listener: m.ID, Address: socket.Remote.String()})
+		// The news travels as bytes do, so the first of those can come in the same turn.
+		accept := lockstep.Message{Kind: lockstep.Accept, ID: s.accepted, Listener: m.ID, Address: socket.Remote.String()}
+		p.host.Kernel.After(network.SocketLatency, func() { p.send(accept) })
 	})
 	if err != nil {
 		delete(s.listeners, m.ID)
