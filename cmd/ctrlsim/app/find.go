@@ -86,11 +86,12 @@ func writeFind(out string, t task, find *explore.Find) error {
 	if err != nil {
 		return err
 	}
-	prefix := filepath.ToSlash(folder) + "/"
+	prefix, name := filepath.ToSlash(folder)+"/", ""
 	if folder == "." {
-		prefix = ""
+		// The scenarios of a folder are run together, so their names must differ.
+		prefix, name = "", t.Source.Name+"-"+printable.Line(strings.TrimSuffix(filepath.Base(out), filepath.Ext(out)))
 	}
-	scenario, err := find.Scenario(prefix)
+	scenario, err := find.Scenario(prefix, name)
 	if err != nil {
 		return err
 	}

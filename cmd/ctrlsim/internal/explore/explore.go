@@ -226,9 +226,14 @@ type Find struct {
 
 // Scenario gives the find as a scenario file. Prefix leads from that file's
 // folder to the files that the original reads, and is empty or ends in a slash.
-func (f *Find) Scenario(prefix string) ([]byte, error) {
-	if f.AsWritten {
-		return encode(standalone(f.doc.written, f.Seed, prefix))
+// The scenario keeps its name, unless one is given.
+func (f *Find) Scenario(prefix, name string) ([]byte, error) {
+	root := f.doc.written
+	if !f.AsWritten {
+		root = f.doc.keepsake(f.candidate)
 	}
-	return encode(standalone(f.doc.keepsake(f.candidate), f.Seed, prefix))
+	if name != "" {
+		root = with(root, "name", text(name))
+	}
+	return encode(standalone(root, f.Seed, prefix))
 }
