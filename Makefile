@@ -10,6 +10,14 @@ help: ## List the targets
 include hack/tools.mk
 include $(filter-out hack/tools.mk,$(wildcard hack/*.mk))
 
+.PHONY: run
+run: ## Run every embedded scenario, or those that ARGS names
+	@go run ./cmd/ctrlsim run $(ARGS)
+
+.PHONY: install
+install: ## Put the command line into GOBIN
+	go install ./cmd/ctrlsim
+
 .PHONY: build
 build: ## Build the command line into bin/
 	go build -o bin/ctrlsim ./cmd/ctrlsim

@@ -1,0 +1,2 @@
+resources:
+- bases/webapp.example.com_guestbooks.yaml

@@ -1,0 +1,3 @@
+namespace: guestbook-system
+namePrefix: guestbook-
+resources: [../crd, ../rbac, ../manager, ../webhook, ../certmanager]

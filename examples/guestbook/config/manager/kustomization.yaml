@@ -1,0 +1,3 @@
+resources: [manager.yaml]
+images:
+- {name: controller, newName: example.com/guestbook, newTag: latest}

@@ -1,0 +1,2 @@
+resources:
+- webapp_v1_guestbook.yaml
