@@ -3,7 +3,6 @@
 package docs_test
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,11 +17,7 @@ import (
 )
 
 func TestARealAPIServerAcceptsTheIndexedJob(t *testing.T) {
-	page, err := os.ReadFile(filepath.Join(root, "docs", "shards.md"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	all := blocks(string(page))
+	all := parsePage("", read(t, filepath.Join(root, "docs/how-to/shards.md"))).blocks
 	i := slices.IndexFunc(all, func(b block) bool { return strings.Contains(b.text, "kind: Job") })
 	if i < 0 {
 		t.Fatal("the page has no Job")
