@@ -2,8 +2,9 @@
 
 COVERAGE := dist/coverage.out
 
-# Every suite counts toward every package. So does a test binary that runs itself again,
-# as the transcripts of the command line do, since it inherits GOCOVERDIR.
+# Every suite counts toward every package. So does a test binary that runs itself again as a
+# command, as in the transcripts of the command line, since it inherits GOCOVERDIR. One that
+# runs tests again does not count, and neither do the suites of programs, which 'make test' leaves out.
 .PHONY: coverage
 coverage: $(ENVTEST) ## Run the suites of 'make test', and print the share of each package's statements that they reach
 	mkdir -p $(dir $(COVERAGE))

@@ -113,3 +113,10 @@ func TestTheWatchdogSaysWhatHoldsTheClock(t *testing.T) {
 		bubble.Wait()
 	}
 }
+
+func TestAStalledRunShowsEachStackOnce(t *testing.T) {
+	waiter := stack.Goroutine{Frames: []string{"sync.(*Mutex).Lock (mutex.go:46)", "main.(*Reconciler).Reconcile (main.go:7)"}}
+	if shown := show("waits", []stack.Goroutine{waiter, {}, waiter}); strings.Count(shown, "This goroutine waits") != 1 || !strings.Contains(shown, "main.go:7") {
+		t.Errorf("it shows %q", shown)
+	}
+}

@@ -3,6 +3,8 @@ package network_test
 import (
 	"context"
 	"errors"
+	"io"
+	"net/http"
 	"testing"
 	"time"
 
@@ -97,5 +99,28 @@ func TestACallBelongsToItsReconcile(t *testing.T) {
 		if e := calls[i]; e.Controller != "widgets" || e.Reconcile != 2 || e.Call.Throttled != throttled || e.Call.Began != began || e.Call.Ends != began+2*time.Second {
 			t.Errorf("call %d is %+v, with %+v", i, e, e.Call)
 		}
+	}
+}
+
+type closeCounter struct {
+	io.Reader
+	closed int
+}
+
+func (c *closeCounter) Close() error { c.closed++; return nil }
+
+// refuser is a host that names whoever calls it.
+type refuser struct{}
+
+func (refuser) RoundTrip(from *network.Peer, _ *http.Request) (*http.Response, error) {
+	return nil, errors.New(from.Actor)
+}
+
+func TestATransportSendsAsItsPeerAndClosesTheBody(t *testing.T) {
+	body := &closeCounter{}
+	transport := network.New(nil, nil).Join(network.PeerConfig{Actor: "web/0"}).Transport(refuser{})
+	_, err := transport.RoundTrip(&http.Request{Body: body}) //nolint:bodyclose // there is no response
+	if err == nil || err.Error() != "web/0" || body.closed != 1 {
+		t.Errorf("it gave %v, and closed the body %d times", err, body.closed)
 	}
 }

@@ -52,6 +52,9 @@ func (w *stage) supervise(s golden.Step) {
 		Emit:   func(e *trace.Event) { w.note("%s %s", e.Words(), e.Object) },
 		Report: func(f trace.Finding) { w.note("finding %s, broken: %t: %s", f.Kind, f.Broken, f.Message) },
 		Launch: func(l process.Launch) process.Process {
+			if last := w.puppets[l.Peer.Actor]; last != nil && !last.launch.Peer.Dead() {
+				w.note("WRONG: %s starts beside a predecessor that was not killed", l.Peer.Actor)
+			}
 			w.puppets[l.Peer.Actor] = &puppet{launch: l, note: w.note, controls: !s.Has("server")}
 			return w.puppets[l.Peer.Actor]
 		},
@@ -61,12 +64,13 @@ func (w *stage) supervise(s golden.Step) {
 func (w *stage) exit(s golden.Step) {
 	_, words, _ := strings.Cut(s.Text, ": ")
 	w.puppets[s.Word(0)].launch.Exited(map[string]error{
-		"error:":     errors.New(words),
-		"panic:":     &process.ExitError{Code: 2, Panic: &stack.Panic{Value: words, Frames: []string{"main.main"}}},
-		"code":       &process.ExitError{Code: s.Int("is"), LastWords: words},
-		"setup:":     process.SetupError{Err: errors.New(words)},
-		"bad-input:": process.SetupError{Err: input.Errorf("%s", words)},
-		"no-work":    process.SetupError{Err: process.ErrNothingToRun},
+		"error:":       errors.New(words),
+		"panic:":       &process.ExitError{Code: 2, Panic: &stack.Panic{Value: words, Frames: []string{"main.main"}}},
+		"code":         &process.ExitError{Code: s.Int("is"), LastWords: words},
+		"setup:":       process.SetupError{Err: errors.New(words)},
+		"setup-panic:": process.SetupError{Err: &stack.Panic{Value: words, Frames: []string{"main.setup"}}},
+		"bad-input:":   process.SetupError{Err: input.Errorf("%s", words)},
+		"no-work":      process.SetupError{Err: process.ErrNothingToRun},
 	}[s.Word(1)])
 }
 

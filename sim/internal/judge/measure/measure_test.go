@@ -103,6 +103,7 @@ func TestMeasuresAgreeWithAScanOfTheStore(t *testing.T) {
 		if s.pods[name] != nil && random.IntN(3) == 0 {
 			spec = nil
 		}
+		anyVersion := s.Version()
 		s.put(0, name, spec)
 		high, present, load := 0.0, 0.0, map[string]any{}
 		for _, pod := range s.pods {
@@ -116,7 +117,7 @@ func TestMeasuresAgreeWithAScanOfTheStore(t *testing.T) {
 			t.Fatalf("after change %d, the counts differ from %v", i, s.pods)
 		}
 		for _, node := range nodes {
-			told := s.Get("load").Version() > version && slices.Contains(slices.Collect(table.ChangedSince(tableVersion)), any(node))
+			told := s.Version() > anyVersion && s.Get("load").Version() > version && slices.Contains(slices.Collect(table.ChangedSince(tableVersion)), any(node))
 			if got, _ := table.Get(node); got != load[node] || got != before[node] && !told {
 				t.Fatalf("after change %d, %s has %v and had %v, want %v; conditions were told: %t", i, node, got, before[node], load[node], told)
 			}
@@ -154,14 +155,20 @@ func TestAnObjectOfAnotherVersionIsNotReadAsIfItWereThisOne(t *testing.T) {
 	}
 }
 
-// constant is a measure in Go that counts what it is shown.
+// constant is a measure in Go that counts the creations that it is shown.
 type constant struct {
 	value float64
 	shown int
 }
 
-func (c *constant) Observe(_, _ *unstructured.Unstructured) error { c.shown++; return nil }
-func (c *constant) Value() float64                                { return c.value }
+func (c *constant) Value() float64 { return c.value }
+
+func (c *constant) Observe(before, after *unstructured.Unstructured) error {
+	if before == nil && after != nil {
+		c.shown++
+	}
+	return nil
+}
 
 func TestAnotherClustersObjectsAreNotCounted(t *testing.T) {
 	own := &constant{}
