@@ -2,22 +2,19 @@ package scaffold
 
 import (
 	"errors"
-	"flag"
 	"maps"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"github.com/ctrlsim/ctrlsim/internal/golden"
 	"github.com/ctrlsim/ctrlsim/internal/input"
 	"github.com/ctrlsim/ctrlsim/internal/runopts"
 	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 	"github.com/ctrlsim/ctrlsim/sim"
 )
-
-var rewrite = flag.Bool("rewrite", false, "update the golden files")
 
 // tree is a project's files. An empty file is left out.
 type tree map[string]string
@@ -98,15 +95,8 @@ func TestGoldenProjects(t *testing.T) {
 		"plain": archive(t, "plain"),
 	} {
 		t.Run(name, func(t *testing.T) {
-			got, golden := initIn(t, files, Options{}), filepath.Join("testdata", name+".golden")
-			if *rewrite {
-				if err := os.WriteFile(golden, []byte(got), 0o644); err != nil {
-					t.Fatal(err)
-				}
-			}
-			if want, err := os.ReadFile(golden); err != nil || got != string(want) {
-				t.Errorf("differs from %s (%v):\n%s", golden, err, got)
-			}
+			got := initIn(t, files, Options{})
+			golden.File(t, filepath.Join("testdata", name+".golden"), got)
 			saved := tree{}
 			for name, text := range files {
 				if saved[name] = strings.ReplaceAll(text, "\n", "\r\n"); text != "" && !strings.Contains(name, "templates") {

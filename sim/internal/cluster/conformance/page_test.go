@@ -4,22 +4,20 @@ package conformance
 
 import (
 	"cmp"
-	"flag"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/ctrlsim/ctrlsim/internal/golden"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
 )
-
-var update = flag.Bool("update", false, "write the score and the differences into docs/cluster.md")
 
 // TestPage keeps the page to what the cases claim. The cases themselves fail
 // when a claim is untrue, either way.
 func TestPage(t *testing.T) {
-	const page, begin, end = "../../../../docs/cluster.md", "<!-- score: written by TestPage -update -->\n", "<!-- end of score -->\n"
+	const page, begin, end = "../../../../docs/cluster.md", "<!-- score: written by TestPage -rewrite -->\n", "<!-- end of score -->\n"
 	var rows []string
 	byName := slices.SortedFunc(slices.Values(cases), func(a, b *namedCase) int { return cmp.Compare(a.name, b.name) })
 	for i, one := range byName {
@@ -42,11 +40,11 @@ func TestPage(t *testing.T) {
 	switch {
 	case !found:
 		t.Fatalf("%s has no place for the score", page)
-	case *update:
+	case golden.Rewriting():
 		if err := os.WriteFile(page, []byte(before+begin+score+end+after), 0o644); err != nil {
 			t.Fatal(err)
 		}
 	case written != score:
-		t.Errorf("%s is out of date; run this test with -update to make it say:\n%s", page, score)
+		t.Errorf("%s is out of date; run this test with -rewrite to make it say:\n%s", page, score)
 	}
 }
