@@ -76,36 +76,39 @@ func (s *shared) closeAccount(ctx context.Context, id string) error {
 	return err
 }
 
-// listRequests returns the requests in the given states, or all of them.
-func (s *shared) listRequests(ctx context.Context, states ...types.CreateAccountState) ([]types.CreateAccountStatus, error) {
-	var all []types.CreateAccountStatus
-	pages := organizations.NewListCreateAccountStatusPaginator(s.aws, &organizations.ListCreateAccountStatusInput{States: states})
+// paginator is what the SDK makes for each of its listings.
+type paginator[Page any] interface {
+	HasMorePages() bool
+	NextPage(context.Context, ...func(*organizations.Options)) (Page, error)
+}
+
+// listAll returns the items of every page. The timeout is for each page.
+func listAll[Page, Item any](ctx context.Context, timeout time.Duration, pages paginator[Page], items func(Page) []Item) ([]Item, error) {
+	var all []Item
 	for pages.HasMorePages() {
-		ctx, cancel := context.WithTimeout(ctx, s.settings.RequestTimeout.Duration)
+		ctx, cancel := context.WithTimeout(ctx, timeout)
 		page, err := pages.NextPage(ctx)
 		cancel()
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, page.CreateAccountStatuses...)
+		all = append(all, items(page)...)
 	}
 	return all, nil
 }
 
+// listRequests returns the requests in the given states, or all of them.
+func (s *shared) listRequests(ctx context.Context, states ...types.CreateAccountState) ([]types.CreateAccountStatus, error) {
+	pages := organizations.NewListCreateAccountStatusPaginator(s.aws, &organizations.ListCreateAccountStatusInput{States: states})
+	return listAll(ctx, s.settings.RequestTimeout.Duration, pages, func(page *organizations.ListCreateAccountStatusOutput) []types.CreateAccountStatus {
+		return page.CreateAccountStatuses
+	})
+}
+
 // listAccounts includes closed accounts, which still use quota.
 func (s *shared) listAccounts(ctx context.Context) ([]types.Account, error) {
-	var all []types.Account
 	pages := organizations.NewListAccountsPaginator(s.aws, &organizations.ListAccountsInput{})
-	for pages.HasMorePages() {
-		ctx, cancel := context.WithTimeout(ctx, s.settings.RequestTimeout.Duration)
-		page, err := pages.NextPage(ctx)
-		cancel()
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, page.Accounts...)
-	}
-	return all, nil
+	return listAll(ctx, s.settings.RequestTimeout.Duration, pages, func(page *organizations.ListAccountsOutput) []types.Account { return page.Accounts })
 }
 
 // findRequest returns the request for an account of this name, or nil. Of
