@@ -26,19 +26,14 @@ func Conjuncts(source string, params map[string]any) ([]Conjunct, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Macros stay calls, so that each part can be written out again.
-	env, err := base.Extend(cel.ClearMacros())
+	tree, err := parseAsWritten(base, source)
 	if err != nil {
 		return nil, err
 	}
-	tree, issues := env.Parse(source)
-	if issues.Err() != nil {
-		return nil, firstIssue(issues)
-	}
 	var all []Conjunct
-	for _, e := range operandsOfAnd(tree.NativeRep().Expr()) {
+	for _, e := range operandsOfAnd(tree.Expr()) {
 		var c Conjunct
-		if c.Source, err = parser.Unparse(e, tree.NativeRep().SourceInfo(), parser.WrapOnColumn(math.MaxInt32)); err != nil {
+		if c.Source, err = writeOut(tree, e); err != nil {
 			return nil, err
 		}
 		ast.PreOrderVisit(e, ast.NewExprVisitor(func(e ast.Expr) { c.note(e, params) }))
@@ -71,4 +66,22 @@ func (c *Conjunct) note(e ast.Expr, params map[string]any) {
 		name, _ := measureNamed(call.Args()[0], params)
 		c.History, c.Names = append(c.History, call.FunctionName()), append(c.Names, name)
 	}
+}
+
+// parseAsWritten leaves macros as calls, so that each part can be written out again.
+func parseAsWritten(base *cel.Env, source string) (*ast.AST, error) {
+	env, err := base.Extend(cel.ClearMacros())
+	if err != nil {
+		return nil, err
+	}
+	tree, issues := env.Parse(source)
+	if issues.Err() != nil {
+		return nil, firstIssue(issues)
+	}
+	return tree.NativeRep(), nil
+}
+
+// writeOut gives the source of a part of a tree, on one line.
+func writeOut(tree *ast.AST, part ast.Expr) (string, error) {
+	return parser.Unparse(part, tree.SourceInfo(), parser.WrapOnColumn(math.MaxInt32))
 }

@@ -3,13 +3,11 @@ package expr
 import (
 	"errors"
 	"fmt"
-	"math"
 	"strings"
 	"time"
 
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/ast"
-	"github.com/google/cel-go/parser"
 
 	"github.com/ctrlsim/ctrlsim/internal/duration"
 	"github.com/ctrlsim/ctrlsim/internal/input"
@@ -64,23 +62,18 @@ func (r *resolver) within(e ast.Expr, bound locals) error {
 
 // argumentsOfWithin writes out those of the n-th call in a source, from the left.
 func argumentsOfWithin(base *cel.Env, source string, n int) (parts []string, err error) {
-	// Macros stay calls, so that they can be written out again.
-	env, err := base.Extend(cel.ClearMacros())
+	tree, err := parseAsWritten(base, source)
 	if err != nil {
 		return nil, err
 	}
-	tree, issues := env.Parse(source)
-	if issues.Err() != nil {
-		return nil, firstIssue(issues)
-	}
 	var calls []ast.Expr
-	ast.PreOrderVisit(tree.NativeRep().Expr(), ast.NewExprVisitor(func(e ast.Expr) {
+	ast.PreOrderVisit(tree.Expr(), ast.NewExprVisitor(func(e ast.Expr) {
 		if isWithinCall(e) {
 			calls = append(calls, e)
 		}
 	}))
 	for _, argument := range calls[n].AsCall().Args() {
-		text, err := parser.Unparse(argument, tree.NativeRep().SourceInfo(), parser.WrapOnColumn(math.MaxInt32))
+		text, err := writeOut(tree, argument)
 		if err != nil {
 			return nil, err
 		}

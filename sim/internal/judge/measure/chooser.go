@@ -61,6 +61,17 @@ func newChooser(m scenario.Measure, scope expr.Scope, reads bool) (*Chooser, err
 	return c, nil
 }
 
+// chooserWith also compiles a further key of the measure, whose expression reads the chosen objects.
+func (s *Set) chooserWith(spec scenario.Measure, key string, compile func(input.Pos, string, expr.Scope) (*expr.Program, error)) (*Chooser, *expr.Program, error) {
+	c, err := newChooser(spec, expr.Scope{Params: s.params}, true)
+	if err != nil {
+		return nil, nil, err
+	}
+	source := scenario.Source(spec.Value.Get(key))
+	program, err := compile(source.Pos, source.Source, c.scope)
+	return c, program, err
+}
+
 func isKey(t expr.Type) bool { return t == expr.String || t == expr.Int || t == expr.Bool }
 
 func notAKey(t expr.Type) error {

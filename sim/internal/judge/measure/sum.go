@@ -16,12 +16,7 @@ var sumType = measureType{
 }
 
 func (s *Set) addSum(spec scenario.Measure) error {
-	c, err := newChooser(spec, expr.Scope{Params: s.params}, true)
-	if err != nil {
-		return err
-	}
-	source := scenario.Source(spec.Value.Get("of"))
-	of, err := expr.Compile(source.Pos, source.Source, c.scope)
+	c, of, err := s.chooserWith(spec, "of", expr.Compile)
 	if err != nil {
 		return err
 	}

@@ -53,12 +53,7 @@ func (s *span) length(now time.Duration) time.Duration {
 }
 
 func (s *Set) addWait(spec scenario.Measure) error {
-	c, err := newChooser(spec, expr.Scope{Params: s.params}, true)
-	if err != nil {
-		return err
-	}
-	source := scenario.Source(spec.Value.Get("until"))
-	until, err := expr.CompileCondition(source.Pos, source.Source, c.scope)
+	c, until, err := s.chooserWith(spec, "until", expr.CompileCondition)
 	if err != nil {
 		return err
 	}
