@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/ctrlsim/ctrlsim/internal/cachedir"
 )
 
 // Of each kind of thing in the cache, the most recently used stay, and so does
@@ -106,15 +108,7 @@ func (c cache) binary(ctx context.Context, key string, build func(output string)
 
 // prune removes what has gone unused for longest. What it fails to remove is left for next time.
 func (c cache) prune(kind string, keep int) {
-	entries, _ := os.ReadDir(c.path(kind))
-	var all []os.FileInfo
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil {
-			all = append(all, info)
-		}
-	}
-	slices.SortFunc(all, func(a, b os.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
-	for _, info := range all[min(keep, len(all)):] {
+	for _, info := range cachedir.Surplus(c.path(kind), keep) {
 		if time.Since(info.ModTime()) > keptFor {
 			_ = os.RemoveAll(c.path(kind, info.Name()))
 		}

@@ -8,7 +8,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
+
+	"github.com/ctrlsim/ctrlsim/internal/cachedir"
 )
 
 // Each run is a process of its own, and kustomize takes over a second for an operator
@@ -105,15 +106,7 @@ func (r *rendering) store(path string, text []byte) error {
 
 // prune removes all but the newest outputs.
 func prune() {
-	entries, _ := os.ReadDir(storeFolder)
-	var all []os.FileInfo
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil {
-			all = append(all, info)
-		}
-	}
-	slices.SortFunc(all, func(a, b os.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
-	for _, info := range all[min(keptOutputs, len(all)):] {
+	for _, info := range cachedir.Surplus(storeFolder, keptOutputs) {
 		_ = os.Remove(filepath.Join(storeFolder, info.Name()))
 	}
 }
