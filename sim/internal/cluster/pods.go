@@ -83,14 +83,6 @@ func (c *Cluster) runs(container podscript.Container) bool {
 
 var errNotRunning = errors.New("container is not running")
 
-// lostReply is the timeout that a caller sees in the place of a reply that a fault has lost.
-type lostReply struct{}
-
-func (lostReply) Error() string   { return "timeout awaiting the reply" }
-func (lostReply) Timeout() bool   { return true }
-func (lostReply) Temporary() bool { return true }
-func (lostReply) Unwrap() error   { return context.DeadlineExceeded }
-
 // podCall is one request to a container that the rules answer. To measures and faults it is a call of scenario.PodService.
 type podCall struct {
 	cluster   *Cluster
@@ -171,4 +163,4 @@ func (c *podCall) Refuse(call *network.Call, status int) {
 	c.answer.Reply = scenario.Reply{Status: status, Body: []byte(http.StatusText(status))}
 }
 
-func (c *podCall) LoseReply() { c.err = cmp.Or[error](c.err, lostReply{}) }
+func (c *podCall) LoseReply() { c.err = cmp.Or[error](c.err, network.ErrLostReply) }

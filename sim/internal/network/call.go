@@ -14,6 +14,16 @@ import (
 // ended. One that retries without looking at its context would never stop.
 const maxDeadCalls = 1000
 
+// ErrLostReply is the timeout that a caller sees in the place of a reply that a fault has lost.
+var ErrLostReply error = lostReply{}
+
+type lostReply struct{}
+
+func (lostReply) Error() string   { return "timeout awaiting the reply" }
+func (lostReply) Timeout() bool   { return true }
+func (lostReply) Temporary() bool { return true }
+func (lostReply) Unwrap() error   { return context.DeadlineExceeded }
+
 // Exchange is the part of a call that depends on who is called. Its methods run as tasks.
 type Exchange interface {
 	// Describe fills in the call's event, and returns its latency.

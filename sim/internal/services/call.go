@@ -15,14 +15,7 @@ import (
 )
 
 // ErrLostReply is the timeout that a caller sees in the place of a lost reply.
-var ErrLostReply error = lostReply{}
-
-type lostReply struct{}
-
-func (lostReply) Error() string   { return "timeout awaiting the reply" }
-func (lostReply) Timeout() bool   { return true }
-func (lostReply) Temporary() bool { return true }
-func (lostReply) Unwrap() error   { return context.DeadlineExceeded }
+var ErrLostReply = network.ErrLostReply
 
 // refusal is the error of a Call that a rate limit or a fault refused.
 type refusal struct {

@@ -28,7 +28,7 @@ func startAttributesClasses(a *actor) {
 			modifying := c.Status.ModifyVolumeStatus
 			return names(c.Spec.VolumeAttributesClassName) || names(c.Status.CurrentVolumeAttributesClassName) || modifying != nil && modifying.TargetVolumeAttributesClassName == n.name
 		}) || slices.ContainsFunc(a.cluster.List(volumeKind.GroupResource(), ""), func(stored apiserver.Object) bool {
-			return names(decode[corev1.PersistentVolume](stored).Spec.VolumeAttributesClassName)
+			return names(apiserver.Typed[corev1.PersistentVolume](stored).Spec.VolumeAttributesClassName)
 		}) {
 			return nil
 		}

@@ -50,7 +50,7 @@ func (w *informers) get(id objectID) *unstructured.Unstructured {
 
 // fetch returns the Go form of a stored object that no store follows, or nil.
 func fetch[S any](w *informers, kind *catalog.Kind, n name) *S {
-	return decode[S](w.cluster.Get(kind.GroupResource(), n.namespace, n.name))
+	return apiserver.Typed[S](w.cluster.Get(kind.GroupResource(), n.namespace, n.name))
 }
 
 func (a *actor) send(verb string, kind *catalog.Kind, n name, subresource string, body any) (apiserver.Object, error) {
@@ -133,7 +133,7 @@ func (a *actor) removeWith(kind *catalog.Kind, obj metav1.Object, options metav1
 
 func (a *actor) scale(kind *catalog.Kind, n name) (*autoscalingv1.Scale, error) {
 	obj, err := a.send("get", kind, n, "scale", nil)
-	return decode[autoscalingv1.Scale](obj), err
+	return apiserver.Typed[autoscalingv1.Scale](obj), err
 }
 
 func unlessGone(err error) error {

@@ -39,11 +39,11 @@ func startClusterRoles(a *actor) {
 			}
 			roles = map[string]*rbacv1.ClusterRole{}
 			for _, stored := range a.cluster.List(clusterRoleKind.GroupResource(), "") {
-				role := decode[rbacv1.ClusterRole](stored)
+				role := apiserver.Typed[rbacv1.ClusterRole](stored)
 				roles[role.Name] = role
 			}
 		}
-		if roles[part] = decode[rbacv1.ClusterRole](change.New); change.New == nil {
+		if roles[part] = apiserver.Typed[rbacv1.ClusterRole](change.New); change.New == nil {
 			delete(roles, part)
 		}
 		for _, whole := range slices.Sorted(maps.Keys(roles)) {

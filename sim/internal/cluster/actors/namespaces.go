@@ -86,7 +86,7 @@ func (s *namespaceController) sync(n name) error {
 		if err != nil {
 			return err
 		}
-		ns = decode[corev1.Namespace](stored)
+		ns = apiserver.Typed[corev1.Namespace](stored)
 	}
 	if left.unwatched || left.undiscovered != nil || len(aggregated) > 0 && len(left.failures) > 0 {
 		s.queue.due(n, time.Now().Add(namespaceRetry))

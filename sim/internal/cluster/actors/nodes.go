@@ -6,6 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/klog/v2"
+
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
 )
 
 // nodeController keeps each node's taints in step with its conditions, and deletes the pods that may not stay on a node.
@@ -110,7 +112,7 @@ func (w *nodeController) syncNode(current *corev1.Node) error {
 		if err != nil {
 			return err
 		}
-		node = decode[corev1.Node](stored)
+		node = apiserver.Typed[corev1.Node](stored)
 	}
 	if !reportReady(node) {
 		return nil

@@ -45,7 +45,7 @@ func startOmissions(a *actor) {
 	slices := track("the EndpointSlices of the Service %s", sliceKind.GroupResource())
 	events := track("the Events about pods, such as %s", eventKind.GroupResource(), schema.GroupResource{Group: "events.k8s.io", Resource: "events"})
 	onCreate(serviceKind, func(service *unstructured.Unstructured) {
-		if a.endpoints == nil || podSelector(decode[corev1.Service](service.Object)) == nil {
+		if a.endpoints == nil || podSelector(apiserver.Typed[corev1.Service](service.Object)) == nil {
 			return
 		}
 		// The actor leaves these to the scenario, which may never come to apply them.

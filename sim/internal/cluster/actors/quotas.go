@@ -77,10 +77,10 @@ func replenishes(change apiserver.Change) bool {
 	}
 	switch change.Kind.GroupResource() {
 	case quota.Pods:
-		old, pod := decode[corev1.Pod](change.Old), decode[corev1.Pod](change.New)
+		old, pod := apiserver.Typed[corev1.Pod](change.Old), apiserver.Typed[corev1.Pod](change.New)
 		return quota.Active(old) && !quota.Active(pod) || (old.Spec.ActiveDeadlineSeconds == nil) != (pod.Spec.ActiveDeadlineSeconds == nil)
 	case quota.Services:
-		return decode[corev1.Service](change.Old).Spec.Type != decode[corev1.Service](change.New).Spec.Type
+		return apiserver.Typed[corev1.Service](change.Old).Spec.Type != apiserver.Typed[corev1.Service](change.New).Spec.Type
 	}
 	return change.Kind.GroupResource() == quota.VolumeClaims
 }
@@ -117,11 +117,11 @@ func (c *quotaController) list(gr schema.GroupResource, namespace string) (objec
 		var obj runtime.Object
 		switch gr {
 		case quota.Services:
-			obj = decode[corev1.Service](stored)
+			obj = apiserver.Typed[corev1.Service](stored)
 		case quota.VolumeClaims:
-			obj = decode[corev1.PersistentVolumeClaim](stored)
+			obj = apiserver.Typed[corev1.PersistentVolumeClaim](stored)
 		case quota.DeviceClaims:
-			obj = decode[resourcev1.ResourceClaim](stored)
+			obj = apiserver.Typed[resourcev1.ResourceClaim](stored)
 		}
 		objects = append(objects, obj)
 	}

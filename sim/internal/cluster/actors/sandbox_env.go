@@ -15,6 +15,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
 )
 
 // environment is a container's variables.
@@ -76,7 +77,7 @@ func (c *container) environment() (environment, error) {
 	env.link(apiService)
 	if ptr.Deref(s.pod.Spec.EnableServiceLinks, true) {
 		for _, service := range s.kubelet.cluster.List(serviceKind.GroupResource(), s.name.namespace) {
-			env.link(decode[corev1.Service](service))
+			env.link(apiserver.Typed[corev1.Service](service))
 		}
 	}
 	for _, from := range c.spec.EnvFrom {

@@ -17,6 +17,7 @@ import (
 	"k8s.io/component-helpers/storage/ephemeral"
 	"k8s.io/utils/ptr"
 
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/payload"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cri"
 )
@@ -261,7 +262,7 @@ func (v *podVolumes) token(volume string, spec *corev1.ServiceAccountTokenProjec
 		if err != nil {
 			return "", err
 		}
-		v.tokens[key] = podToken{decode[authenticationv1.TokenRequest](issued).Status.Token, time.Now().Add(min(seconds(life)/5*4, longestTokenUse))}
+		v.tokens[key] = podToken{apiserver.Typed[authenticationv1.TokenRequest](issued).Status.Token, time.Now().Add(min(seconds(life)/5*4, longestTokenUse))}
 	}
 	v.refreshBy(v.tokens[key].renewAt)
 	return v.tokens[key].text, nil

@@ -72,7 +72,7 @@ func newServices(a *Actors, key chance.Key, runs func(image string) bool) *Servi
 			delete(s.byAddress, old.Spec.ClusterIP)
 			delete(s.byName, n)
 		}
-		if service := decode[corev1.Service](change.New); service != nil {
+		if service := apiserver.Typed[corev1.Service](change.New); service != nil {
 			s.byName[n], s.byAddress[service.Spec.ClusterIP] = service, service
 		}
 	})

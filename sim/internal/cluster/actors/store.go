@@ -9,10 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/catalog"
 	"github.com/ctrlsim/ctrlsim/sim/internal/chance"
@@ -129,17 +127,7 @@ func typed[S any](change apiserver.Change) *S {
 	if _, is := any(change.Typed).(*S); is && shortcut.On() {
 		return any(change.Typed.DeepCopyObject()).(*S)
 	}
-	return decode[S](change.New)
-}
-
-// decode returns the Go form of a stored object, or nil for none.
-func decode[S any](stored apiserver.Object) *S {
-	if stored == nil {
-		return nil
-	}
-	typed := new(S)
-	utilruntime.Must(runtime.DefaultUnstructuredConverter.FromUnstructured(stored, typed))
-	return typed
+	return apiserver.Typed[S](change.New)
 }
 
 func same[T any](a, b T) bool { return equality.Semantic.DeepEqual(a, b) }

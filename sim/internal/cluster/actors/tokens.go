@@ -78,7 +78,7 @@ func (c *tokenController) sync(n name) error {
 		if err != nil {
 			return err
 		}
-		data[corev1.ServiceAccountTokenKey] = []byte(decode[authenticationv1.TokenRequest](issued).Status.Token)
+		data[corev1.ServiceAccountTokenKey] = []byte(apiserver.Typed[authenticationv1.TokenRequest](issued).Status.Token)
 	}
 	if len(data[corev1.ServiceAccountNamespaceKey]) == 0 {
 		data[corev1.ServiceAccountNamespaceKey] = []byte(n.namespace)

@@ -13,6 +13,7 @@ import (
 	volumehelpers "k8s.io/component-helpers/storage/volume"
 	"k8s.io/utils/ptr"
 
+	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver/builtin"
 	"github.com/ctrlsim/ctrlsim/sim/internal/shortcut"
 )
@@ -180,7 +181,7 @@ func (b *volumeController) bindTo(c *corev1.PersistentVolumeClaim, pv *corev1.Pe
 	if err != nil {
 		return err
 	}
-	return b.markBound(decode[corev1.PersistentVolumeClaim](stored), pv)
+	return b.markBound(apiserver.Typed[corev1.PersistentVolumeClaim](stored), pv)
 }
 
 func (b *volumeController) markBound(c *corev1.PersistentVolumeClaim, pv *corev1.PersistentVolume) error {

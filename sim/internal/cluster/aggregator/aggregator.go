@@ -9,9 +9,7 @@ import (
 	"crypto/tls"
 	"net/netip"
 
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/apiserver"
 	"github.com/ctrlsim/ctrlsim/sim/internal/cluster/outbound"
@@ -56,14 +54,4 @@ type Aggregator struct {
 	calls int
 	// writing says that the status which is being stored is the aggregator's own.
 	writing bool
-}
-
-// decode returns the Go form of a stored object, or nil for none.
-func decode[T any](stored apiserver.Object) *T {
-	if stored == nil {
-		return nil
-	}
-	typed := new(T)
-	utilruntime.Must(runtime.DefaultUnstructuredConverter.FromUnstructured(stored, typed))
-	return typed
 }

@@ -63,7 +63,7 @@ func (a *Aggregator) Observe(change apiserver.Change) {
 	}
 	switch gr {
 	case apiServices:
-		a.follow(obj.GetName(), decode[registrationv1.APIService](change.Old), decode[registrationv1.APIService](change.New))
+		a.follow(obj.GetName(), apiserver.Typed[registrationv1.APIService](change.Old), apiserver.Typed[registrationv1.APIService](change.New))
 	case corev1.Resource("services"), corev1.Resource("pods"), discoveryv1.Resource("endpointslices"):
 		for _, name := range slices.Sorted(maps.Keys(a.followed)) {
 			if f := a.followed[name]; f.service.Namespace == obj.GetNamespace() && !f.looking {
@@ -112,7 +112,7 @@ func (a *Aggregator) checkAfter(wait time.Duration, name string) {
 			a.setCondition(name, condition)
 			return
 		}
-		found, err := a.ask(decode[registrationv1.APIService](a.Server.Get(apiServices, "", name)))
+		found, err := a.ask(apiserver.Typed[registrationv1.APIService](a.Server.Get(apiServices, "", name)))
 		if current() {
 			a.conclude(name, condition, found, err)
 		}
@@ -141,7 +141,7 @@ func (a *Aggregator) conclude(name string, condition registrationv1.APIServiceCo
 // endpoints gives the reason and message of a Service that leads nowhere, and a text that changes whenever where it leads does.
 func (a *Aggregator) endpoints(ref registrationv1.ServiceReference) (reason, message, state string) {
 	named := fmt.Sprintf("service/%s in %q", ref.Name, ref.Namespace)
-	service := decode[corev1.Service](a.Server.Get(corev1.Resource("services"), ref.Namespace, ref.Name))
+	service := apiserver.Typed[corev1.Service](a.Server.Get(corev1.Resource("services"), ref.Namespace, ref.Name))
 	if service == nil {
 		return "ServiceNotFound", named + " is not present", "absent"
 	}
@@ -174,7 +174,7 @@ func (a *Aggregator) readyEndpoints(service *corev1.Service) (ready []string, li
 			if !labelled(stored, service.Spec.Selector) {
 				continue
 			}
-			if pod := decode[corev1.Pod](stored); serving(pod) || service.Spec.PublishNotReadyAddresses && pod.Status.PodIP != "" {
+			if pod := apiserver.Typed[corev1.Pod](stored); serving(pod) || service.Spec.PublishNotReadyAddresses && pod.Status.PodIP != "" {
 				ready = append(ready, pod.Name)
 			}
 		}
@@ -185,7 +185,7 @@ func (a *Aggregator) readyEndpoints(service *corev1.Service) (ready []string, li
 			continue
 		}
 		listed = true
-		for _, endpoint := range decode[discoveryv1.EndpointSlice](stored).Endpoints {
+		for _, endpoint := range apiserver.Typed[discoveryv1.EndpointSlice](stored).Endpoints {
 			if ptr.Deref(endpoint.Conditions.Ready, true) {
 				ready = append(ready, endpoint.Addresses...)
 			}
@@ -232,7 +232,7 @@ func (a *Aggregator) ask(service *registrationv1.APIService) (found apiserver.Di
 }
 
 func (a *Aggregator) setCondition(name string, condition registrationv1.APIServiceCondition) {
-	stored := decode[registrationv1.APIService](a.Server.Get(apiServices, "", name))
+	stored := apiserver.Typed[registrationv1.APIService](a.Server.Get(apiServices, "", name))
 	if stored == nil {
 		return
 	}

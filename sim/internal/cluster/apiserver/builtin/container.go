@@ -115,19 +115,7 @@ func validateProbe(f *fieldErrors, p *field.Path, probe *corev1.Probe, oneSucces
 	if probe == nil {
 		return
 	}
-	if handlers := setMembers(probe.ProbeHandler); f.require(len(handlers) > 0, p, "must specify a handler type") {
-		for _, extra := range handlers[1:] {
-			f.add(field.Forbidden(p.Child(extra), "may not specify more than 1 handler type"))
-		}
-	}
-	switch {
-	case probe.Exec != nil:
-		f.require(len(probe.Exec.Command) > 0, p.Child("exec", "command"))
-	case probe.HTTPGet != nil:
-		validateHTTPGet(f, p.Child("httpGet"), probe.HTTPGet)
-	case probe.TCPSocket != nil:
-		f.portOrName(p.Child("tcpSocket", "port"), probe.TCPSocket.Port)
-	case probe.GRPC != nil:
+	if !validateHandler(f, p, setMembers(probe.ProbeHandler), probe.Exec, probe.HTTPGet, probe.TCPSocket) && probe.GRPC != nil {
 		f.port(p.Child("grpc", "port"), probe.GRPC.Port)
 	}
 	nonNegative(f, p.Child("initialDelaySeconds"), &probe.InitialDelaySeconds)
@@ -144,22 +132,31 @@ func validateLifecycleHook(f *fieldErrors, p *field.Path, hook *corev1.Lifecycle
 	if hook == nil {
 		return
 	}
-	if handlers := setMembers(*hook); f.require(len(handlers) > 0, p, "must specify a handler type") {
-		for _, extra := range handlers[1:] {
+	if !validateHandler(f, p, setMembers(*hook), hook.Exec, hook.HTTPGet, hook.TCPSocket) && hook.Sleep != nil {
+		f.invalidIf(hook.Sleep.Seconds < 0 || hook.Sleep.Seconds > grace, p.Child("sleep"), hook.Sleep.Seconds,
+			fmt.Sprintf("must be non-negative and less than terminationGracePeriodSeconds (%d)", grace))
+	}
+}
+
+// validateHandler checks that a probe or a hook has one action, of which given has the names.
+// It checks the first that is set among those which both can have, and reports whether there was one.
+func validateHandler(f *fieldErrors, p *field.Path, given []string, exec *corev1.ExecAction, get *corev1.HTTPGetAction, socket *corev1.TCPSocketAction) bool {
+	if f.require(len(given) > 0, p, "must specify a handler type") {
+		for _, extra := range given[1:] {
 			f.add(field.Forbidden(p.Child(extra), "may not specify more than 1 handler type"))
 		}
 	}
 	switch {
-	case hook.Exec != nil:
-		f.require(len(hook.Exec.Command) > 0, p.Child("exec", "command"))
-	case hook.HTTPGet != nil:
-		validateHTTPGet(f, p.Child("httpGet"), hook.HTTPGet)
-	case hook.TCPSocket != nil:
-		f.portOrName(p.Child("tcpSocket", "port"), hook.TCPSocket.Port)
-	case hook.Sleep != nil:
-		f.invalidIf(hook.Sleep.Seconds < 0 || hook.Sleep.Seconds > grace, p.Child("sleep"), hook.Sleep.Seconds,
-			fmt.Sprintf("must be non-negative and less than terminationGracePeriodSeconds (%d)", grace))
+	case exec != nil:
+		f.require(len(exec.Command) > 0, p.Child("exec", "command"))
+	case get != nil:
+		validateHTTPGet(f, p.Child("httpGet"), get)
+	case socket != nil:
+		f.portOrName(p.Child("tcpSocket", "port"), socket.Port)
+	default:
+		return false
 	}
+	return true
 }
 
 func validateHTTPGet(f *fieldErrors, p *field.Path, get *corev1.HTTPGetAction) {
