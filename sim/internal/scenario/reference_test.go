@@ -9,12 +9,9 @@ import (
 	"strings"
 )
 
-// RewriteDocs is the command that generates the schema and the reference again.
-const RewriteDocs = "go test ./sim/internal/scenario -run IsCurrent -update"
-
 const referenceIntro = `# Scenario keys
 
-<!-- Generated from the loader's tables by: ` + RewriteDocs + ` -->
+<!-- Generated from the loader's tables by: go test ./sim/internal/scenario -run IsCurrent -rewrite -->
 
 This page lists every key of a scenario file. [Scenario files](scenarios.md) and [Measures and checks](checks.md) explain how the keys work together, with examples, and [Values](scenarios.md#values) shows how to write durations, kinds and selectors. An expression is written in [CEL](checks.md#cel).
 

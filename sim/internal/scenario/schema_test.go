@@ -2,7 +2,6 @@ package scenario_test
 
 import (
 	"bytes"
-	"flag"
 	"io/fs"
 	"os"
 	"path"
@@ -11,15 +10,14 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"github.com/ctrlsim/ctrlsim/internal/golden"
 	"github.com/ctrlsim/ctrlsim/internal/yamldoc"
 	"github.com/ctrlsim/ctrlsim/sim/internal/run"
 	. "github.com/ctrlsim/ctrlsim/sim/internal/scenario"
 )
 
-var update = flag.Bool("update", false, "rewrite the JSON Schema and the reference from the loader's tables")
-
 func TestSchemaIsCurrent(t *testing.T) {
-	requireCurrent(t, "../../../docs/scenario.schema.json", run.Format.Schema())
+	golden.File(t, "../../../docs/scenario.schema.json", string(run.Format.Schema()))
 }
 
 func TestReferenceIsCurrent(t *testing.T) {
@@ -27,19 +25,7 @@ func TestReferenceIsCurrent(t *testing.T) {
 	if len(undescribed) > 0 {
 		t.Errorf("these keys have no description: %s", strings.Join(undescribed, ", "))
 	}
-	requireCurrent(t, "../../../docs/scenario-keys.md", []byte(page))
-}
-
-func requireCurrent(t *testing.T, name string, want []byte) {
-	t.Helper()
-	if *update {
-		if err := os.WriteFile(name, want, 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if got, err := os.ReadFile(name); err != nil || !bytes.Equal(got, want) {
-		t.Errorf("%s is not what the loader's tables give (%v); run %s", name, err, RewriteDocs)
-	}
+	golden.File(t, "../../../docs/scenario-keys.md", page)
 }
 
 func compiledSchema(t *testing.T) *jsonschema.Schema {
