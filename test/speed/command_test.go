@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -56,10 +57,20 @@ type growth struct {
 }
 
 var growths = []growth{
-	{"busy", "objects", []int{1, 1_000, 10_000, 100_000}},
+	{"busy", "objects", []int{1, 10_000, 100_000}},
 	// A host has three reservations, so these are as many objects.
 	{"fleet-overload", "hosts", []int{4, 250, 2_500, 25_000}},
 	{"fleet-overload", "hosts", []int{4, 1_000, 10_000, 100_000}},
+}
+
+// tenfolds are modest loads, each of which grows in one way: in objects, in events, in
+// virtual time, and in the work of the cluster's own actors.
+var tenfolds = []growth{
+	{"busy", "objects", []int{1, 1_000, 10_000}},
+	{"churn", "changes", []int{1, 1_500, 15_000}},
+	{"schedule", "minutes", []int{1, 144, 1_440}},
+	{"pods", "pods", []int{1, 200, 2_000}},
+	{"jobs", "jobs", []int{1, 150, 1_500}},
 }
 
 func (g growth) run(tb testing.TB, size int) cost {
@@ -87,8 +98,11 @@ func (g growth) beside(tb testing.TB, size, other int) (large, small cost) {
 	return large, cost{cpuSeconds: small.cpuSeconds / runs, mebibytes: small.mebibytes / runs}
 }
 
-func BenchmarkGrowth(b *testing.B) {
-	for _, g := range growths {
+func BenchmarkGrowth(b *testing.B)  { grow(b, growths) }
+func BenchmarkTenfold(b *testing.B) { grow(b, tenfolds) }
+
+func grow(b *testing.B, loads []growth) {
+	for _, g := range loads {
 		for i, size := range g.sizes[2:] {
 			b.Run(fmt.Sprint(g.param, "=", size), func(b *testing.B) {
 				f := figures{}
@@ -109,7 +123,7 @@ func BenchmarkGrowth(b *testing.B) {
 }
 
 func TestGrowth(t *testing.T) {
-	for _, g := range growths {
+	for _, g := range slices.Concat(growths[1:2], tenfolds) {
 		if c := g.run(t, 8); !strings.Contains(c.output, fmt.Sprintf(`%q: "8"`, g.param)) || c.mebibytes < 1 {
 			t.Errorf("%s ran in %v MiB, and gave:\n%s", g.scenario, c.mebibytes, c.output)
 		}

@@ -19,6 +19,9 @@ func TestMain(m *testing.M) {
 	if os.Getenv(asCommand) != "" {
 		app.Main(append(scenarios.All(), widgets())...)
 	}
+	if setting := os.Getenv(asBurst); setting != "" {
+		printBurst(setting)
+	}
 	os.Exit(m.Run())
 }
 
