@@ -7,6 +7,8 @@ import (
 	"time"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -69,7 +71,7 @@ func convertLocally(e *entry, kv *kindVersion) (object, error) {
 	case kv.CRD != nil:
 		return fitSchema(deepCopy(e.object()).(*custom), kv)
 	case kv.resourceType.resource == events:
-		return convertEvent(e, kv)
+		return convertEvent(e.object(), kv), nil
 	default:
 		return nil, unmodelled("converting %s from %s to %s", kv.Kind.Kind, e.kind.GroupVersion(), kv.GroupVersion())
 	}
@@ -88,30 +90,24 @@ func fitSchema(obj *custom, kv *kindVersion) (object, error) {
 	return obj, err
 }
 
-// eventFields pairs the names that differ between core and events.k8s.io.
-var eventFields = [][2]string{
-	{"involvedObject", "regarding"},
-	{"message", "note"},
-	{"reportingComponent", "reportingController"},
-	{"source", "deprecatedSource"},
-	{"firstTimestamp", "deprecatedFirstTimestamp"},
-	{"lastTimestamp", "deprecatedLastTimestamp"},
-	{"count", "deprecatedCount"},
-}
-
-func convertEvent(e *entry, kv *kindVersion) (object, error) {
-	fields := bareMap(e.object())
-	for _, names := range eventFields {
-		// Each type ignores the name that is not its own.
-		value := fields[names[0]]
-		if value == nil {
-			value = fields[names[1]]
+// convertEvent goes between core and events.k8s.io, which hold the same under other names. The two share their parts.
+func convertEvent(obj object, kv *kindVersion) object {
+	switch e := obj.(type) {
+	case *corev1.Event:
+		obj = &eventsv1.Event{
+			ObjectMeta: e.ObjectMeta, EventTime: e.EventTime, Series: (*eventsv1.EventSeries)(e.Series), Action: e.Action, Reason: e.Reason, Type: e.Type,
+			ReportingController: e.ReportingController, ReportingInstance: e.ReportingInstance, Regarding: e.InvolvedObject, Related: e.Related, Note: e.Message,
+			DeprecatedSource: e.Source, DeprecatedFirstTimestamp: e.FirstTimestamp, DeprecatedLastTimestamp: e.LastTimestamp, DeprecatedCount: e.Count,
 		}
-		fields[names[0]], fields[names[1]] = value, value
+	case *eventsv1.Event:
+		obj = &corev1.Event{
+			ObjectMeta: e.ObjectMeta, EventTime: e.EventTime, Series: (*corev1.EventSeries)(e.Series), Action: e.Action, Reason: e.Reason, Type: e.Type,
+			ReportingController: e.ReportingController, ReportingInstance: e.ReportingInstance, InvolvedObject: e.Regarding, Related: e.Related, Message: e.Note,
+			Source: e.DeprecatedSource, FirstTimestamp: e.DeprecatedFirstTimestamp, LastTimestamp: e.DeprecatedLastTimestamp, Count: e.DeprecatedCount,
+		}
 	}
-	obj, err := kv.model.fromMap(fields)
-	obj.SetManagedFields(e.object().GetManagedFields())
-	return obj, err
+	obj.GetObjectKind().SetGroupVersionKind(kv.GroupVersionKind)
+	return obj
 }
 
 // conversionTimeout is what a real server allows a conversion webhook.

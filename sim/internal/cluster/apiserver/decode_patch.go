@@ -154,6 +154,9 @@ func (d *decoder) mergeQuickly(old *entry) object {
 			return nil
 		}
 	}
+	if obj := d.mergeContent(old, patch); obj != nil {
+		return obj
+	}
 	whole := merged(old.fields(), patch)
 	meta := maps.Clone(whole["metadata"].(Object))
 	delete(meta, "managedFields")
@@ -164,6 +167,33 @@ func (d *decoder) mergeQuickly(old *entry) object {
 	}
 	obj.SetManagedFields(slices.Clone(old.object().GetManagedFields()))
 	return obj
+}
+
+// mergeContent spares a custom resource the way through JSON, if a plain patch leaves its metadata
+// as it is, and gives it nothing to prune. What the patch does not touch is shared. It returns nil otherwise.
+func (d *decoder) mergeContent(old *entry, patch Object) object {
+	m, isCustom := d.body.model.(*customModel)
+	_, hasVersion := patch["apiVersion"]
+	if _, hasKind := patch["kind"]; !isCustom || m.hasEmbedded || hasVersion || hasKind {
+		return nil
+	}
+	obj := *old.object().(*custom)
+	meta, _ := patch["metadata"].(Object)
+	if revision, given := meta["resourceVersion"].(string); given && len(meta) == 1 {
+		obj.ResourceVersion = revision
+	} else if len(meta) > 0 {
+		return nil
+	}
+	content := maps.Clone(patch)
+	delete(content, "metadata")
+	if obj.content = merged(obj.content, content); !m.validator.root.declares(obj.content) {
+		return nil
+	}
+	if m.hasDefaults {
+		obj.content = runtime.DeepCopyJSON(obj.content) // defaults are set in place
+	}
+	obj.ManagedFields, obj.untidy = slices.Clone(obj.ManagedFields), ""
+	return &obj
 }
 
 // plainPatch rules out nulls in lists, which the library has its own ways with,

@@ -85,13 +85,19 @@ func (t *fieldTracker) trackFully(obj object, old *entry) error {
 	if err != nil {
 		return err
 	}
-	live := t.body.model.empty()
+	live, before := t.body.model.empty(), []metav1.ManagedFieldsEntry(nil)
 	if old != nil {
-		live = old.object()
+		live, before = old.object(), old.object().GetManagedFields()
+	} else if obj.GetManagedFields() == nil {
+		// For an object with no manager, the library would draw from math/rand, and so shift
+		// the controller's own draws. It drops a manager that owns nothing.
+		live.SetManagedFields([]metav1.ManagedFieldsEntry{{
+			Operation: metav1.ManagedFieldsOperationUpdate, APIVersion: t.body.GroupVersion().String(), FieldsType: "FieldsV1", FieldsV1: noFields,
+		}})
 	}
 	if _, err := manager.Update(live, obj, t.managerName()); err != nil {
 		// The object does not fit its schema, which validation will say in better words.
-		obj.SetManagedFields(live.GetManagedFields())
+		obj.SetManagedFields(before)
 	}
 	return nil
 }

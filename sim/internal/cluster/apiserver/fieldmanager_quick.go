@@ -23,6 +23,8 @@ var (
 	// fieldSets holds parsed field sets by their text. They are never modified.
 	fieldSets = lru.New(4096)
 	noFields  = metav1.NewFieldsV1("{}")
+	// asItWas stands for the field set that a manager had.
+	asItWas = new(metav1.FieldsV1)
 	// Nobody owns the metadata as such.
 	metadataItself = fieldpath.NewSet(fieldpath.MakePathOrDie("metadata"))
 )
@@ -54,6 +56,9 @@ func (t *fieldTracker) trackQuickly(obj object, old *entry) bool {
 		entries = append(slices.Clip(entries), own)
 	}
 	w := fieldWrite{kind: kv, entries: entries, writer: own}
+	if owners := obj.GetOwnerReferences(); len(owners) == 1 {
+		w.owner = string(owners[0].UID)
+	}
 	w.before, w.after = t.sides(before, obj)
 	owned, err := w.recall()
 	if err != nil {
@@ -121,6 +126,8 @@ type fieldWrite struct {
 	entries       []metav1.ManagedFieldsEntry
 	writer        metav1.ManagedFieldsEntry
 	before, after side
+	// owner is the UID of the object's owner, if it has just one.
+	owner string
 }
 
 // side is what can be owned of an object.
@@ -168,7 +175,7 @@ func (w fieldWrite) work() (ownership, error) {
 		switch {
 		case has.Empty():
 		case has.Equals(had):
-			owned.fields[i] = e.FieldsV1
+			owned.fields[i] = asItWas
 		default:
 			text, err := has.ToJSON()
 			if err != nil {

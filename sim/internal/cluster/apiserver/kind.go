@@ -41,6 +41,9 @@ type kindVersion struct {
 	blank     *entry
 	blankOnce sync.Once
 	knownType atomic.Pointer[typed.TypedValue]
+	// keys names the fields by which the kind's lists are merged.
+	keys     map[string]bool
+	keysOnce sync.Once
 }
 
 // model is what differs between built-in kinds and custom resources.

@@ -70,3 +70,17 @@ func TestManagersShareOnlyWhatIsAlike(t *testing.T) {
 		}
 	}
 }
+
+// Random values reach every field, so this also notices one that Kubernetes adds.
+func TestAnEventLosesNothingOnItsWayThroughTheOtherGroup(t *testing.T) {
+	filler, groups := randfill.NewWithSeed(1).NilChance(0).Funcs(func(*metav1.FieldsV1, randfill.Continue) {}), builtinResourceTypes()[events].served
+	for i, own := range groups {
+		event := own.model.empty()
+		filler.Fill(event)
+		event.GetObjectKind().SetGroupVersionKind(own.GroupVersionKind)
+		other := convertEvent(event, groups[1-i])
+		if back := convertEvent(other, own); reflect.TypeOf(other) != reflect.TypeOf(groups[1-i].model.empty()) || !reflect.DeepEqual(back, event) {
+			t.Errorf("%+v\nbecame a %T, and came back as\n%+v", event, other, back)
+		}
+	}
+}
