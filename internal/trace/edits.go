@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -27,11 +26,14 @@ func appendEdits(edits []Edit, path string, from, to any) []Edit {
 		return append(edits, Edit{path, from, to})
 	}
 	var changed []string
-	for _, side := range []map[string]any{before, after} {
-		for key := range maps.Keys(side) {
-			if !reflect.DeepEqual(before[key], after[key]) {
-				changed = append(changed, key)
-			}
+	for key, was := range before {
+		if !reflect.DeepEqual(was, after[key]) {
+			changed = append(changed, key)
+		}
+	}
+	for key, is := range after {
+		if _, had := before[key]; !had && is != nil {
+			changed = append(changed, key)
 		}
 	}
 	if len(changed) == 0 && path != "" {
@@ -39,7 +41,7 @@ func appendEdits(edits []Edit, path string, from, to any) []Edit {
 		return append(edits, Edit{path, from, to})
 	}
 	slices.Sort(changed)
-	for _, key := range slices.Compact(changed) {
+	for _, key := range changed {
 		if inner := Path(path, key); !slices.Contains(serverFields, inner) {
 			edits = appendEdits(edits, inner, before[key], after[key])
 		}

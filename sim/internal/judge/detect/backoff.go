@@ -39,23 +39,18 @@ func (b *backoffBypassed) observe(e *trace.Event, r *request) {
 	if r == nil {
 		return
 	}
-	state := &r.backoff
 	switch e.Type {
 	case trace.TypeChange:
-		if e.Change.Op == "updated" && !state.woken && !e.Object.Bookkeeping() {
-			state.write = e
+		if e.Change.Op == "updated" && !e.Object.Bookkeeping() && !backoffOf(r).woken {
+			r.backoff.write = e
 		}
 	case trace.TypeEnqueue:
-		if e.Cause == trace.CauseBackoff {
-			state.retry = e
-		} else if o := b.tracker.objects.find(e.Trigger); e.Cause == trace.CauseWatch && e.Delay == 0 && o != nil && o.writer == r && o.updated {
-			state.woken = true
-			if state.through != e.Trigger && state.early < bypasses/2 {
-				// Updates of one object after another are progress.
-				state.through, state.early = e.Trigger, 0
-			}
-		}
+		b.enqueued(e, r)
 	case trace.TypeReconcileStart:
+		state := r.backoff
+		if state == nil {
+			return
+		}
 		if state.failures > 0 && state.woken && state.retry != nil && e.At < dueAt(state.retry) {
 			if state.early++; state.early == bypasses {
 				b.report(e, r)
@@ -64,15 +59,35 @@ func (b *backoffBypassed) observe(e *trace.Event, r *request) {
 		state.woken, state.retry = false, nil
 	case trace.TypeReconcileEnd:
 		if outcome(e).Error == "" {
-			*state = requestBackoff{}
-		} else if state.failures++; state.failures == 1 {
-			state.since = e.At
+			r.backoff = nil
+		} else if backoffOf(r).failures++; r.backoff.failures == 1 {
+			r.backoff.since = e.At
+		}
+	}
+}
+
+func backoffOf(r *request) *requestBackoff {
+	if r.backoff == nil {
+		r.backoff = &requestBackoff{}
+	}
+	return r.backoff
+}
+
+func (b *backoffBypassed) enqueued(e *trace.Event, r *request) {
+	if e.Cause == trace.CauseBackoff {
+		backoffOf(r).retry = e
+	} else if o := b.tracker.objects.find(e.Trigger); e.Cause == trace.CauseWatch && e.Delay == 0 && o != nil && o.writer == r && o.updated {
+		state := backoffOf(r)
+		state.woken = true
+		if state.through != e.Trigger && state.early < bypasses/2 {
+			// Updates of one object after another are progress.
+			state.through, state.early = e.Trigger, 0
 		}
 	}
 }
 
 func (b *backoffBypassed) report(start *trace.Event, r *request) {
-	state := r.backoff
+	state := *r.backoff
 	b.findings.add(backoffKind, r.controller, r.name.String(), func() Finding {
 		what := state.through.String()
 		if state.write != nil && state.write.Object == state.through {

@@ -32,7 +32,7 @@ type Set struct {
 func New(disturbed func() (time.Duration, bool)) *Set {
 	f, t := newFindings(), newTracker()
 	return &Set{findings: f, tracker: t, probe: &lostWakeup{findings: f}, detectors: []detector{
-		newHotLoop(f, t), &backoffBypassed{f, t}, &fight{f, t}, newStuckDeletion(f), newStarvedQueue(f, t),
+		newHotLoop(f, t), &backoffBypassed{f, t}, &fight{f, t, copies[writer]{}}, newStuckDeletion(f), newStarvedQueue(f, t),
 		newForbidden(f), panics{f}, &failing{f, t, disturbed}, newReplacementLoop(f, t),
 	}}
 }

@@ -76,7 +76,7 @@ func (f *failing) recorded(e *trace.Event) {
 	namespace, _ := about["namespace"].(string)
 	name, _ := about["name"].(string)
 	for controller := range f.tracker.controllers {
-		key := requestKey{queue{e.Actor, f.tracker.lives[e.Actor], controller}, trace.Ref{Namespace: namespace, Name: name}}
+		key := requestKey{f.tracker.queueOf(e.Actor, controller), trace.Ref{Namespace: namespace, Name: name}}
 		if r := f.tracker.requests.find(key); r != nil && (r.failures != nil || r.started != nil) {
 			failuresOf(r).wrote = true
 		}

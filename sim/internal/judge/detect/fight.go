@@ -27,6 +27,7 @@ const (
 type fight struct {
 	findings *findings
 	tracker  *tracker
+	writers  copies[writer]
 }
 
 type writer struct {
@@ -39,7 +40,7 @@ type writer struct {
 func (w writer) String() string { return cmp.Or(w.controller, w.actor) }
 
 type contest struct {
-	last   writer
+	last   *writer
 	turns  int
 	fields map[string]*contested
 }
@@ -51,7 +52,7 @@ type contested struct {
 }
 
 type move struct {
-	writer writer
+	writer *writer
 	value  any
 	at     time.Duration
 	// event holds two whole objects, so it is kept only when a fight is near.
@@ -69,10 +70,11 @@ func (f *fight) observe(e *trace.Event, r *request) {
 		*c = contest{}
 		return
 	}
-	by := writer{actor: e.Actor, scripted: e.Actor == trace.ScenarioActor && !f.tracker.inReaction}
+	who := writer{actor: e.Actor, scripted: e.Actor == trace.ScenarioActor && !f.tracker.inReaction}
 	if r != nil {
-		by.controller = r.controller
+		who.controller = r.controller
 	}
+	by := f.writers.of(who)
 	if by != c.last {
 		c.last = by
 		c.turns++

@@ -142,7 +142,7 @@ func (h *hotLoop) wrote(e *trace.Event, r *request, o *objectLoop) {
 	again := o.reconcile == r.started.Reconcile
 	o.link, o.reconcile, o.written = at, r.started.Reconcile, e.At
 	// A loop of failures is backoff-bypassed's to report.
-	if again || r.backoff.failures > 1 {
+	if again || r.backoff != nil && r.backoff.failures > 1 {
 		return
 	}
 	if o.rounds++; o.rounds < loopRounds/2 {

@@ -68,3 +68,15 @@ func (m *memory[K, V]) values() iter.Seq[*V] {
 		}
 	}
 }
+
+// copies holds one copy of each value, for the many entries that would each have their own.
+type copies[T comparable] map[T]*T
+
+func (c copies[T]) of(value T) *T {
+	known := c[value]
+	if known == nil {
+		known = new(value)
+		c[value] = known
+	}
+	return known
+}

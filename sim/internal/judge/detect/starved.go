@@ -19,7 +19,7 @@ const (
 type starvedQueue struct {
 	findings *findings
 	tracker  *tracker
-	queues   map[queue]*workers
+	queues   map[*queue]*workers
 }
 
 type workers struct {
@@ -35,7 +35,7 @@ type stall struct {
 }
 
 func newStarvedQueue(f *findings, t *tracker) *starvedQueue {
-	return &starvedQueue{f, t, map[queue]*workers{}}
+	return &starvedQueue{f, t, map[*queue]*workers{}}
 }
 
 func (s *starvedQueue) observe(e *trace.Event, r *request) {

@@ -16,6 +16,7 @@ type tracker struct {
 	requests memory[requestKey, request]
 	objects  memory[trace.Ref, object]
 	running  map[int64]*request
+	queues   copies[queue]
 	// lives counts each replica's stops, since a new manager has new queues.
 	lives       map[string]int
 	controllers map[string]bool
@@ -32,8 +33,9 @@ type queue struct {
 	controller string
 }
 
+// requestKey has the tracker's one copy of its queue.
 type requestKey struct {
-	queue
+	*queue
 	name trace.Ref
 }
 
@@ -55,8 +57,9 @@ type request struct {
 
 	failures *failures
 	loop     requestLoop
-	backoff  requestBackoff
-	probe    probeState
+	// backoff is nil for a request at rest.
+	backoff *requestBackoff
+	probe   probeState
 }
 
 // ending is the little that tells the end of one of a request's reconciles from
@@ -93,14 +96,19 @@ type object struct {
 }
 
 func newTracker() *tracker {
-	return &tracker{running: map[int64]*request{}, lives: map[string]int{}, controllers: map[string]bool{}}
+	return &tracker{queues: copies[queue]{}, running: map[int64]*request{}, lives: map[string]int{}, controllers: map[string]bool{}}
+}
+
+// queueOf returns a controller's queue in the present life of its manager.
+func (t *tracker) queueOf(actor, controller string) *queue {
+	return t.queues.of(queue{actor, t.lives[actor], controller})
 }
 
 // requestOf returns the request that an event belongs to, or nil.
 func (t *tracker) requestOf(e *trace.Event) *request {
 	switch e.Type {
 	case trace.TypeEnqueue, trace.TypeReconcileStart, trace.TypeReconcileEnd:
-		key := requestKey{queue{e.Actor, t.lives[e.Actor], e.Controller}, e.Object}
+		key := requestKey{t.queueOf(e.Actor, e.Controller), e.Object}
 		r := t.requests.get(key)
 		r.requestKey = key
 		return r
