@@ -103,6 +103,12 @@ func (h *Host) orderAdds() {
 		if g.unordered {
 			slices.SortFunc(g.adds, func(a, b add) int { return cmp.Compare(a.key(h.key), b.key(h.key)) })
 		}
+	}
+	if len(groups) == 1 && len(h.ordered) == 0 {
+		h.ordered = groups[0].adds
+		return
+	}
+	for _, g := range groups {
 		g.order = h.key
 		for _, a := range g.adds {
 			g.order = a.key(g.order)
@@ -150,7 +156,7 @@ func (a add) apply() {
 func (h *Host) traceAdds() {
 	h.mutex.Lock()
 	applied := h.applied
-	h.applied = nil
+	h.applied, h.traced = h.traced[:0], applied
 	for i, a := range applied {
 		if backoff, asked := a.queue.controller.backoffs[a.request]; asked && a.options.RateLimited {
 			if a.options.After == 0 || backoff < a.options.After {

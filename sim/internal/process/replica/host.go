@@ -46,6 +46,8 @@ type Host struct {
 	// ordered has the adds that are yet to reach their queues, and applied those
 	// that have, and are yet to be traced.
 	ordered, applied []add
+	// traced lends its room to applied.
+	traced []add
 }
 
 // NewHost returns a host with no replica, which gives all back when the kernel closes.
@@ -105,7 +107,9 @@ func (h *Host) Settle() bool {
 		return h.markSynced()
 	}
 	next := h.ordered[0]
-	h.ordered = h.ordered[1:]
+	if h.ordered = h.ordered[1:]; len(h.ordered) == 0 {
+		h.ordered = nil // or the adds of a whole list would stay
+	}
 	next.apply()
 	return true
 }

@@ -33,6 +33,9 @@ func namedRef(kind trace.Ref, namespace, name string) trace.Ref {
 
 // inCreationOrder keeps the order of the manifests, except that each comes after those that it needs.
 func (c *Client) inCreationOrder(manifests []scenario.Manifest) []scenario.Manifest {
+	if len(manifests) == 1 {
+		return manifests
+	}
 	unplaced := map[trace.Ref][]int{}
 	for i, manifest := range manifests {
 		ref := cluster.RefOf(manifest.Kind, manifest.Object)
