@@ -23,12 +23,12 @@ build: ## Build the command line into bin/
 	go build -o bin/ctrlsim ./cmd/ctrlsim
 
 .PHONY: test
-test: $(ENVTEST) ## Run the tests, with the comparison against a real API server
-	KUBEBUILDER_ASSETS=$(ENVTEST) go test -timeout 30m -vet=off -tags envtest ./...
+test: ## Run the tests that need nothing but Go
+	go test -timeout 30m -vet=off ./...
 
 .PHONY: test-race
 test-race: ## Run the engine's tests, and the reference controller's, under the race detector
-	go test -timeout 30m -race -vet=off ./sim ./sim/simtest ./sim/internal/kernel ./controller/...
+	CGO_ENABLED=1 go test -timeout 30m -race -vet=off ./sim ./sim/simtest ./sim/internal/kernel ./controller/...
 
 # The linter's cache holds absolute paths, so one that checkouts share reports on another's files.
 .PHONY: lint

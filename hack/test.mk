@@ -2,7 +2,12 @@
 
 # CI runs every suite but those named here.
 .PHONY: test-long
-test-long: conformance differential explore-quiet test-hooks test-kubebuilder test-kueue test-real-bugs ## Run what takes too long for CI
+test-long: conformance differential explore-quiet test-hooks test-kubebuilder test-kueue test-race test-real-bugs ## Run what takes too long for CI
+
+.PHONY: test-envtest
+test-envtest: $(ENVTEST) ## Compare the API server with a real one, and run scenarios on the envtest backend
+	KUBEBUILDER_ASSETS=$(ENVTEST) go test -timeout 30m -vet=off -tags envtest \
+		$$(grep -rl --include='*_test.go' '^//go:build envtest' sim test | xargs -n1 dirname | sort -u | sed 's|^|./|')
 
 .PHONY: test-repeat
 test-repeat: ## Require the same output 100 times across processes, and wait out a spinning controller

@@ -52,7 +52,7 @@ func TestMain(m *testing.M) {
 
 func run(m *testing.M) (err error) {
 	if os.Getenv("KUBEBUILDER_ASSETS") == "" {
-		return errors.New("KUBEBUILDER_ASSETS must name a folder with kube-apiserver and etcd; make test sets it")
+		return errors.New("KUBEBUILDER_ASSETS must name a folder with kube-apiserver and etcd; make test-envtest sets it")
 	}
 	ctrllog.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard()) // the libraries log each bad request that the cases send
