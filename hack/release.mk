@@ -1,16 +1,14 @@
-DIST_NAME := ctrlsim-$(shell go env GOOS)-$(shell go env GOARCH)
+# Releases: the archives, the ways to install, and the promise about the Go API.
 
 .PHONY: dist
-dist: ## Build an archive of the command line and the docs into dist/
-	rm -rf dist/$(DIST_NAME) && mkdir -p dist/$(DIST_NAME)
-	go build -ldflags=-w -o dist/$(DIST_NAME)/ ./cmd/ctrlsim
-	cp -R README.md CHANGELOG.md docs dist/$(DIST_NAME)
-	tar -C dist -czf dist/$(DIST_NAME).tar.gz $(DIST_NAME)
-	rm -r dist/$(DIST_NAME)
+dist: $(GORELEASER) ## Build the archives of a release for every platform into dist/release, and publish nothing
+	$(GORELEASER) release --snapshot --clean
 
 .PHONY: test-install
-test-install: dist ## Install from the checkout, its last commit and the archive, and run each elsewhere
-	hack/test-install.sh dist/$(DIST_NAME).tar.gz
+test-install: $(GORELEASER) $(ACTIONLINT) ## Check the workflows, and run the command line as a release, the checkout and its last commit install it
+	$(ACTIONLINT) .github/workflows/*.yml
+	$(GORELEASER) build --snapshot --clean --single-target --output dist/release/ctrlsim
+	hack/test-install.sh dist/release/ctrlsim
 
 APIDIFF := $(TOOLS)/bin/apidiff
 $(APIDIFF):

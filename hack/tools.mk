@@ -24,6 +24,22 @@ else
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
 endif
 
+GORELEASER := $(TOOLS)/goreleaser/bin/goreleaser
+$(GORELEASER):
+ifdef MICROMAMBA
+	$(call conda-forge,$(TOOLS)/goreleaser,goreleaser=2.11)
+else
+	GOBIN=$(@D) go install github.com/goreleaser/goreleaser/v2@v2.17.0
+endif
+
+ACTIONLINT := $(TOOLS)/actionlint/bin/actionlint
+$(ACTIONLINT):
+ifdef MICROMAMBA
+	$(call conda-forge,$(TOOLS)/actionlint,actionlint=1.7)
+else
+	GOBIN=$(@D) go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+endif
+
 CONTROLLER_GEN := $(TOOLS)/bin/controller-gen
 $(CONTROLLER_GEN):
 	GOBIN=$(@D) go install sigs.k8s.io/controller-tools/cmd/controller-gen@v0.22.0
