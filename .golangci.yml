@@ -20,7 +20,7 @@ linters:
         - name: indent-error-flow
         - name: receiver-naming
         - name: var-naming
-    # Which folder may import which: the tables of docs/development.md. test/imports
+    # Which folder may import which: the tables of CONTRIBUTING.md. test/imports
     # holds the same for what is reached through other packages.
     depguard:
       rules:
