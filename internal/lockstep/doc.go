@@ -1,17 +1,63 @@
 // Package lockstep runs a program, which package gobuild has built, as a process
 // that takes turns with the simulator. Only the simulator moves time.
 //
+// # The problem
+//
+// A controller that is linked into the simulator shares its testing/synctest bubble, and so its
+// virtual clock. An operator's own binary cannot do that. It has its own main function, its own
+// versions of libraries and its own global variables, and a crash must really end it. So it needs
+// a process of its own. But a bubble does not reach across processes, and the simulator may move
+// the clock only when it knows that nobody has anything left to do at the present moment.
+//
+// The answer is to give the program a bubble of its own, whose clock never moves by itself. The
+// program says when it has come to rest and when it next wants to run, and the simulator tells
+// it what time it is. The two never work at the same time.
+//
+// The program's source is not changed for this. It is compiled against a patched standard library
+// (package overlay), and package bridge is linked into it. The bridge starts main in the bubble,
+// stands in for the operating system, and is the other end of the protocol that is described here.
+//
 // # Turns
 //
-// Start runs the program until all its goroutines are blocked. Each Step then
-// gives it the time and some messages, and again waits until all are blocked.
-// The Turn that comes back has what it said meanwhile, in order, and the time of
-// its next timer. The simulator steps it at that time, or sooner if it has
-// something to deliver. So the process is idle between steps, and what it does
-// follows from its Spec and its steps alone.
+// [Start] runs the program until all its goroutines are blocked. Each [Process.Step] then
+// gives it the time and some messages. The bridge runs the timers that are due, in their order, and
+// delivers the messages. Then it waits until all goroutines are blocked again. The [Turn] that comes
+// back has what the program said meanwhile, in order, and the time of its next timer. The simulator
+// steps it at that time, or sooner if it has something to deliver. Package process/program does that
+// from a task of the kernel.
 //
-// Under the hood a step is one frame each way over a pair of pipes (package
-// wire). At the other end is package bridge, which is linked into the program.
+// A step is one frame each way over a pair of pipes, which package wire encodes.
+//
+// # An example
+//
+// A program reads an object, which takes the simulated network 4ms, and then sleeps for a minute.
+// Its request has a timeout of 30s.
+//
+//	time      the simulator gives  the program answers
+//	0s        Start                Request 1; the next timer is at 30s
+//	4ms       Response 1           nothing; the next timer is at 1m0.004s
+//	1m0.004s  only the time        whatever it does after its sleep
+//
+// Between those steps the process waits on its pipe and costs nothing. Had a fault held the
+// response back, the second step would have come at 30s with no message. The timeout would
+// have fired, and the program would have answered with Cancel 1.
+//
+// # Why a run repeats
+//
+// What a program does follows from its [Spec] and its steps alone, for these reasons:
+//
+//   - Its clock is the one that the steps give it, and never goes back. Computing takes no time.
+//   - A turn ends only when every goroutine is blocked, so no work spills over into the next one,
+//     however slow the machine is.
+//   - Its goroutines run one at a time. Each runs until it blocks, in the order in which they became
+//     ready. The patched runtime draws the order of maps, the choices of select and all random
+//     numbers from Spec.Seed.
+//   - Each of its system calls comes to the bridge, which answers it from the messages and the
+//     program's own files, passes it on if it is harmless, or refuses it.
+//   - Between two steps the simulator may ask a question, such as [Process.Gather] for the metrics.
+//     That moves no clock and uses up none of the program's draws, so looking does not change the run.
+//
+// docs/programs.md lists the few things that can still differ between two runs.
 //
 // # Messages
 //
@@ -59,7 +105,22 @@
 // cause, with the stack. Either way the process is gone, and it also ends when
 // the simulator's does.
 //
+// A turn that never ends would hang the run, so a watchdog looks at the process from
+// outside. It counts processor time and the time in which no thread wants to run, but not
+// the wait for a processor, so a busy machine does not set it off.
+//
 // Callers may be inside a testing/synctest bubble. Nothing here starts a
 // goroutine or uses the clock of package time, and every wait is a system call,
 // so no virtual time passes in a call.
+//
+// # Files
+//
+//	types.go           Spec, Turn and the messages
+//	process.go         Start, Step and Kill
+//	questions.go       what can be asked between two steps
+//	child_linux.go     the process and its pipes
+//	core_linux.go      keeping a run and its programs on one core
+//	watchdog_linux.go  the limits of a turn
+//	source.go          the source of bridge and wire, for package gobuild
+//	bridge/loop.go     the program's side of a turn, and the place to start reading there
 package lockstep
