@@ -55,6 +55,9 @@ func (w *stage) supervise(s golden.Step) {
 			if last := w.puppets[l.Peer.Actor]; last != nil && !last.launch.Peer.Dead() {
 				w.note("WRONG: %s starts beside a predecessor that was not killed", l.Peer.Actor)
 			}
+			if (l.Container != nil) != (s.Option("image") != "") {
+				w.note("WRONG: %s is given the container %v", l.Peer.Actor, l.Container)
+			}
 			w.puppets[l.Peer.Actor] = &puppet{launch: l, note: w.note, controls: !s.Has("server")}
 			return w.puppets[l.Peer.Actor]
 		},

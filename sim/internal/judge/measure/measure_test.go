@@ -174,8 +174,9 @@ func TestAnotherClustersObjectsAreNotCounted(t *testing.T) {
 	own := &constant{}
 	s := begin(t, "{pods: {count: {kind: Pod}}}", measure.Sources{Measures: map[string]measure.GoMeasure{"own": own}})
 	s.put(0, "a", map[string]any{})
+	s.put(0, "c", map[string]any{})
 	s.must(s.Observe(&trace.Event{Type: trace.TypeChange, Object: trace.Ref{Cluster: "edge", Kind: "Pod", Name: "b"}, Change: &trace.Change{New: map[string]any{}}}))
-	if got := s.Get("pods").Number(); got != 1 || own.shown != 1 {
+	if got := s.Get("pods").Number(); got != 2 || own.shown != 2 {
 		t.Errorf("it counts %v, and showed the measure in Go %d", got, own.shown)
 	}
 }
@@ -217,6 +218,47 @@ func TestAMetricIsReadWheneverACheckCouldMissItsPeak(t *testing.T) {
 		s.must(s.Finish(time.Hour))
 		s.want(7.0, "m", "peak", nil)
 		s.want(1.0, "m", "at", time.Hour)
+	}
+}
+
+func TestAConditionHearsOfAMetricAndOfAnOutcome(t *testing.T) {
+	depth := 0.0
+	set, err := compile("{m: {metric: {name: depth}}}", measure.Sources{Metric: func(string, map[string]string) (float64, error) { return depth, nil }})
+	if err != nil {
+		t.Fatal(err)
+	}
+	metric, outcome := set.Get("m"), set.AddOutcome("deadline")
+	metric.Watch()
+	err = set.Begin()
+	before := []int64{metric.Version(), outcome.Version()}
+	depth = 7
+	outcome.SetOutcome(false, "", nil)
+	if err := errors.Join(err, set.Observe(&trace.Event{Type: trace.TypeReconcileEnd})); err != nil {
+		t.Fatal(err)
+	}
+	if metric.Value(0) != 7.0 || metric.Version() == before[0] || outcome.Value(0) != false || outcome.Version() == before[1] {
+		t.Errorf("they are %v and %v, in the versions %d and %d after %d", metric.Value(0), outcome.Value(0), metric.Version(), outcome.Version(), before)
+	}
+}
+
+func TestEachChangeOfAMeasureIsSampledForTheTrace(t *testing.T) {
+	var samples []string
+	s := begin(t, "{pods: {count: {kind: Pod}}}", measure.Sources{Emit: func(e *trace.Event) {
+		if e.Name == "pods" {
+			samples = append(samples, e.Describe())
+		}
+	}})
+	s.put(time.Minute, "a", map[string]any{})
+	s.put(2*time.Minute, "a", map[string]any{"priority": int64(1)})
+	if want := []string{"0s sample pods = 0", "1m sample pods = 1"}; !slices.Equal(samples, want) || len(s.Get("pods").Recent()) != 1 {
+		t.Errorf("got %q, want %q; a story would show %d events", samples, want, len(s.Get("pods").Recent()))
+	}
+}
+
+// Its answer would be zero, and so below any bound.
+func TestAPeakRateNeedsAWindow(t *testing.T) {
+	if answer, err := begin(t, "{}", measure.Sources{}).Get("writes").Ask("peakRate", time.Duration(0)); err == nil {
+		t.Errorf("it is %v", answer.Value)
 	}
 }
 
