@@ -8,20 +8,21 @@ BENCH_DIST ?= $(CURDIR)/dist/bench-base
 # The largest fleet: 2500, 10000, 25000 or 100000 hosts. It runs beside a tenth of that.
 BENCH_HOSTS ?= 100000
 
-base = $(BENCH_DIST)/$(BENCH_BASE)
+base-build = $(BENCH_DIST)/$(BENCH_BASE)
 
 .PHONY: bench-systems
 bench-systems: bench-base $(ENVTEST) ## Time a burst against envtest and BENCH_BASE, the controller's share, and ten times the load
-	CTRLSIM_SPEED_BASE=$(base)/speed.test $(speed) -bench 'Peers|Base|Share|Tenfold|Growth/hosts=$(BENCH_HOSTS)$$' -benchtime 1x
+	CTRLSIM_SPEED_BASE=$(base-build)/speed.test $(speed) -bench 'Peers|Base|Share|Tenfold|Growth/hosts=$(BENCH_HOSTS)$$' -benchtime 1x
 
 # The earlier commit gets today's controller and load, so that only the simulator differs.
 .PHONY: bench-base
 bench-base:
-	rm -rf $(base)/source && mkdir -p $(base)/source
-	git archive $(BENCH_BASE) | tar -x -C $(base)/source
-	rm -f $(base)/source/test/speed/*_test.go
-	cp $(addprefix test/speed/,burst_test.go main_test.go widget_test.go) $(base)/source/test/speed
-	go -C $(base)/source test -vet=off -ldflags='-s -w' -c -o $(base)/speed.test ./test/speed
+	rm -rf $(base-build)/source && mkdir -p $(base-build)/source
+	git archive $(BENCH_BASE) | tar -x -C $(base-build)/source
+	rm -f $(base-build)/source/test/speed/*_test.go
+	cp $(addprefix test/speed/,burst_test.go main_test.go widget_test.go) $(base-build)/source/test/speed
+	go -C $(base-build)/source test -vet=off -ldflags='-s -w' -c -o $(base-build)/speed.test ./test/speed
+	rm -rf $(base-build)/source
 
 .PHONY: bench-peers
 bench-peers: $(ENVTEST) ## Time one controller and load on ctrlsim and on envtest

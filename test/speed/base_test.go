@@ -36,6 +36,7 @@ func thisBinary(tb testing.TB) string {
 
 // BenchmarkBase times the burst on this commit and on an earlier one, in turn.
 func BenchmarkBase(b *testing.B) {
+	const turns = 3 // the machine's speed drifts
 	base := os.Getenv(baseBinary)
 	if base == "" {
 		b.Skip("it needs the build of an earlier commit: use make bench-systems")
@@ -44,11 +45,13 @@ func BenchmarkBase(b *testing.B) {
 		b.Run(fmt.Sprint("workers=", workers), func(b *testing.B) {
 			f := figures{}
 			for b.Loop() {
-				then, _ := burstOf(b, base, workers, 2000)
-				now, _ := burstOf(b, thisBinary(b), workers, 2000)
-				f.add("base-s", then)
-				f.add("ctrlsim-s", now)
-				f.add("x-base", then/now)
+				for range turns {
+					then, _ := burstOf(b, base, workers, 2000)
+					now, _ := burstOf(b, thisBinary(b), workers, 2000)
+					f.add("base-s", then)
+					f.add("ctrlsim-s", now)
+					f.add("x-base", then/now)
+				}
 			}
 			f.report(b)
 		})

@@ -14,9 +14,8 @@ import (
 
 const (
 	// asBurst makes the test binary print the seconds of a burst, for the number of workers that it holds.
-	asBurst = "CTRLSIM_SPEED_BURST"
-	// burstRuns is enough for a mean. One run is over too soon to meet the same machine as its peer.
-	burstRuns = 5
+	asBurst   = "CTRLSIM_SPEED_BURST"
+	burstRuns = 3
 )
 
 func printBurst(setting string) {
