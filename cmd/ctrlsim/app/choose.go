@@ -130,6 +130,11 @@ func (s systems) load(path string) ([]choice, error) {
 			found = append(found, choice{Scenario: scenario, shared: inFile[scenario.File()] > 1})
 			continue
 		}
+		if i < 0 && scenario.System() == "" {
+			errs = append(errs, systemPos(scenario).Errorf(
+				"the scenario names nothing to test: give it `programs`, a `system`, or `extends` with a scenario that has one, such as install.yaml"))
+			continue
+		}
 		if i < 0 {
 			errs = append(errs, systemPos(scenario).Errorf("%s", input.Unknown("system", scenario.System(), s.names())))
 			continue
