@@ -2,6 +2,9 @@
 
 docs-long = go test -vet=off -count=1 -timeout 4h -tags long ./test/docs
 
+test-tutorial: $(ACTIONLINT)
+test-tutorial: export ACTIONLINT := $(ACTIONLINT)
+
 .PHONY: test-docs-real-bug
 test-real-bug: test-docs-real-bug
 test-docs-real-bug: ## Run the README's example of a real bug

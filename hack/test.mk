@@ -55,7 +55,7 @@ test-patched-next: ## Test the patched runtime on the next Go release, which GOT
 	GOTOOLCHAIN=$(NEXT_GO) $(patched-test) ./internal/overlay ./internal/lockstep -skip Operator -runs $(PATCHED_RUNS)
 
 .PHONY: test-tutorial
-test-tutorial: ## Follow the tutorial in a new module, from init to the gate
+test-tutorial: ## Follow the tutorial and the how-to guides in a copy of examples/guestbook
 	go test -vet=off -count=1 -tags slow -timeout 30m -run TestTutorial ./test/docs
 
 .PHONY: test-kubebuilder

@@ -25,8 +25,8 @@
 //   - sh: each line is such a command, with no output shown.
 //   - yaml: a whole Scenario is run, and must pass. If a command of the page names its file, that
 //     command runs it instead. A part of a scenario, which is a map of top-level keys or a list of
-//     steps, must fit the JSON Schema. A built-in Kubernetes object must decode strictly. The
-//     steps of a GitHub Actions workflow are run; see runWorkflow.
+//     steps, must fit the JSON Schema. A built-in Kubernetes object must decode strictly. A
+//     GitHub Actions workflow is given to actionlint, and its steps are run; see runWorkflow.
 //   - go: the lines must be taken from one Go file of the repository, in order. Indentation does not
 //     count, and a line of "// ..." stands for any lines.
 //   - json: it must be a value, or the members of an object.
@@ -51,9 +51,9 @@
 //
 // The block is run by a slower suite. "make test-tutorial" follows a page's tutorial blocks in a
 // copy of examples/guestbook in which "ctrlsim init" has been run, so they can use programs. That
-// is the default suite of docs/tutorial.md and docs/how-to/. "make test-real-bug" has Argo Rollouts
-// v1.7.2 and v1.8.5. "make test-docs-long", which CI leaves out, may build any example, and has
-// bin/gallery and bin/cert-manager.
+// is the default suite of docs/tutorial.md and docs/how-to/, where "suite: quick" gives a block
+// back to "make test". "make test-real-bug" has Argo Rollouts v1.7.2 and v1.8.5. "make
+// test-docs-long", which CI leaves out, may build any example, and has bin/gallery and bin/cert-manager.
 //
 //	<!-- covered by: make test-e2e -->
 //	<!-- covered by: cmd/manager/main_test.go -->

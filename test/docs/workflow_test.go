@@ -18,14 +18,19 @@ type job struct {
 	Steps    []struct{ Name, Run string }
 }
 
-// runWorkflow runs the `run` steps of a workflow: its jobs in the order of their `needs`, and each
-// once for every `shard` of its matrix. The jobs share the page's folder, which stands in for their
-// artifacts. The step named "Install ctrlsim" is left to `make test-install`, and $SEEDS is small.
+// runWorkflow gives a workflow to actionlint, from $ACTIONLINT or the PATH, and runs its `run` steps.
+// Jobs that need another come last, and each runs once for every `shard` of its matrix. The jobs share
+// the page's folder, which stands in for their artifacts. The step named "Install ctrlsim" is left to
+// `make test-install`, and $SEEDS is small.
 func (r *reader) runWorkflow(b block) {
 	var w struct{ Jobs map[string]job }
 	if err := yaml.Unmarshal([]byte(b.text), &w); err != nil {
 		r.Fatalf("%s:%d: %v", r.page.path, b.line, err)
 	}
+	if b.file() == "" {
+		r.Fatalf("%s:%d: a workflow must begin with its file's path", r.page.path, b.line)
+	}
+	r.run(command{text: `"${ACTIONLINT:-actionlint}" ` + b.file(), line: b.line})
 	r.env = append(r.env, "SEEDS=2", "GITHUB_STEP_SUMMARY="+filepath.Join(r.TempDir(), "summary.md"))
 	ran := 0
 	for _, j := range slices.SortedFunc(maps.Values(w.Jobs), func(a, b job) int { return cmp.Compare(a.Needs, b.Needs) }) {
