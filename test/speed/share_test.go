@@ -9,6 +9,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
+	"math"
 	"runtime/pprof"
 	"syscall"
 	"testing"
@@ -113,7 +114,7 @@ func TestTheShareIsThatOfLabeledGoroutines(t *testing.T) {
 		spin(t.Context())
 		pprof.Do(t.Context(), pprof.Labels("manager", "m"), spin)
 	})
-	if !(share > 0 && share < 1) {
+	if math.IsNaN(share) || share <= 0 || share >= 1 {
 		t.Errorf("half of the work has a label, and the share is %v", share)
 	}
 }

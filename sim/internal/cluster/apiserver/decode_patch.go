@@ -170,11 +170,12 @@ func (d *decoder) mergeQuickly(old *entry) object {
 }
 
 // mergeContent spares a custom resource the way through JSON, if a plain patch leaves its metadata
-// as it is, and gives it nothing to prune. What the patch does not touch is shared. It returns nil otherwise.
+// as it is, and gives it nothing to prune. What the patch does not touch is shared. It returns nil
+// otherwise, and for a kind that a webhook converts, whose numbers JSON may yet respell.
 func (d *decoder) mergeContent(old *entry, patch Object) object {
 	m, isCustom := d.body.model.(*customModel)
 	_, hasVersion := patch["apiVersion"]
-	if _, hasKind := patch["kind"]; !isCustom || m.hasEmbedded || hasVersion || hasKind {
+	if _, hasKind := patch["kind"]; !isCustom || m.hasEmbedded || m.resourceType.convertsByWebhook() || hasVersion || hasKind {
 		return nil
 	}
 	obj := *old.object().(*custom)
