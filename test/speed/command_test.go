@@ -13,6 +13,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/ctrlsim/ctrlsim/scenarios"
 )
@@ -77,7 +78,7 @@ func (g growth) run(tb testing.TB, size int) cost {
 	return command(tb, "run", g.scenario, "--variant", "default", "--set", fmt.Sprint(g.param, "=", size), "-o", "json")
 }
 
-// beside runs one size while another core runs a second over and over, so that
+// beside runs one size while another core runs a second at intervals, so that
 // both meet the same machine, whose speed drifts. It returns the second's mean.
 func (g growth) beside(tb testing.TB, size, other int) (large, small cost) {
 	done := make(chan struct{})
@@ -92,7 +93,7 @@ func (g growth) beside(tb testing.TB, size, other int) (large, small cost) {
 		select {
 		case <-done:
 			waiting = false
-		default:
+		case <-time.After(time.Duration(3 * c.seconds * float64(time.Second))):
 		}
 	}
 	return large, cost{cpuSeconds: small.cpuSeconds / runs, mebibytes: small.mebibytes / runs}
