@@ -29,8 +29,8 @@ type Cost struct {
 	Output                string
 }
 
-// Of runs a command, which must succeed. Programs and the sizes are
-// read while it runs, so they leave out its last twentieth of a second.
+// Of runs a command, which must succeed. Programs and the sizes are read while it
+// runs, so they may leave out its last hundredth, or its last twentieth of a second.
 func Of(tb testing.TB, cmd *exec.Cmd) (c Cost) {
 	tb.Helper()
 	var output bytes.Buffer
@@ -41,9 +41,9 @@ func Of(tb testing.TB, cmd *exec.Cmd) (c Cost) {
 	}
 	ended := make(chan error)
 	go func() { ended <- cmd.Wait() }()
-	for ticks := time.Tick(look); ; {
+	for {
 		select {
-		case <-ticks:
+		case <-time.After(max(look, time.Since(began)/100)):
 			c.sample(strconv.Itoa(cmd.Process.Pid))
 		case err := <-ended:
 			if err != nil {
