@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-
-	"github.com/ctrlsim/ctrlsim/internal/trace"
 )
 
 // Sort is the sort of a Difference.
@@ -45,25 +43,8 @@ type Difference struct {
 	// Doubtful says that a call which a correct controller may repeat can explain it.
 	Doubtful bool  `json:"-"`
 	Check    Check `json:"-"`
-}
-
-// Check states a Difference as a condition that the runs without faults meet: the sum of
-// some measures, or the peak of one, stands in a relation to a number.
-type Check struct {
-	Measures []Measure
-	Peak     bool
-	Relation string
-	Bound    float64
-}
-
-// Measure is a measure of a scenario.
-type Measure struct {
-	// Type is count, created, changed or deleted, with Kind and Where; calls; or state, with Key.
-	Type                          string
-	Kind                          trace.Ref
-	Where                         string
-	Service, Operation, Path, Key string
-	Statuses                      []int
+	// Topic is a few words of Name, for the name of the check.
+	Topic string `json:"-"`
 }
 
 // Same reports whether two differences are about the same count.

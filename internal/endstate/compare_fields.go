@@ -65,7 +65,7 @@ func (f field) difference(sort Sort, names []string, want, got string, check Che
 		sort = MissingRollout
 	}
 	d := f.kind.difference(sort, names, f.path.String()+": "+want, f.path.String()+": "+got, check)
-	d.Name += "." + f.path.String()
+	d.Name, d.Topic = d.Name+"."+f.path.String(), f.path.topic()
 	return d
 }
 
@@ -93,16 +93,15 @@ func (f Field) valueOf(names []string) string {
 // have this field, or one that differs from it only in an identifier.
 func (f field) atTheEnd(gained int) (Difference, bool) {
 	n, base := f.holders(), f.bases[0]
-	present := f.kind.check("count", f.path.holds(""), "==", n.least)
 	switch {
 	case f.path.under("status") && countsTries.MatchString(f.path.last()):
 		return Difference{}, false
 	case n.fewer() && gained < 0:
 		names := only(base.Holders.Names, f.run.Holders.Names)
-		return f.difference(MissingWrite, names, base.valueOf(names), "absent", present), true
+		return f.difference(MissingWrite, names, base.valueOf(names), "absent", f.filled()), true
 	case n.more() && gained > 0 && base.Removed:
 		names := only(f.run.Holders.Names, base.Holders.Names)
-		return f.difference(MissingWrite, names, "absent", f.run.valueOf(names), present), true
+		return f.difference(MissingWrite, names, "absent", f.run.valueOf(names), f.presence()), true
 	}
 	lost, won := f.moved()
 	for _, want := range lost {
@@ -111,14 +110,14 @@ func (f field) atTheEnd(gained int) (Difference, bool) {
 		}
 		names := only(base.Values[want].Names, orZero(f.run.Values[want]).Names)
 		if sort, got := f.instead(want, won); sort != "" {
-			return f.difference(sort, names, shown(want), got, f.kind.check("count", f.path.holds(want), ">=", f.holdersOf(want).least)), true
+			return f.difference(sort, names, shown(want), got, f.value(want, ">=")), true
 		}
 	}
 	// An item of a list that should have been taken out.
 	for _, got := range won {
 		if slices.Contains(base.Replaced[got], "") && f.path.manyValued() && len(lost) == 0 && f.holdersOf(got).more() {
 			names := only(f.run.Values[got].Names, orZero(base.Values[got]).Names)
-			return f.difference(MissingWrite, names, "without "+shown(got), "with "+shown(got), f.kind.check("count", f.path.holds(got), "<=", f.holdersOf(got).most)), true
+			return f.difference(MissingWrite, names, "without "+shown(got), "with "+shown(got), f.value(got, "<=")), true
 		}
 	}
 	return Difference{}, false
@@ -182,11 +181,6 @@ func (f field) clashes(want, got string) bool {
 // history compares how often the field was set.
 func (f field) history() []Difference {
 	sets := part(f.sides, func(f Field) Tally { return f.Sets })
-	check := func(relation string, bound int) Check {
-		c := f.kind.check("created", f.path.holds(""), relation, bound)
-		c.Measures = append(c.Measures, Measure{Type: "changed", Kind: f.kind.ref, Where: f.path.changed()})
-		return c
-	}
 	times := func(n int) string {
 		return cmp.Or(map[int]string{0: "never set", 1: "set once"}[n], fmt.Sprintf("set %d times", n))
 	}
@@ -196,12 +190,12 @@ func (f field) history() []Difference {
 	drawn := slices.ContainsFunc(values, func(value string) bool { return !f.holdersOf(value).steady() })
 	dated := slices.ContainsFunc(values, isTime)
 	if n, yes := missed(sets); yes && n.steady() && (f.path.inTemplate() || secret || drawn && (!dated || !f.path.under("metadata"))) {
-		return []Difference{f.difference(MissingWrite, f.run.Holders.Names, times(n.least), times(n.got), check(">=", n.least))}
+		return []Difference{f.difference(MissingWrite, f.run.Holders.Names, times(n.least), times(n.got), f.setAgain(n.least))}
 	}
 	lost, _ := f.moved()
 	issued := secret || (drawn || len(lost) > 0) && !dated && !f.path.under("metadata") && !slices.ContainsFunc(values, isNumber) && !f.kind.names(values)
 	if n, allowed, yes := exceeded(sets); yes && (issued || f.path.inTemplate()) && f.kind.ref.Group != "admissionregistration.k8s.io" {
-		return []Difference{f.difference(ExtraWrite, f.run.Holders.Names, times(n.most), times(n.got), check("<=", allowed))}
+		return []Difference{f.difference(ExtraWrite, f.run.Holders.Names, times(n.most), times(n.got), f.timesSet("<=", allowed))}
 	}
 	return nil
 }

@@ -49,11 +49,7 @@ func (k kind) difference(sort Sort, names []string, want, got string, check Chec
 		subject += " and others"
 	}
 	subject = strings.TrimSpace(k.ref.Kind+" "+subject) + trace.InCluster(k.ref.Cluster)
-	return Difference{Sort: sort, Name: k.ref.Kind, Subject: subject, Want: want, Got: got, Check: check}
-}
-
-func (k kind) check(measure, where, relation string, bound int) Check {
-	return Check{Measures: []Measure{{Type: measure, Kind: k.ref, Where: where}}, Relation: relation, Bound: float64(bound)}
+	return Difference{Sort: sort, Name: k.ref.Kind, Subject: subject, Want: want, Got: got, Check: check, Topic: k.ref.Kind}
 }
 
 // only gives the names of some that others lack.
@@ -63,15 +59,18 @@ func only(some, others []string) []string {
 
 func (k kind) number() (Difference, bool) {
 	size := func(o Objects) int { return o.Count }
-	atTheEnd := func(sort Sort, names []string, n count) Difference {
+	atTheEnd := func(k kind, sort Sort, names []string, n count) Difference {
 		const words = "%d at the end"
-		return k.difference(sort, names, fmt.Sprintf(words, n.least), fmt.Sprintf(words, n.got), k.check("count", "", "==", n.least))
+		all := census{counted: func(o Objects) Holders { return Holders{o.Count, o.Names} }, words: "count", relation: "=="}
+		return k.difference(sort, names, fmt.Sprintf(words, n.least), fmt.Sprintf(words, n.got), k.check(all, k.scopes()))
 	}
 	if n := k.count(size); n.fewer() {
-		return atTheEnd(MissingObject, only(k.bases[0].Names, k.run.Names), n), true
+		return atTheEnd(k, MissingObject, only(k.bases[0].Names, k.run.Names), n), true
 	}
 	if n := k.fresh.count(size); n.more() {
-		d := atTheEnd(LeakedObject, only(k.run.Names, k.fresh.bases[0].Names), n)
+		fresh := k
+		fresh.sides = k.fresh
+		d := atTheEnd(fresh, LeakedObject, only(k.run.Names, k.fresh.bases[0].Names), n)
 		d.Firm = k.count(func(o Objects) int { return o.Orphans }).more()
 		return d, true
 	}
@@ -82,15 +81,15 @@ func (k kind) number() (Difference, bool) {
 func (k kind) history() (all []Difference) {
 	created := func(o Objects) Tally { return o.Created }
 	if n, yes := missed(part(k.sides, created)); yes {
-		all = append(all, k.difference(MissingObject, nil, fmt.Sprint(n.least, " created"), fmt.Sprint(n.got, " created"), k.check("created", "", ">=", n.least)))
+		all = append(all, k.difference(MissingObject, nil, fmt.Sprint(n.least, " created"), fmt.Sprint(n.got, " created"), k.total("created", ">=", n.least)))
 	} else if n, yes := missed(part(k.sides, func(o Objects) Tally { return o.Deleted })); yes {
-		all = append(all, k.difference(MissingDeletion, nil, fmt.Sprint(n.least, " deleted"), fmt.Sprint(n.got, " deleted"), k.check("deleted", "", ">=", n.least)))
+		all = append(all, k.difference(MissingDeletion, nil, fmt.Sprint(n.least, " deleted"), fmt.Sprint(n.got, " deleted"), k.total("deleted", ">=", n.least)))
 	}
 	peak := k.fresh.count(func(o Objects) int { return o.Peak })
 	if made, _, yes := exceeded(part(k.fresh, created)); yes && peak.more() && k.run.Created.Rounds > 0 {
 		const words = "%d created, and at most %d at a time"
-		d := k.difference(DuplicateObject, nil, fmt.Sprintf(words, made.most, peak.most), fmt.Sprintf(words, made.got, peak.got), k.check("count", "", "<=", peak.most))
-		d.Check.Peak = true
+		d := k.difference(DuplicateObject, nil, fmt.Sprintf(words, made.most, peak.most), fmt.Sprintf(words, made.got, peak.got), k.total("count", "<=", peak.most))
+		d.Check[0].Peak = true
 		all = append(all, d)
 	}
 	return all

@@ -16,6 +16,7 @@ func compareCalls(key string, run *State, bases []*State) []Difference {
 			m.Service, m.Operation, m.Path, m.Statuses = c.Service, c.Operation, c.Path, append(m.Statuses, c.Statuses...)
 		}
 	}
+	m.Words = m.Service + " " + m.Operation + " calls"
 	slices.Sort(m.Statuses)
 	m.Statuses = slices.Compact(m.Statuses)
 	subject := strings.TrimSpace(m.Service + " " + m.Operation + " " + m.Path)
@@ -26,7 +27,7 @@ func compareCalls(key string, run *State, bases []*State) []Difference {
 		return []Difference{{
 			Sort: sort, Name: m.Service + "." + m.Operation, Subject: subject,
 			Want: fmt.Sprint("successful calls: ", want), Got: fmt.Sprint("successful calls: ", got),
-			Check: Check{Measures: []Measure{m}, Relation: relation, Bound: float64(bound)},
+			Check: Check{m.is(relation, bound)}, Topic: m.Service + " " + m.Operation,
 		}}
 	}
 	tally, onAnyPath := part(calls, func(c Calls) Tally { return c.Tally }), part(states, func(s *State) Tally { return s.calls(m.Service, m.Operation) })
@@ -107,7 +108,8 @@ func compareModel(service string, run *State, bases []*State) (all []Difference)
 			Sort: ServiceState, Name: service + "." + key, Subject: service,
 			Want: fmt.Sprintf("%s: %v", key, want), Got: fmt.Sprintf("%s: %v", key, got),
 			Firm: leaked && want == 0, Doubtful: got > want && !leaked,
-			Check: Check{Measures: []Measure{{Type: "state", Service: service, Key: key}}, Relation: "==", Bound: want},
+			Check: Check{{Measures: []Measure{{Type: "state", Service: service, Key: key, Words: service + " " + key}}, Relation: "==", Bound: want}},
+			Topic: service + " " + key,
 		})
 	}
 	return all

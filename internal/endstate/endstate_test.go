@@ -148,6 +148,38 @@ func TestCompare(t *testing.T) {
 	}
 }
 
+func TestAChecksObjects(t *testing.T) {
+	const apps = "put App a {}; put App b {}; "
+	child := func(name, owner, data string) string {
+		return fmt.Sprintf("begin %s; put Map %s {metadata: {generateName: x, ownerReferences: [{kind: App, name: %[1]s}]}, data: {%[3]s}}; end", owner, name, data)
+	}
+	for name, c := range map[string]struct{ base, run, want string }{
+		"a missing object": {"begin a; put Map a {}; put Map b {}; end", "begin a; put Map a {}; end", "Map b count == 1"},
+		"a leaked object":  {"begin a; put Map a {}; put Map b {}; delete Map b; end", "begin a; put Map a {}; put Map b {}; end", "Map b count == 0"},
+		"a generated name": {child("p", "a", "k: v") + ";" + child("q", "b", "k: v"), child("p", "a", "k: v") + ";" + child("r", "b", ""), "Map of b with k >= 1"},
+		"a time that is set later, with no step": {
+			"begin a; put Map a {}; end" + strings.Repeat("; begin a; end", 5) + `; begin a; put Map a {data: {at: "2026-01-01T00:00:00Z"}}; end`, "begin a; put Map a {}; end",
+			"Map a with at == 1\nMap a at changes >= 1",
+		},
+		"a value that all have": {
+			apps + "begin a; put App a {status: {phase: Up}}; put App b {status: {phase: Up}}; end", apps + "begin a; put App a {status: {phase: Up}}; end", "App b with phase >= 1",
+		},
+		"a value that another may get": {
+			apps + "begin a; put App a {status: {turn: First}}; put App b {status: {turn: Last}}; end", apps + "begin a; put App a {status: {turn: First}}; end", "App with turn >= 1",
+		},
+	} {
+		var got []string
+		for _, d := range Compare(play(t, c.run), []*State{play(t, c.base)}) {
+			for _, condition := range d.Check {
+				got = append(got, strings.Join(strings.Fields(fmt.Sprintln(condition.Measures[0].Words, condition.Relation, condition.Bound)), " "))
+			}
+		}
+		if strings.Join(got, "\n") != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
 func TestADuplicateIsFoundThoughASeedHasItToo(t *testing.T) {
 	const one, two = "begin a; put Job x {}; end", "; begin a; put Job y {}; end"
 	fresh := play(t, one)

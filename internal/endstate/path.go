@@ -39,10 +39,24 @@ func (p Path) last() string {
 	return ""
 }
 
+// topic gives the words that tell a field from others: its key without a domain, after the name of its item.
+func (p Path) topic() string {
+	name := ""
+	for _, segment := range p.segments() {
+		if strings.HasPrefix(segment, item) {
+			_, name, _ = strings.Cut(segment, "=")
+		}
+	}
+	key := p.last()
+	return name + " " + key[strings.LastIndexByte(key, '/')+1:]
+}
+
 func (p Path) under(key string) bool { return strings.HasPrefix(string(p)+separator, key+separator) }
 
+const template Path = "spec" + separator + "template"
+
 // inTemplate reports whether a change of the field replaces pods.
-func (p Path) inTemplate() bool { return p.under("spec" + separator + "template") }
+func (p Path) inTemplate() bool { return p.under(string(template)) }
 
 // whole cuts a path off at its first list.
 func (p Path) whole() Path {

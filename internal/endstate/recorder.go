@@ -2,6 +2,7 @@ package endstate
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"net/http"
 	"slices"
@@ -17,6 +18,10 @@ type Recorder struct {
 	state   State
 	end     time.Duration
 	over    bool
+	// stepAt is the time of the last step of the timeline, and asked that of the last one that changed an object.
+	stepAt, asked time.Duration
+	// reacting says that a reaction has come since that step.
+	reacting bool
 
 	objects map[trace.Ref]map[string]any
 	// makers has, for each object that a reconcile made, the request of that reconcile.
@@ -38,6 +43,11 @@ func NewRecorder(request Request, models func() map[string]map[string]float64) *
 
 // Observe takes the next event. What follows the scenario's end does not count.
 func (r *Recorder) Observe(e *trace.Event) {
+	if e.Type == trace.TypeStep {
+		if r.reacting = e.ByReaction(); !r.reacting {
+			r.stepAt = e.At
+		}
+	}
 	switch {
 	case r.over:
 		return
@@ -106,6 +116,9 @@ func (r *Recorder) changed(e *trace.Event) {
 	key, change := kindKey(e.Object), e.Change
 	kind := entry(&r.state.Kinds, key)
 	kind.Kind, kind.Written = trace.Ref{Cluster: e.Object.Cluster, Group: e.Object.Group, Kind: e.Object.Kind}, kind.Written || e.ByManager()
+	if e.Actor == trace.ScenarioActor && !r.reacting {
+		r.asked = r.stepAt
+	}
 	if change.New == nil {
 		if _, made := r.makers[e.Object]; !made {
 			r.gone[nameOf(e.Object)] = true
@@ -127,8 +140,53 @@ func (r *Recorder) changed(e *trace.Event) {
 	} else if e.ByManager() && beginsToGo(change) {
 		r.attempts.addRound(e, &kind.Deleted)
 	}
+	r.identify(e, kind)
 	if r.request.Kinds == nil || slices.Contains(r.request.Kinds, key) {
 		differing("", change.Old, change.New, func(path Path, from, to any) { r.fieldChanged(e, kind, path, from, to) })
+	}
+}
+
+func (r *Recorder) identify(e *trace.Event, kind *Objects) {
+	name := nameOf(e.Object).String()
+	o, known := kind.Identities[name]
+	if !known && len(kind.Identities) >= maxIdentities {
+		return
+	}
+	if e.Change.Old == nil {
+		o.Born, o.created = r.asked, e.At
+	}
+	metadata, _ := e.Change.New["metadata"].(map[string]any)
+	if owners, _ := metadata["ownerReferences"].([]any); len(owners) > 0 {
+		first, _ := owners[0].(map[string]any)
+		o.Owner = Owner{fmt.Sprint(first["kind"]), fmt.Sprint(first["name"])}
+	} else {
+		o.Owner = Owner{}
+	}
+	o.Namespace, o.Name, o.Generated, o.Written = e.Object.Namespace, e.Object.Name, metadata["generateName"] != nil, o.Written || e.ByManager()
+	if kind.Identities == nil {
+		kind.Identities = map[string]Identity{}
+	}
+	kind.Identities[name] = o
+}
+
+// settingUp is how long after its creation a change is taken for a part of making an object.
+const settingUp = 10 * time.Second
+
+// updated notes the step after which a field of an object has changed.
+func (r *Recorder) updated(e *trace.Event, kind *Objects, path Path) {
+	name := nameOf(e.Object).String()
+	if _, known := kind.Identities[name]; !known || e.Change.Old == nil {
+		return
+	}
+	f := entry(&kind.Fields, path)
+	if f.Updates == nil {
+		f.Updates = map[string][]time.Duration{}
+	}
+	if e.At-kind.Identities[name].created > settingUp && !slices.Contains(f.Later, name) {
+		f.Later = append(f.Later, name)
+	}
+	if times := f.Updates[name]; len(times) < maxUpdates && !slices.Contains(times, r.asked) {
+		f.Updates[name] = append(times, r.asked)
 	}
 }
 
@@ -143,7 +201,7 @@ func beginsToGo(c *trace.Change) bool {
 const maxReplaced = 32
 
 func (r *Recorder) fieldChanged(e *trace.Event, kind *Objects, path Path, from, to any) {
-	if !path.under("status") {
+	if r.updated(e, kind, path); !path.under("status") {
 		whole := entry(&kind.Fields, path)
 		whole.Own = whole.Own || e.ByManager()
 		r.attempts.count(e, &whole.Sets)

@@ -10,6 +10,8 @@
 package endstate
 
 import (
+	"time"
+
 	"github.com/ctrlsim/ctrlsim/internal/trace"
 )
 
@@ -55,9 +57,26 @@ type Objects struct {
 	Orphans          int `json:",omitempty"`
 	Created, Deleted Tally
 	Names            []string
+	// Identities has the first objects that there ever were, by name.
+	Identities map[string]Identity `json:",omitempty"`
 	// Fields has each field that one of them has, or that the controller has written.
 	Fields map[Path]*Field `json:",omitempty"`
 }
+
+// Identity is what a check can tell an object by.
+type Identity struct {
+	Namespace, Name string
+	Owner           Owner `json:",omitzero"`
+	// Generated says that the API server drew its name, and Written that the controller has written it.
+	Generated, Written bool `json:",omitempty"`
+	// Born is the time of the last step before its creation. Only steps that change an object count.
+	Born time.Duration `json:",omitempty"`
+
+	created time.Duration
+}
+
+// Owner is an object's first owner.
+type Owner struct{ Kind, Name string }
 
 // Field is one field over all objects of a kind.
 type Field struct {
@@ -70,6 +89,10 @@ type Field struct {
 	Replaced map[string][]string `json:",omitempty"`
 	// Sets counts the creations with it and the changes of it. A list counts as a whole, and status not at all.
 	Sets Tally `json:",omitzero"`
+	// Updates has, by object, the times of the steps after which it changed. A list counts as a whole.
+	Updates map[string][]time.Duration `json:",omitempty"`
+	// Later has the objects in which it changed well after their creation.
+	Later []string `json:",omitempty"`
 }
 
 // Holders is a number of objects, with the names of the first few.
@@ -106,6 +129,12 @@ func (s *State) Written() []string {
 
 // maxNames bounds the names that are kept to tell of a difference.
 const maxNames = 50
+
+// These bound the Identities of a kind, and the Updates of one object's field.
+const (
+	maxIdentities = 4 * maxNames
+	maxUpdates    = 64
+)
 
 func (h *Holders) add(name string) {
 	if h.Count++; len(h.Names) < maxNames {

@@ -42,6 +42,11 @@ func withoutIdentifiers(text string) string {
 	return identifier.ReplaceAllString(drawnSuffix.ReplaceAllString(text, "-0"), "0")
 }
 
+// isChosenName reports whether a child is named for something that was picked, such as a port, and not for its owner.
+func isChosenName(name, owner string) bool {
+	return identifier.MatchString(name) && !strings.Contains(name, owner)
+}
+
 func isTime(value string) bool {
 	text, _ := strconv.Unquote(value)
 	_, err := time.Parse(time.RFC3339, text)

@@ -75,6 +75,7 @@ func (f flaw) check(t *testing.T, scenario string) {
 	explore, found := "explore testdata/scenarios/"+scenario+" --set "+f.params, filepath.Join(t.TempDir(), "found.yaml")
 	ctrlsim(t, 1, explore+" --set flawed=true --runs 16 --out "+found, f.fault, f.difference)
 	ctrlsim(t, 1, "run "+found, "FAIL: (missing|extra|leaked|duplicate)-")
+	ctrlsim(t, 1, "run --set firstStamp=AtCreation "+found, "FAIL: (missing|extra|leaked|duplicate)-")
 	ctrlsim(t, 0, "run --set flawed=false "+found)
 	if out := ctrlsim(t, 0, explore+" --runs "+*mendedRuns); bytes.Contains(out, []byte("warning")) {
 		t.Errorf("the mended twin draws a warning:\n%s", out)
@@ -90,12 +91,54 @@ func TestFlawsAreFoundWithNoCheckWritten(t *testing.T) {
 	}
 }
 
+func TestAnOldValueDoesNotPassASavedFind(t *testing.T) {
+	for stamp, check := range map[string]string{
+		"Hash": `missing-rollout-config-hash: "deploymentShopWithConfigHash >= 1"`,
+		"Time": `missing-rollout-restarted-at: "deploymentShopTemplateChanges > at(deploymentShopTemplateChanges, duration('59.999s'))"`,
+	} {
+		t.Run(stamp, func(t *testing.T) {
+			t.Parallel()
+			found := filepath.Join(t.TempDir(), "found.yaml")
+			out := ctrlsim(t, 1, "explore testdata/scenarios/rollout.yaml --faults crash --heal 2m --runs 16 --set flawed=true --set stamp="+stamp+" --out "+found,
+				`missing rollout: Deployment default/shop\n.*\n.*: absent\nif the state marked \+ is correct too`)
+			out = append(out, ctrlsim(t, 1, "run --set firstStamp=AtCreation "+found, "FAIL: missing-rollout-")...)
+			if other := regexp.MustCompile(`(object|explain): .*(bystander|blog)`).Find(out); other != nil {
+				t.Errorf("the failure names another object: %s", other)
+			}
+			ctrlsim(t, 0, "run --set flawed=false "+found)
+			ctrlsim(t, 0, "run --set flawed=false --set firstStamp=AtCreation "+found)
+			if stamp == "Time" {
+				ctrlsim(t, 0, "run --set flawed=false --set stamp=Hash "+found)
+			}
+			saved, err := os.ReadFile(found)
+			for _, want := range []string{check, "absent\napiVersion: ctrlsim.dev/v1alpha1\nkind: Scenario\nname: rollout\n", "namespace: default\n      name: shop\n"} {
+				if !bytes.Contains(saved, []byte(want)) {
+					t.Errorf("the file lacks %q (%v):\n%s", want, err, saved)
+				}
+			}
+		})
+	}
+}
+
+func TestNothingFoundSaysWhatWasNeverDone(t *testing.T) {
+	t.Parallel()
+	for scenario, want := range map[string]string{
+		"idle.yaml":                              "nothing found.*\nthis scenario never creates any App, ",
+		"ports.yaml":                             "nothing found.*\nthis scenario never updates or deletes any App, ",
+		"rollout.yaml":                           "nothing found.*\nthis scenario never deletes any App, ",
+		"system.yaml --set controller=finalizer": "nothing found.*\ngo on: ",
+	} {
+		ctrlsim(t, 0, "explore --faults crash --runs 1 testdata/scenarios/"+scenario, want, "go on: .* --parallel 1 ")
+	}
+}
+
 // The workers meet only if one's call is held up, and the mended twin may give out its ports in any order.
 func TestAnOrderOfWorkersIsFoundAndReplayed(t *testing.T) {
 	t.Parallel()
 	explore, found := "explore testdata/scenarios/ports.yaml --faults order", filepath.Join(t.TempDir(), "found.yaml")
 	ctrlsim(t, 1, explore+" --set flawed=true --runs 40 --out "+found, `wrong value: App default/\w+\n  - status.port: "800\d"\n  \+ status.port: "800\d", which 2 then have`)
-	ctrlsim(t, 1, "run "+found, "FAIL: wrong-value-1")
+	ctrlsim(t, 1, "run "+found, "FAIL: wrong-value-port")
+	ctrlsim(t, 0, "run --set flawed=false "+found)
 	ctrlsim(t, 0, explore+" --runs "+*mendedRuns)
 }
 
@@ -103,7 +146,7 @@ func TestEverySortOfFieldBecomesACheck(t *testing.T) {
 	t.Parallel()
 	ctrlsim(t, 1, "explore testdata/scenarios/system.yaml --set controller=announce --set flawed=true --faults crash --runs 8",
 		`- status.conditions\[Ready\].status: "True"\n  \+ .*"False"`, `- status.flags.it's/ready: true`, `- status.ports\[\]: 443`,
-		"FAIL: missing-write-1, missing-write-2, missing-write-3\n")
+		"FAIL: missing-write-ready-status, missing-write-ready, missing-write-ports\n")
 }
 
 func TestALeakShowsInAModel(t *testing.T) {

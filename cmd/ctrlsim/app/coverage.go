@@ -13,8 +13,11 @@ import (
 )
 
 func (r searched) coverageText() string {
-	text := fmt.Sprintf("explored %s: %s on %s, %d with several faults\n", printable.Line(r.Case),
-		results.Count(r.Runs, "run"), results.Count(r.Seeds, "seed"), r.Combinations)
+	bare := r.Runs - r.Further
+	for _, p := range r.Points {
+		bare -= p.Tried
+	}
+	text := fmt.Sprintf("explored %s: %s\n  %s without added faults\n", printable.Line(r.Case), results.Count(r.Runs, "run"), results.Count(bare, "run"))
 	for _, p := range r.Points {
 		text += fmt.Sprintf("  %d of %s", p.Skipped+p.Tried, results.Count(p.Total, printable.Line(string(p.Family))+" point"))
 		if p.Skipped > 0 {
@@ -25,11 +28,11 @@ func (r searched) coverageText() string {
 		}
 		text += "\n"
 	}
+	if r.Further > 0 {
+		text += fmt.Sprintf("  %s after the points, %d of them with several faults\n", results.Count(r.Further, "further run"), r.Combinations)
+	}
 	if r.Repeats > 0 {
 		text += fmt.Sprintf("  %d of %s of those points, for other objects or at other times\n", r.RepeatsTried, results.Count(r.Repeats, "repeat"))
-	}
-	if r.Further > 0 {
-		text += fmt.Sprintf("  %s; in %d of all runs with faults the controller went a new way\n", results.Count(r.Further, "further run"), r.Novel)
 	}
 	if r.Surveyed > 0 {
 		text += fmt.Sprintf("  no points after %s, by when the run had made too many calls to follow\n", trace.Clock(r.Surveyed))
@@ -70,21 +73,42 @@ func (x *exploration) goOn(t task, r *explore.Report, given func(flag string) bo
 	return commandLine("explore", words...)
 }
 
-func nothingFound(c explore.Coverage) string {
+// nothingFound says how far a search without a find has come, and what it could not reach.
+func (r searched) nothingFound() string {
 	var parts []string
 	total, tried, left := 0, 0, 0
-	for _, p := range c.Points {
+	for _, p := range r.Points {
 		if total, tried, left = total+p.Total, tried+p.Tried, left+p.Left(); p.Left() > 0 {
 			parts = append(parts, fmt.Sprint(p.Left(), " ", printable.Line(string(p.Family))))
 		}
 	}
-	if left > 0 {
-		return fmt.Sprintf("nothing found so far, with %d of %s left: %s", left, results.Count(total, "point"), strings.Join(parts, ", "))
+	scope := ""
+	if r.Shard != nil {
+		scope = " of this shard"
 	}
-	return fmt.Sprintf("nothing found at %s and in %s; no point is left", results.Count(tried, "point"), results.Count(c.Further, "further run"))
+	points := results.Count(total, "point") + scope
+	var text string
+	switch {
+	case left > 0:
+		text = fmt.Sprintf("nothing found so far, with %d of %s left: %s\n", left, points, strings.Join(parts, ", "))
+	case total == 0:
+		text = "nothing found, but there was no point" + scope + " at which to add a fault\n"
+	case tried < total:
+		text = fmt.Sprintf("nothing found: with the earlier search, every single fault was tried (%s)\n", points)
+	default:
+		text = fmt.Sprintf("nothing found: every single fault was tried (%s)\n", points)
+	}
+	for _, u := range r.Unexercised {
+		text += fmt.Sprintf("this scenario never %ss any %s, so the controller's code for that was not searched\n",
+			printable.Line(strings.Join(u.Verbs, "s or ")), printable.Line(u.Kind))
+	}
+	if left == 0 && len(r.GoOn) > 0 {
+		text += "you can stop here; going on tries repeats, combinations of faults and other schedules, which never run out\n"
+	}
+	return text
 }
 
-// arguments gives the words that make the same plan again, from a place on.
+// arguments gives the words that make the same search again, from a place on.
 func (x *exploration) arguments(t task, from int, given func(flag string) bool) []string {
 	words := t.arguments()
 	if given("faults") {
@@ -98,6 +122,9 @@ func (x *exploration) arguments(t task, from int, given func(flag string) bool) 
 	}
 	for _, name := range x.ignore {
 		words = append(words, "--ignore", name)
+	}
+	if given("parallel") {
+		words = append(words, "--parallel", fmt.Sprint(x.parallel))
 	}
 	if x.shard != "" {
 		words = append(words, "--shard", x.shard)

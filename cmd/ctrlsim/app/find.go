@@ -64,7 +64,7 @@ func (f found) text() string {
 		text += "\n  " + printable.Line(fault)
 	}
 	if text += "\n\n"; len(f.Differences) > 0 {
-		text += fmt.Sprintf("the end state without added faults (-), and in this run (+):\n%sif that is right too, pass --ignore %s\n\n",
+		text += fmt.Sprintf("the end state without added faults (-), and in this run (+):\n%sif the state marked + is correct too, pass --ignore %s\n\n",
 			differenceLines(f.Differences), printable.Line(summary.Quote(explore.EndState+":"+f.Differences[0].Name)))
 	}
 	return text

@@ -69,7 +69,7 @@ func (s searched) tell(c *cli, as format) error {
 func (s searched) writeTable(c *cli) error {
 	text := s.coverageText()
 	if len(s.Finds) == 0 {
-		text += "\n" + nothingFound(s.Coverage) + "\n"
+		text += "\n" + s.nothingFound()
 		for _, command := range s.GoOn {
 			text += "go on: " + printable.Line(command) + "\n"
 		}

@@ -3,6 +3,8 @@ package flaws
 import (
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
 	"net/http"
 	"strconv"
 	"time"
@@ -32,9 +34,15 @@ func (r *reconciler) configure(ctx context.Context, a *app) error {
 	}
 	workload := workloadOf(a)
 	if _, err := controllerutil.CreateOrPatch(ctx, r, workload, func() error {
-		if restart {
-			metav1.SetMetaDataAnnotation(&workload.Spec.Template.ObjectMeta, "restartedAt", time.Now().Format(time.RFC3339))
+		// To stamp a new workload too looks like a fix, and is none.
+		if !restart && (workload.ResourceVersion != "" || text(a, "spec", "firstStamp") != "AtCreation") {
+			return nil
 		}
+		key, value := "restartedAt", time.Now().Format(time.RFC3339)
+		if text(a, "spec", "stamp") == "Hash" {
+			key, value = "example.com/config-hash", fmt.Sprintf("%.6x", sha256.Sum256([]byte(level)))
+		}
+		metav1.SetMetaDataAnnotation(&workload.Spec.Template.ObjectMeta, key, value)
 		return nil
 	}); err != nil {
 		return err

@@ -25,6 +25,8 @@ type Coverage struct {
 	Surveyed time.Duration `json:"surveyedNanos,omitempty"`
 	// Strangers are the kinds that have no points, as the scenario cannot name them.
 	Strangers []string `json:"unknownKinds,omitempty"`
+	// Unexercised has what the scenario never does, and the search therefore cannot reach.
+	Unexercised []Unexercised `json:"unexercised,omitempty"`
 	// Warnings counts the runs with each kind of finding that does not fail.
 	Warnings map[string]int `json:"warnings,omitempty"`
 	// Doubts counts the runs with each difference in the end state that is no find.
@@ -51,6 +53,7 @@ func (c *Coverage) expect(p *plan) {
 	if c.Strangers = p.survey.strangers; p.survey.reach < p.survey.duration {
 		c.Surveyed = p.survey.reach
 	}
+	c.Unexercised = p.survey.unexercised()
 	for _, family := range p.Faults {
 		c.Points = append(c.Points, PointCoverage{Family: family})
 	}
@@ -119,7 +122,7 @@ func (c *Coverage) Join(shard Coverage) {
 	c.Runs, c.Combinations = c.Runs+shard.Runs, c.Combinations+shard.Combinations
 	c.Repeats, c.RepeatsTried = c.Repeats+shard.Repeats, c.RepeatsTried+shard.RepeatsTried
 	c.Further, c.Novel = c.Further+shard.Further, c.Novel+shard.Novel
-	c.Surveyed, c.Strangers = shard.Surveyed, shard.Strangers
+	c.Surveyed, c.Strangers, c.Unexercised = shard.Surveyed, shard.Strangers, shard.Unexercised
 	for _, p := range shard.Points {
 		of := c.of(p.Family)
 		*of = PointCoverage{p.Family, of.Total + p.Total, of.Skipped + p.Skipped, of.Tried + p.Tried, of.Idle + p.Idle}

@@ -259,5 +259,23 @@ func standalone(root *yamldoc.Node, seed int64, prefix string) *yamldoc.Node {
 	if seed != 1 {
 		root = with(root, "seed", plain(strconv.FormatInt(seed, 10)))
 	}
-	return relocate(root, func(*yamldoc.Node) string { return prefix })
+	return inUsualOrder(relocate(root, func(*yamldoc.Node) string { return prefix }))
+}
+
+// usualOrder is that of a scenario's keys. The empty one stands for the rest, which set the stage.
+var usualOrder = []string{
+	"apiVersion", "kind", "name", "description", "system", "seed", "start", "duration", "params", "",
+	"timeline", "reactions", "measures", "show", "converged", "invariants", "expect", "findings", "variants",
+}
+
+func inUsualOrder(root *yamldoc.Node) *yamldoc.Node {
+	place := func(e yamldoc.Entry) int {
+		if i := slices.Index(usualOrder, e.Key.Text); i >= 0 {
+			return i
+		}
+		return slices.Index(usualOrder, "")
+	}
+	root = without(root)
+	slices.SortStableFunc(root.Entries, func(a, b yamldoc.Entry) int { return place(a) - place(b) })
+	return root
 }
