@@ -20,10 +20,10 @@ var atFault = map[string]struct{ object, field, write string }{
 	"status-defeats-backoff": {`of Widget default/w `, `changes status.message`, `widget updated Widget default/w: status.message: "request 9: .* -> "request 10: `},
 	"slow-recovery":          {`object: +Widget default/w `, `status.ready is true`, `(?s)write: +38m30\.\d+s widget updated Widget default/w.*backoff in 16m40s`},
 	"crash-between-writes":   {`ConfigMap default/w is deleted`, `data.size was "small"`, `(?s)write: +2m0\.\d+s widget deleted ConfigMap default/w.*stopped: crash`},
-	"finalizer-vs-namespace": {`Secret shop/w was gone`, `widget updated Widget shop/w: metadata.finalizers: .*clean-up`, `write: .* namespaces deleted Secret shop/w`},
+	"finalizer-vs-namespace": {`Secret shop/w was gone`, `widget updated Widget shop/w: metadata.finalizers: .*clean-up`, `write: .* the namespace controller deleted Secret shop/w`},
 	"two-owners":             {`object: +Deployment default/w `, `spec.replicas is 2`, `write: .* widget updated Deployment default/w: spec.replicas: 5 -> 2`},
 	"blocked-worker":         {`(?s)object: +Widget default/quick-\d .*default/slow held one`, `status.ready is true`, `write: +5m0\.\d+s widget updated Widget default/quick-\d`},
-	"missing-verb":           {`Widget default/w does not count`, `status.ready is absent`, `(?s)write: +none has set this.*sent list Secret: 403`},
+	"missing-verb":           {`Widget default/w does not count`, `status.ready is absent`, `(?s)write: +no write has set this.*sent list Secret: 403`},
 	"two-budgets":            {`Pod default/web-0 counts towards pods`, `spec.nodeName is "node-0"`, `sent create Pod default/web-0 eviction: 500 .*more than one`},
 }
 

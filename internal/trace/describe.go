@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -32,9 +31,6 @@ func (e *Event) Describe(fields ...string) string { return Clock(e.At) + " " + e
 func (e *Event) Words(fields ...string) string {
 	return strings.Join(strings.Fields(e.words(fields)), " ")
 }
-
-// Author names the controller that caused the event, or else the actor.
-func (e *Event) Author() string { return cmp.Or(e.Controller, e.Actor) }
 
 func (e *Event) words(fields []string) string {
 	switch e.Type {

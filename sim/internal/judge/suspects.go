@@ -118,7 +118,7 @@ func (s *story) blameCounted(subject *subject, keys []any, sign int) bool {
 			r = counted[i]
 		}
 	}
-	s.suspect(r, "counts towards "+subject.Name+others(len(counted)-1), subject.fields(r))
+	s.suspect(r, "counts towards "+subject.Name+others(len(counted)-1, "other object also counts", "other objects also count"), subject.fields(r))
 	return true
 }
 
@@ -148,13 +148,14 @@ func (s *story) blameUncounted(subject *subject, keys []any) bool {
 		return false
 	}
 	r, reason := alike[0], "does not count towards "+subject.Name
+	more := others(len(alike)-1, "similar object also does not count", "similar objects also do not count")
 	switch fields, why := subject.explain("where", expr.Vars{Self: r.object}); nearest {
 	case 1:
-		s.suspect(r, reason+others(len(alike)-1)+", as the selector is "+subject.Objects.Selector.String(), subject.labels(r.object))
+		s.suspect(r, reason+", as the selector is "+subject.Objects.Selector.String()+more, subject.labels(r.object))
 	case 2:
-		s.suspect(r, "is deleted, and so "+reason+others(len(alike)-1), subject.fields(r))
+		s.suspect(r, "is deleted, and so "+reason+more, subject.fields(r))
 	default:
-		s.suspect(r, reason+others(len(alike)-1)+because(why), fields)
+		s.suspect(r, reason+because(why)+more, fields)
 	}
 	return true
 }
@@ -174,7 +175,7 @@ func (s *story) blameUndeleted(subject *subject, keys []any) {
 	if finalizers := metadataField(r, "finalizers"); finalizers.Value != nil {
 		fields = append(fields, finalizers)
 	}
-	s.suspect(r, "still exists"+others(len(present)-1), fields)
+	s.suspect(r, "still exists"+others(len(present)-1, "other object also does", "other objects also do"), fields)
 }
 
 func metadataField(r *record, name string) expr.Field {
@@ -269,9 +270,9 @@ func (s *story) suspect(r *record, reason string, fields []expr.Field) {
 	case len(r.writes) == 0:
 		writes = []string{"its writes are not kept in a run of this size"}
 	case r.writes[0].Change.Old == nil:
-		writes = []string{"none has set this; the last was: " + r.writes[len(r.writes)-1].Describe()}
+		writes = []string{"no write has set this; the last was: " + r.writes[len(r.writes)-1].Describe()}
 	default:
-		writes = []string{fmt.Sprintf("none since %s has changed this; the last was: %s", trace.Clock(r.writes[0].At), r.writes[len(r.writes)-1].Describe())}
+		writes = []string{fmt.Sprintf("no write has changed this since %s; the last was: %s", trace.Clock(r.writes[0].At), r.writes[len(r.writes)-1].Describe())}
 	}
 	if r.refused != nil {
 		writes = append(writes, r.refused.Describe())
@@ -324,11 +325,15 @@ func fieldWords(r *record, fields []expr.Field) (words []string) {
 	return words
 }
 
-func others(n int) string {
-	if n == 0 {
+// others says of how many more objects the same is true, in the words for one or for many.
+func others(n int, one, many string) string {
+	switch n {
+	case 0:
 		return ""
+	case 1:
+		return " (1 " + one + ")"
 	}
-	return fmt.Sprintf(" (like %d more)", n)
+	return fmt.Sprintf(" (%d %s)", n, many)
 }
 
 func because(why string) string {

@@ -74,7 +74,7 @@ measures:
 expect:
   it: >-
     `
-	const crowded = "\nPod shop/c counts towards perNode (like 1 more)\nspec.nodeName is \"n2\"\n3m scenario created Pod shop/c: spec.nodeName: \"n2\""
+	const crowded = "\nPod shop/c counts towards perNode (1 other object also counts)\nspec.nodeName is \"n2\"\n3m scenario created Pod shop/c: spec.nodeName: \"n2\""
 	const pending = "\nPod shop/b does not count towards running, as `self.status.?phase.orValue(\"\") == \"Running\"` is false\n" +
 		"status.phase is \"Pending\"\n2m scenario created Pod shop/b: status.phase: \"Pending\""
 	for check, want := range map[string]string{
@@ -83,8 +83,8 @@ expect:
 		`3 - running == 0`:                    "`3 - running == 0` is false: 1 == 0" + pending,
 		`most > 0 ? running >= 3 : gone == 9`: "`most > 0` is true: 1 > 0\n`running >= 3` is false: 2 >= 3" + pending,
 		`noted == 3`: "Pod shop/c does not count towards noted, as the selector is note=yes\nmetadata.labels.note is absent\n" +
-			"none has set this; the last was: 3m scenario created Pod shop/c",
-		`gone == 1`: "Pod shop/a still exists\nmetadata.deletionTimestamp is absent\nnone has set this; the last was: 1m scenario created Pod shop/a",
+			"no write has set this; the last was: 3m scenario created Pod shop/c",
+		`gone == 1`: "Pod shop/a still exists\nmetadata.deletionTimestamp is absent\nno write has set this; the last was: 1m scenario created Pod shop/a",
 		`peak('running') < 2`: "`peak(\"running\") < 2` is false: 2 < 2\nPod shop/c changed running at that moment\n" +
 			"status.phase is \"Running\"\n3m scenario created Pod shop/c: status.phase: \"Running\"",
 		`within(duration('10m'), noted > 0, running == 3)`: pending,
@@ -95,6 +95,20 @@ expect:
 		r.put(3*time.Minute, "c", pod{node: "n2", phase: "Running"})
 		r.wantBlamed(want)
 	}
+}
+
+func TestOthersLikeTheObjectAndAnOldFieldAreToldInWholeWords(t *testing.T) {
+	r := begin(t, `
+measures:
+  running: {count: {kind: Pod, where: "self.status.phase == 'Running'"}}
+expect: {it: running == 3}`)
+	r.put(time.Minute, "a", pod{phase: "Pending"})
+	r.put(time.Minute, "b", pod{phase: "Pending"})
+	for i := range 7 {
+		r.put(time.Duration(2+i)*time.Minute, "c", pod{phase: "Pending", note: string(rune('a' + i))})
+	}
+	r.wantBlamed("Pod shop/c does not count towards running, as `self.status.phase == \"Running\"` is false (2 similar objects also do not count)\n" +
+		"status.phase is \"Pending\"\nno write has changed this since 4m; the last was: 8m scenario updated Pod shop/c: metadata.labels.note: \"f\" -> \"g\"")
 }
 
 func TestAnObjectThatWasNeverMadeLeadsToTheWriteBeforeACrash(t *testing.T) {

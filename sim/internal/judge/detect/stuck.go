@@ -42,7 +42,7 @@ func (a addition) event(ref trace.Ref) *trace.Event {
 		}
 		return map[string]any{"metadata": map[string]any{"finalizers": finalizers}}
 	}
-	return &trace.Event{Seq: a.seq, At: a.at, Type: trace.TypeChange, Actor: a.author, Object: ref, Change: &trace.Change{Op: a.op, Old: state(a.from), New: state(a.to)}}
+	return &trace.Event{Seq: a.seq, At: a.at, Type: trace.TypeChange, Controller: a.author, Object: ref, Change: &trace.Change{Op: a.op, Old: state(a.from), New: state(a.to)}}
 }
 
 func finalizersOf(object map[string]any) []any {
