@@ -34,6 +34,9 @@ type Result struct {
 	Lacks []string `json:"lacks,omitempty"`
 	// Log has the last lines that the programs printed, in a run that did not pass.
 	Log []string `json:"log,omitempty"`
+	// StartupLines has the indexes in Log of what a process printed before its first reconcile,
+	// unless it never reconciled or it exited by itself. Stored results do not have it.
+	StartupLines []int `json:"-"`
 	// TraceHash identifies what happened, event by event.
 	TraceHash string `json:"traceHash"`
 	// ScenarioHash changes when the meaning of the scenario's variant does.

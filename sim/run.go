@@ -68,7 +68,7 @@ func newResult(options runopts.Options, spec *run.Spec, outcome *run.Outcome) *R
 		Backend:            options.Backend,
 	}
 	if result.Lacks = outcome.Lacks; !result.Passed {
-		result.Log = outcome.Log
+		result.Log, result.StartupLines = outcome.Log, outcome.StartupLines
 	}
 	if patched.Enabled {
 		result.Build = "patched"

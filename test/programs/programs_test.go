@@ -90,6 +90,7 @@ func TestAFailureShowsTheLog(t *testing.T) {
 	if events, err := os.ReadFile(trace); err != nil || !bytes.Contains(events, []byte(`"type":"log","actor":"operator/0"`)) {
 		t.Errorf("the trace has no line of the program's: %v", err)
 	}
+	ctrlsim(t, 1, "run "+write(t, strings.Replace(copying("none"), "secrets == 1", "secrets == 2", 1)), "start-up lines left out")
 	ctrlsim(t, 1, "run "+write(t, copying("panic")), "out of secrets", "main.(*reconciler).Reconcile (main.go:")
 }
 

@@ -52,7 +52,7 @@ func seedList(runs []*sim.Result) string {
 
 // Story says what a failed run was expected to do, what it did and when, and how to see more of it.
 func Story(r *sim.Result, replay func(*sim.Result) string) string {
-	text := Checks(surprises(r)) + labelled("log:    ", strings.Join(r.Log, "\n"))
+	text := Checks(surprises(r)) + labelled("log:    ", strings.Join(logLines(r), "\n"))
 	if replay == nil || replay(r) == "" {
 		return text
 	}
@@ -60,6 +60,19 @@ func Story(r *sim.Result, replay func(*sim.Result) string) string {
 		text += "explain: " + printable.Line(command) + "\n"
 	}
 	return text + "replay: " + printable.Line(replay(r)) + "\n"
+}
+
+// logLines leaves out what the programs printed as they started, unless their start may be what failed.
+func logLines(r *sim.Result) (lines []string) {
+	if len(r.StartupLines) == 0 || slices.ContainsFunc(Failed(r), func(c sim.Check) bool { return c.Name == "manager-runs" }) {
+		return r.Log
+	}
+	for i, line := range r.Log {
+		if !slices.Contains(r.StartupLines, i) {
+			lines = append(lines, line)
+		}
+	}
+	return append(lines, "("+results.Count(len(r.StartupLines), "start-up line")+" left out, which -o json has)")
 }
 
 // Checks tells of each check what was expected and what was seen.

@@ -42,13 +42,19 @@ type record struct {
 	EndState *endstate.State `json:",omitempty"`
 	Error    string          `json:",omitempty"`
 	BadInput bool            `json:",omitempty"`
+	// StartupLines is that of the Result, whose JSON leaves it out.
+	StartupLines []int `json:",omitempty"`
 }
 
 func completion(result *sim.Result, err error) record {
 	if err != nil {
 		return record{Done: true, Error: err.Error(), BadInput: errors.Is(err, sim.ErrBadInput)}
 	}
-	return record{Done: true, Result: result}
+	done := record{Done: true, Result: result}
+	if result != nil {
+		done.StartupLines = result.StartupLines
+	}
+	return done
 }
 
 func (r record) outcome() (*sim.Result, error) {
@@ -58,6 +64,7 @@ func (r record) outcome() (*sim.Result, error) {
 	case r.Result == nil:
 		return nil, errors.New(r.Error)
 	}
+	r.Result.StartupLines = r.StartupLines
 	return r.Result, nil
 }
 

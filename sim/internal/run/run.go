@@ -239,7 +239,8 @@ func (r *run) finish(now time.Duration, early bool) error {
 			return err
 		}
 	}
-	hash, log := r.stream.End(), r.programs.LastLines()
+	hash := r.stream.End()
+	log, startup := r.programs.LastLines()
 	// Time goes on, with nothing recorded, for the blocked reconciles to return. A real clock has no time for that.
 	overtime := !early && r.kernel.Virtual()
 	r.system.host.MuteLogs()
@@ -252,7 +253,7 @@ func (r *run) finish(now time.Duration, early bool) error {
 		r.judge.Report(finding)
 	}
 	verdict, err := r.judge.Finish(now, early)
-	r.outcome = &Outcome{Verdict: verdict, TraceHash: hash, Lacks: r.lacks, Log: log}
+	r.outcome = &Outcome{Verdict: verdict, TraceHash: hash, Lacks: r.lacks, Log: log, StartupLines: startup}
 	return err
 }
 

@@ -50,4 +50,6 @@ type Outcome struct {
 	TraceHash string
 	// Lacks names the figures that a program could not give, and Log has the programs' last lines.
 	Lacks, Log []string
+	// StartupLines has the indexes in Log of the lines from a start that went well.
+	StartupLines []int
 }

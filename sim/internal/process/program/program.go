@@ -42,6 +42,8 @@ type Program struct {
 	partial []byte
 	// lastLine is the last that it printed, but for stacks.
 	lastLine string
+	// terminated says that it was sent SIGTERM, and quit that it exited without one, or with an error.
+	terminated, quit bool
 }
 
 const never = time.Duration(math.MaxInt64)
@@ -90,12 +92,13 @@ func (p *Program) step() {
 
 // take acts on what the program did in a turn.
 func (p *Program) take(turn lockstep.Turn, err error) {
-	p.printed(turn.Output)
+	p.printed(turn)
 	if err != nil {
 		p.stop(err)
 		return
 	}
 	if turn.Exit != nil {
+		p.quit = !p.terminated || turn.Exit.Code != 0
 		p.close()
 	}
 	for _, m := range turn.Messages {
@@ -142,13 +145,14 @@ func (p *Program) stop(err error) {
 		return
 	}
 	if last := p.host.logs.last[p.name]; len(last) > 0 {
-		err = fmt.Errorf("%w\n\n  It last printed:%s", err, stack.Indent(last))
+		err = fmt.Errorf("%w\n\n  It last printed:%s", err, stack.Indent(texts(last)))
 	}
 	p.host.Kernel.Stop(fmt.Errorf("program %s: %w", p.name, err))
 }
 
 // Terminate sends SIGTERM.
 func (p *Program) Terminate() {
+	p.terminated = true
 	p.send(lockstep.Message{Kind: lockstep.Signal, Signal: int(syscall.SIGTERM)})
 }
 

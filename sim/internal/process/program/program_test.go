@@ -88,7 +88,8 @@ func TestAnExitTellsItsLastWordsAndNoStack(t *testing.T) {
 	p := b.launch(1, nil)
 	p.take(lockstep.Turn{Output: []byte("starting\nno con")}, nil)
 	p.take(lockstep.Turn{Output: []byte("fig\nmain.main\n\t/src/main.go:7\n\n"), Exit: &lockstep.Exit{Code: 3}}, nil)
-	if got, want := fmt.Sprintf("%q %q", b.exits, b.LastLines()), `["exit code 3: no config"] ["web/0: starting" "web/0: no config"]`; got != want {
+	lines, _ := b.LastLines()
+	if got, want := fmt.Sprintf("%q %q", b.exits, lines), `["exit code 3: no config"] ["web/0: starting" "web/0: no config"]`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	if first, second := len(b.TakeLogs()), len(b.TakeLogs()); first != 2 || second != 0 {
