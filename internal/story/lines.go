@@ -124,10 +124,13 @@ func (t *teller) acts(in *reconcile) (lines []Line, leftOut int) {
 	}
 	var all []told
 	for i, a := range in.acts {
-		if a.Call != nil && a.Call.Status/100 == 2 && a.Call.Fault == "" && i > 0 && in.acts[i-1].Change != nil && in.acts[i-1].Object == a.Object && a.Call.Writes() {
+		if i > 0 && a.made(in.acts[i-1]) {
 			continue // its change says more
 		}
 		next := told{lines: t.act(a), times: 1}
+		if i+1 < len(in.acts) && in.acts[i+1].made(a) {
+			next.lines[0].addAnswer(in.acts[i+1].Call)
+		}
 		next.vital = a.Object == t.ref || slices.ContainsFunc(next.lines, func(l Line) bool { return l.Amiss })
 		if last := len(all) - 1; last >= 0 && len(next.lines) == 1 && len(all[last].lines) == 1 && all[last].lines[0].Text == next.lines[0].Text {
 			all[last].times++
@@ -154,6 +157,24 @@ func (t *teller) acts(in *reconcile) (lines []Line, leftOut int) {
 		}
 	}
 	return lines, leftOut + in.leftOut
+}
+
+// made reports whether an act is the call behind the change just before it. A call may name no single object.
+func (a act) made(before act) bool {
+	return a.Call != nil && a.Call.Writes() && before.Change != nil &&
+		(a.Object == before.Object || a.Object.Name == "" && kindOf(a.Object) == kindOf(before.Object))
+}
+
+// addAnswer adds to the line of a change what went wrong with the call that made it.
+func (l *Line) addAnswer(call *trace.Call) {
+	if call.Status == 0 {
+		l.Text, l.Amiss = l.Text+", but gave up waiting for the answer", true
+	} else if call.Status/100 != 2 {
+		l.Text, l.Amiss = fmt.Sprintf("%s, but the answer was %d", l.Text, call.Status), true
+	}
+	if call.Fault != "" {
+		l.Text, l.Amiss = l.Text+" (fault: "+call.Fault+")", true
+	}
 }
 
 func (t *teller) act(a act) []Line {

@@ -17,6 +17,8 @@ type object struct {
 	// changes has the last few. Its items are never overwritten, so a slice of it stays as it was.
 	changes history
 	writes  int
+	// managed says that a controller under test has changed it.
+	managed bool
 	// actors has those who wrote or reconciled it. It is nil for an object that is not wanted, which has no entries.
 	actors  map[string]bool
 	entries []entry
@@ -51,6 +53,7 @@ func (o *object) note(e entry) {
 	if (e.Change != nil || e.Call != nil) && (e.ByManager() || e.Actor == trace.ScenarioActor) {
 		o.writes++
 	}
+	o.managed = o.managed || e.Change != nil && e.ByManager()
 	if o.actors != nil {
 		o.actors[e.Actor], o.entries = true, append(o.entries, e)
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -243,6 +244,55 @@ func TestNames(t *testing.T) {
 	} {
 		if got := fmt.Sprint(ParseName(text).Among(known)); got != want {
 			t.Errorf("%q gives %s, want %s", text, got, want)
+		}
+	}
+}
+
+func TestAWriteAndItsCallAreOneLine(t *testing.T) {
+	for want, c := range map[string]struct {
+		object trace.Ref
+		call   trace.Call
+	}{
+		"wrote created Pod shop/a (fault: crash after) 4s ended":       {pod("a"), trace.Call{Status: 201, Fault: "crash after"}},
+		"wrote created Pod shop/a (fault: lostReply) 4s ended":         {pod(""), trace.Call{Status: 201, Fault: "lostReply"}},
+		"wrote created Pod shop/a, but gave up waiting for the answer": {pod(""), trace.Call{}},
+		"wrote created Pod shop/a, but the answer was 504":             {pod(""), trace.Call{Status: 504}},
+		"wrote created Pod shop/a 3s sent create Pod shop/b: 409":      {pod("b"), trace.Call{Status: 409}},
+	} {
+		s := newScript("manager-0")
+		c.call.Operation = "create"
+		s.during(func() {
+			s.put(pod("a"), "one")
+			s.add(trace.Event{Type: trace.TypeCall, Object: c.object, Call: &c.call})
+		})
+		says(t, s.tell(t, pod("a"), Options{}), want, "!sent create Pod shop/a")
+	}
+}
+
+func TestTheClustersActorsReadAsControllersAndAUsersKeepsItsName(t *testing.T) {
+	s := newScript("manager-0")
+	s.put(pod("a"), "one").Actor = "replicaSets"
+	s.during(func() { s.put(pod("a"), "two").Controller = "deployments" })
+	says(t, s.tell(t, pod("a"), Options{}), "1s the ReplicaSet controller created it", "3s deployments updated it")
+}
+
+func TestOwnersAreFollowedPastDeletionsAndNotInCircles(t *testing.T) {
+	r := NewReader(func(trace.Ref) bool { return false })
+	owned := func(actor string, ref, by trace.Ref, controls bool) {
+		owner := fieldMap{"apiVersion": strings.TrimPrefix(by.Group+"/v1", "/"), "kind": by.Kind, "name": by.Name, "controller": controls}
+		diff := fieldMap{"metadata": fieldMap{"ownerReferences": []any{owner}}}
+		r.Observe(&trace.Event{Type: trace.TypeChange, Actor: actor, Object: ref, Change: &trace.Change{Op: "created", Diff: diff}})
+	}
+	set, fleet := trace.Ref{Group: "apps", Kind: "ReplicaSet", Namespace: "shop", Name: "r"}, trace.Ref{Group: "example.com", Kind: "Fleet", Name: "f"}
+	owned("replicaSets", pod("a"), set, true)
+	owned("operator/0", set, fleet, true)
+	owned(trace.ScenarioActor, fleet, fleet, true)
+	owned("operator/0", pod("loose"), set, false)
+	owned("operator/0", pod("orphan"), pod("never"), true)
+	r.Observe(&trace.Event{Type: trace.TypeChange, Actor: "kubelet", Object: pod("a"), Change: &trace.Change{Op: "deleted"}})
+	for name, want := range map[string][]Owner{"a": {{set, true, true}, {fleet, true, false}}, "loose": nil, "orphan": {{pod("never"), false, false}}} {
+		if got := r.Owners(pod(name)); !slices.Equal(got, want) {
+			t.Errorf("%s has %#v, want %#v", name, got, want)
 		}
 	}
 }

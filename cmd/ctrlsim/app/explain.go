@@ -36,6 +36,8 @@ type explanation struct {
 	all   bool
 	// object is empty if none was named.
 	object string
+	// commandFor gives this same command for another object.
+	commandFor func(object string) string
 }
 
 func explainCommand(c *cli) *cobra.Command {
@@ -61,7 +63,7 @@ func explainCommand(c *cli) *cobra.Command {
 					return input.Errorf("--until: expected a time such as 10m, found %q", until)
 				}
 			}
-			x.object = strings.Join(args[1:], " ")
+			x.object, x.commandFor = strings.Join(args[1:], " "), explainAgain(args[0], cmd.Flags())
 			// Printing comes last, since a closed pipe can end the process before it has cleaned up.
 			text, err := x.run(cmd.Context(), args[0])
 			return errors.Join(x.print(text), err)
@@ -119,7 +121,7 @@ func (x *explanation) tellOf(path string, result *sim.Result) (string, error) {
 		text += mostWritten(known)
 	}
 	for _, ref := range refs[:min(len(refs), maxNamesakes)] {
-		text += "\nThe story of " + printable.Line(ref.String()) + "\n" + reader.Tell(ref, options).String()
+		text += "\nThe story of " + printable.Line(ref.String()) + "\n" + reader.Tell(ref, options).String() + x.ownerWords(reader.Owners(ref))
 	}
 	return text, nil
 }
