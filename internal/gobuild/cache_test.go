@@ -41,12 +41,36 @@ func TestOldBinariesDoNotPileUp(t *testing.T) {
 	}
 }
 
+func TestOnlyALargeBuildIsCalledAFirstBuild(t *testing.T) {
+	var p progress
+	check := func(first bool, want string) {
+		t.Helper()
+		if note := p.note(first, time.Minute); note != "1m0s, "+want {
+			t.Errorf("got %q, want %q", note, want)
+		}
+	}
+	check(true, "finding out what must be compiled")
+	p.expect([]listed{{ImportPath: "app"}})
+	fmt.Fprintln(&p, "app")
+	check(true, "compiled 1 package so far")
+	packages := make([]listed, 100)
+	for i := range packages {
+		packages[i].ImportPath = fmt.Sprint("p", i)
+	}
+	p.expect(packages)
+	for _, pkg := range packages[:60] {
+		fmt.Fprintln(&p, pkg.ImportPath)
+	}
+	check(false, "compiled 60 of at most 100 packages; a first build takes some minutes, and later ones use Go's build cache")
+	check(false, "compiled 60 of at most 100 packages")
+}
+
 func TestProgressKeepsTheCompilersWords(t *testing.T) {
 	var p progress
 	p.expect([]listed{{ImportPath: "fmt"}, {ImportPath: "app"}, {ImportPath: "os"}})
 	fmt.Fprint(&p, "fmt\nap")
 	fmt.Fprint(&p, "p\n# app\n./main.go:1:1: wrong\n")
-	if note, other := p.note(false, time.Minute), p.other.String(); note != "1m0s, compiled 2 of at most 3 packages" || other != "# app\n./main.go:1:1: wrong\n" {
+	if note, other := p.note(false, time.Minute), p.other.String(); note != "1m0s, compiled 2 packages so far" || other != "# app\n./main.go:1:1: wrong\n" {
 		t.Errorf("got %q and %q", note, other)
 	}
 }

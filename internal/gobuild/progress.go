@@ -11,6 +11,8 @@ import (
 const (
 	firstNoteAfter = 2 * time.Second
 	noteEvery      = 15 * time.Second
+	// manyPackages is more than an edit usually has compiled again.
+	manyPackages = 50
 )
 
 // progress takes the output of `go build -v`, and tells of a build that is slow.
@@ -18,7 +20,9 @@ type progress struct {
 	mutex    sync.Mutex
 	packages map[string]bool
 	compiled int
-	partial  string
+	// warned says that a note has told how long a first build takes.
+	warned  bool
+	partial string
 	// other has the lines that name no package.
 	other strings.Builder
 }
@@ -49,13 +53,22 @@ func (p *progress) report(to io.Writer, name string) (stop func()) {
 func (p *progress) note(first bool, elapsed time.Duration) string {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
+	elapsed = elapsed.Round(time.Second)
 	switch {
-	case first:
-		return "a first build takes some minutes, and later ones use Go's build cache"
+	case first && p.compiled == 0:
+		return fmt.Sprintf("%s, finding out what must be compiled", elapsed)
 	case p.packages == nil:
-		return fmt.Sprintf("%s, fetching modules and compiling the standard library", elapsed.Round(time.Second))
+		return fmt.Sprintf("%s, fetching modules and compiling the standard library", elapsed)
+	case p.compiled == 1:
+		return fmt.Sprintf("%s, compiled 1 package so far", elapsed)
+	case p.compiled < manyPackages:
+		return fmt.Sprintf("%s, compiled %d packages so far", elapsed, p.compiled)
 	}
-	return fmt.Sprintf("%s, compiled %d of at most %d packages", elapsed.Round(time.Second), p.compiled, len(p.packages))
+	note := fmt.Sprintf("%s, compiled %d of at most %d packages", elapsed, p.compiled, len(p.packages))
+	if !p.warned {
+		p.warned, note = true, note+"; a first build takes some minutes, and later ones use Go's build cache"
+	}
+	return note
 }
 
 // expect begins a build of the packages.
