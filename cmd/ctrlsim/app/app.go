@@ -89,6 +89,7 @@ func (c *cli) execute(ctx context.Context, args []string) int {
 	root.SetArgs(args)
 	root.SetOut(c.stdout)
 	root.SetErr(c.stderr)
+	spare := stdoutIsSpare()
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return 0
@@ -100,10 +101,14 @@ func (c *cli) execute(ctx context.Context, args []string) int {
 	if !understood {
 		c.note("See '%s --help'.", cmd.CommandPath())
 	}
+	code := exitUnfinished
 	if !understood || errors.Is(err, sim.ErrBadInput) {
-		return int(exitBadInput)
+		code = exitBadInput
 	}
-	return int(exitUnfinished)
+	if spare && printsMarkdown(cmd) {
+		_ = c.print(errorMarkdown(cmd, code, err)) // standard error has it too
+	}
+	return int(code)
 }
 
 // note writes a line to standard error, where a failure to write has nowhere to go.
