@@ -99,6 +99,20 @@ timeline:
 # These play the jobs. A reaction cannot be called off, so the first only notes
 # which attempt has had its time, and the second ends the job if it is still on that one.
 reactions:
+  # Kueue's own test has no leader election. As it is shipped, Kueue renews its Lease through
+  # the same rate limiter as all its other requests, and does not stay up under this load.
+  - when:
+      kind: ConfigMap
+      namespace: kueue-system
+      name: kueue-manager-config
+      where: "self.data['controller_manager_config.yaml'].contains('leaderElect: true')"
+    patch:
+      kind: ConfigMap
+      namespace: kueue-system
+      name: kueue-manager-config
+      merge:
+        data:
+          controller_manager_config.yaml: "${self.data['controller_manager_config.yaml'].replace('leaderElect: true', 'leaderElect: false')}"
   - when: {kind: Workload, where: "self.?status.?admission.hasValue()"}
     after: ${self.metadata.annotations['example.com/run']}
     patch:
