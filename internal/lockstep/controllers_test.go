@@ -145,7 +145,7 @@ func TestOperatorAnswersQuestions(t *testing.T) {
 			t.Errorf("the stack is %v", stack)
 		}
 		same(t, fmt.Sprint(must(c.process.Described())["visits_total"]), "[app name]")
-		same(t, fmt.Sprint(must(c.process.Gather([]string{"visits_total"}))), "[{visits_total map[app:a name:sleeps] 1}]")
+		same(t, fmt.Sprint(must(c.process.Gather([]string{"visits_total"}))), "[{visits_total map[app:a name:sleeps] 1 true}]")
 		total := func(name string) (sum float64) {
 			for _, series := range must(c.process.Gather([]string{name})) {
 				sum += series.Value

@@ -16,7 +16,7 @@ import (
 type registry struct {
 	// describe lists each metric's name, its constant labels, and the value that has its variable ones.
 	describe func(each func(name string, constant []string, variable any))
-	gather   func(wanted func(name string) bool, each func(name string, labels map[string]string, value float64))
+	gather   func(wanted func(name string) bool, each func(name string, labels map[string]string, value float64, cumulative bool))
 }
 
 var (
@@ -25,7 +25,7 @@ var (
 )
 
 // Registry makes a registry known, if it is not yet.
-func Registry(identity any, describe func(func(string, []string, any)), gather func(func(string) bool, func(string, map[string]string, float64))) {
+func Registry(identity any, describe func(func(string, []string, any)), gather func(func(string) bool, func(string, map[string]string, float64, bool))) {
 	if !knownRegistries[identity] {
 		knownRegistries[identity] = true
 		registries = append(registries, registry{describe, gather})
@@ -42,10 +42,10 @@ func gather(names []string) []wire.Series {
 	var all []wire.Series
 	seen := map[string]bool{} // a collector may be in two registries
 	for _, r := range registries {
-		r.gather(wanted, func(name string, labels map[string]string, value float64) {
+		r.gather(wanted, func(name string, labels map[string]string, value float64, cumulative bool) {
 			if key := fmt.Sprintf("%s%q", name, labels); slices.Contains(names, name) && !seen[key] {
 				seen[key] = true
-				all = append(all, wire.Series{Name: name, Labels: labels, Value: value})
+				all = append(all, wire.Series{Name: name, Labels: labels, Value: value, Cumulative: cumulative})
 			}
 		})
 	}
@@ -62,7 +62,7 @@ func described() map[string][]string {
 			add(name, append(constant, labelNames(reflect.ValueOf(variable))...))
 		})
 		// A collector need not describe its metrics, and then only they can tell.
-		r.gather(func(string) bool { return false }, func(name string, labels map[string]string, _ float64) {
+		r.gather(func(string) bool { return false }, func(name string, labels map[string]string, _ float64, _ bool) {
 			add(name, slices.Collect(maps.Keys(labels)))
 		})
 	}

@@ -66,4 +66,6 @@ type Series struct {
 	Name   string
 	Labels map[string]string
 	Value  float64
+	// Cumulative says that it is a counter, or the count or the sum of a histogram or a summary.
+	Cumulative bool
 }

@@ -2,7 +2,6 @@ package program
 
 import (
 	"maps"
-	"regexp"
 
 	"github.com/ctrlsim/ctrlsim/internal/lockstep"
 )
@@ -17,8 +16,6 @@ type metrics struct {
 	// gathered has the name of each series that has been read.
 	gathered map[string]bool
 }
-
-var counterName = regexp.MustCompile(`_(total|count|sum)$`)
 
 // Metric sums the programs' series that have a name and some labels.
 func (h *Host) Metric(name string, labels map[string]string) (sum float64) {
@@ -82,7 +79,7 @@ func (m *metrics) retire(p *Program) {
 	m.describe(p)
 	p.gather()
 	for _, series := range p.series {
-		if counterName.MatchString(series.Name) {
+		if series.Cumulative {
 			m.counted = append(m.counted, series)
 		}
 	}

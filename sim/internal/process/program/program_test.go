@@ -124,7 +124,7 @@ func TestErrorsAndSwallowedPanicsReachTheJudge(t *testing.T) {
 func TestACrashDoesNotTakeBackWhatWasCounted(t *testing.T) {
 	b := newBench()
 	p, east := b.launch(1, nil), map[string]string{"zone": "east"}
-	p.series = []lockstep.Series{{Name: "drops_total", Labels: east, Value: 2}, {Name: "drops_total", Value: 3}, {Name: "depth", Value: 7}}
+	p.series = []lockstep.Series{{Name: "drops_total", Labels: east, Value: 2, Cumulative: true}, {Name: "drops_total", Value: 3, Cumulative: true}, {Name: "depth", Value: 7}}
 	p.Kill()
 	if got := fmt.Sprint(b.Metric("drops_total", nil), b.Metric("drops_total", east), b.Metric("depth", nil)); got != "5 2 0" {
 		t.Errorf("all drops, those in the east, and the gauge are %s", got)

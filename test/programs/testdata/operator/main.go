@@ -37,6 +37,9 @@ var (
 	setting  = flag.String("setting", "", "a file whose content goes into the Secret, each minute")
 
 	copies = prometheus.NewCounter(prometheus.CounterOpts{Name: "copies_total"})
+	// These two count the same, under names that suggest the other type.
+	copied = prometheus.NewCounter(prometheus.CounterOpts{Name: "copied"})
+	held   = prometheus.NewGauge(prometheus.GaugeOpts{Name: "held_count"})
 	// seen is what the flaw "memory" relies on.
 	seen = map[string]bool{}
 )
@@ -72,7 +75,8 @@ func run() error {
 	if *mirrorTo != "" {
 		err = errors.Join(err, addMirror(mgr))
 	}
-	if err := errors.Join(err, metrics.Registry.Register(copies), mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("ping", healthz.Ping)); err != nil {
+	metrics.Registry.MustRegister(copies, copied, held)
+	if err := errors.Join(err, mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("ping", healthz.Ping)); err != nil {
 		return err
 	}
 	return mgr.Start(ctrl.SetupSignalHandler())
@@ -133,5 +137,7 @@ func (r *reconciler) Reconcile(ctx context.Context, source *corev1.ConfigMap) (r
 		return ctrl.Result{}, client.IgnoreAlreadyExists(err)
 	}
 	copies.Inc()
+	copied.Inc()
+	held.Inc()
 	return result, nil
 }
