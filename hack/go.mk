@@ -13,6 +13,11 @@ bulky := k8s.io/api k8s.io/kubernetes $(addprefix k8s.io/client-go/,applyconfigu
 QUICK_FLAGS := '-gcflags=all=$(lean)' $(foreach path,$(bulky),'-gcflags=$(path)/...=$(lean) -l')
 OWN_FLAGS := $(shell go env GOFLAGS)
 
+run install test lint gate verify-generate: export GOFLAGS = $(QUICK_FLAGS) $(OWN_FLAGS)
+test-%: export GOFLAGS = $(QUICK_FLAGS) $(OWN_FLAGS)
+run install test lint gate verify-generate: export CGO_ENABLED = 0
+test-%: export CGO_ENABLED = 0
+
 .PHONY: go-env
 go-env: ## Print the exports that let your own go commands share the tests' build cache
 	@echo "export CGO_ENABLED=0 GOFLAGS=\"$(QUICK_FLAGS)\""

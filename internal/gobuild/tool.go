@@ -25,12 +25,16 @@ type tool struct {
 	env  []string
 }
 
+// lean has the compiler write no debug information, which the linker would strip, and collect
+// its own garbage less often. It comes first in GOFLAGS, so that the user's own -gcflags win.
+const lean = "'-gcflags=all=-dwarf=false -d=gcstart=256'"
+
 // withoutFlags returns GOFLAGS without the named flags. It is never empty, which would bring back those of `go env -w`.
 func (t tool) withoutFlags(unwanted ...string) string {
 	flags := slices.DeleteFunc(strings.Fields(t.Flags), func(flag string) bool {
 		return slices.ContainsFunc(unwanted, func(prefix string) bool { return strings.HasPrefix(strings.TrimLeft(flag, "-"), prefix) })
 	})
-	return "GOFLAGS=" + strings.Join(append(flags, "-buildvcs=false", "-pgo=off"), " ")
+	return "GOFLAGS=" + lean + " " + strings.Join(append(flags, "-buildvcs=false", "-pgo=off"), " ")
 }
 
 // with returns the tool with more of an environment.
