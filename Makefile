@@ -34,6 +34,6 @@ test-race: ## Run the engine's tests, and the reference controller's, under the 
 .PHONY: lint
 lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/dist/lint-cache
 lint: $(GOLANGCI_LINT) ## Run golangci-lint and go vet, in every module
-	status=0; for module in . $(sort $(dir $(wildcard examples/*/*.go))); do \
+	status=0; for module in . $(sort $(dir $(wildcard examples/*/*.go))) examples/guestbook; do \
 	  (cd $$module && $(GOLANGCI_LINT) run --config $(CURDIR)/.golangci.yml ./... && go vet ./...) || status=1; \
 	done; exit $$status

@@ -108,5 +108,5 @@ func TestOnlyTheChosenVariantsAreBuilt(t *testing.T) {
 	file := write(t, copying("none")+"variants: [{name: unbuildable, programs: {operator: {package: ./missing}}}]")
 	ctrlsim(t, 0, "run --variant default --trace "+filepath.Join(t.TempDir(), "trace.jsonl")+" "+file)
 	ctrlsim(t, 2, "run "+file, "missing")
-	ctrlsim(t, 2, "run --variant default "+write(t, copying("none")+"variants: [{name: wrong, expect: {one: secrest == 1}}]"), "secrest")
+	ctrlsim(t, 2, "run --variant default "+write(t, copying("none")+"variants: [{name: wrong, expect: {one: nonesuch == 1}}]"), "nonesuch")
 }
