@@ -7,16 +7,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/controller-runtime/pkg/scheme"
 )
 
-// SchemeBuilder and AddToScheme register the kinds of this package.
-var (
-	SchemeBuilder = &scheme.Builder{GroupVersion: schema.GroupVersion{Group: "webapp.example.com", Version: "v1"}}
-	AddToScheme   = SchemeBuilder.AddToScheme
-)
-
-func init() { SchemeBuilder.Register(&Guestbook{}, &GuestbookList{}) }
+// AddToScheme registers the kinds of this package.
+func AddToScheme(scheme *runtime.Scheme) error {
+	version := schema.GroupVersion{Group: "webapp.example.com", Version: "v1"}
+	scheme.AddKnownTypes(version, &Guestbook{}, &GuestbookList{})
+	metav1.AddToGroupVersion(scheme, version)
+	return nil
+}
 
 // GuestbookSpec is what a user asks for.
 type GuestbookSpec struct {
@@ -48,7 +47,7 @@ type GuestbookList struct {
 // DeepCopyObject implements runtime.Object.
 func (in *Guestbook) DeepCopyObject() runtime.Object {
 	out := *in
-	in.ObjectMeta.DeepCopyInto(&out.ObjectMeta)
+	in.DeepCopyInto(&out.ObjectMeta)
 	out.Status.Conditions = slices.Clone(in.Status.Conditions)
 	return &out
 }
