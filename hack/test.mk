@@ -2,7 +2,7 @@
 
 # CI runs every suite but those named here.
 .PHONY: test-long
-test-long: conformance differential explore-quiet test-hooks test-kubebuilder test-kueue test-race test-real-bugs ## Run what takes too long for CI
+test-long: conformance differential explore-quiet test-hooks test-kubebuilder test-kueue test-race test-real-bug test-real-bugs ## Run what takes too long for CI
 
 .PHONY: test-envtest
 test-envtest: $(ENVTEST) ## Compare the API server with a real one, and run scenarios on the envtest backend

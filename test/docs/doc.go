@@ -53,7 +53,8 @@
 // copy of examples/guestbook in which "ctrlsim init" has been run, so they can use programs. That
 // is the default suite of docs/tutorial.md and docs/how-to/, where "suite: quick" gives a block
 // back to "make test". "make test-real-bug" has Argo Rollouts v1.7.2 and v1.8.5. "make
-// test-docs-long", which CI leaves out, may build any example, and has bin/gallery and bin/cert-manager.
+// test-docs-long" may build any example, and has bin/gallery and bin/cert-manager. Those two belong
+// to "make test-long", and CI leaves them out.
 //
 //	<!-- covered by: make test-e2e -->
 //	<!-- covered by: cmd/manager/main_test.go -->
