@@ -40,6 +40,9 @@ else
 	GOBIN=$(@D) go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 endif
 
+.PHONY: actionlint
+actionlint: $(ACTIONLINT)
+
 CONTROLLER_GEN := $(TOOLS)/bin/controller-gen
 $(CONTROLLER_GEN):
 	GOBIN=$(@D) go install sigs.k8s.io/controller-tools/cmd/controller-gen@v0.22.0
